@@ -17,7 +17,7 @@ HEADINGS = {
     "engine": "Verbs",
     "proof.proving": "Verbs",
     "checker": "Verbs",
-    "numbers.allowance": "Verbs",
+    "limits.budget": "Verbs",
     "model.laws": "Laws",
     "model": "Variables, samples and results",
     "learning": "Learning",

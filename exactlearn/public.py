@@ -35,6 +35,7 @@ from exactlearn.learning.losses import absolute, hinge, log_loss, pinball, squar
 from exactlearn.learning.processes import Deviation, GhostDeviation, RademacherComplexity
 from exactlearn.learning.ridge import Ridge
 from exactlearn.learning.tasks import Task
+from exactlearn.limits.budget import budget
 from exactlearn.model.branching import Indicator
 from exactlearn.model.data.listed import Data
 from exactlearn.model.data.spreadsheets import read_csv
@@ -62,7 +63,6 @@ from exactlearn.model.unknown_functions import Borel, Bounded
 from exactlearn.model.variables import rv
 from exactlearn.notes.results import Macro
 from exactlearn.notes.writing import write_macros
-from exactlearn.numbers.allowance import budget
 from exactlearn.numbers.matrices import Singular
 from exactlearn.plots.curves import plot_sweep, plot_tail
 from exactlearn.plots.laws import plot_law

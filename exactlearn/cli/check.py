@@ -50,7 +50,7 @@ def check(
 ) -> None:
     """Find the wrong steps in notes, solutions and notebooks."""
     from exactlearn.checker.reporting import wording
-    from exactlearn.numbers.allowance import budget
+    from exactlearn.limits.budget import budget
 
     from .surveying import survey_paths
 

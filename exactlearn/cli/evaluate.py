@@ -37,7 +37,7 @@ def evaluate(
     if re.match("--[a-z]{2}", formula):
         raise typer.BadParameter(f"there is no option {formula!r}. If it is a formula, put it in brackets.")
 
-    from exactlearn.numbers.allowance import budget
+    from exactlearn.limits.budget import budget
 
     with budget(factor):
         _answer(formula, declarations or [], steps, form)

@@ -5,7 +5,6 @@ below 0. Such points do not meet it as a condition, and do not count against it 
 """
 
 from collections.abc import Sequence
-from time import monotonic
 from typing import Literal
 
 from sympy import Expr, Not, S
@@ -16,7 +15,8 @@ from exactlearn.decide.linear import inequalities
 from exactlearn.decide.logic import Formula, atoms, conjuncts, reduced
 from exactlearn.decide.regions import Region
 from exactlearn.decide.unknowns import unknowns
-from exactlearn.numbers.allowance import raised
+from exactlearn.limits.budget import raised
+from exactlearn.limits.clock import processor_time
 
 SECONDS = 2.0
 
@@ -30,7 +30,7 @@ def truth(claim: Boolean, assuming: Sequence[Boolean] = ()) -> bool | None:
     free = unknowns(atoms(formula))
     if not free and (constant := holds(formula, {})) is not None:
         return constant
-    return truth_in(Region(map(reduced, assuming), free), formula, monotonic() + raised(SECONDS))
+    return truth_in(Region(map(reduced, assuming), free), formula, processor_time() + raised(SECONDS))
 
 
 def satisfiable(conditions: Sequence[Boolean]) -> bool | None:
@@ -47,7 +47,7 @@ def find_point(conditions: Sequence[Boolean]) -> dict[Expr, Expr] | None:
 
 def failure(region: Region, formula: Formula) -> Point | Literal[False] | None:
     """A checked point of the region at which the formula is false; False if there is provably none."""
-    return _search(region, (Not, formula), monotonic() + raised(SECONDS))
+    return _search(region, (Not, formula), processor_time() + raised(SECONDS))
 
 
 def truth_in(region: Region, formula: Formula, deadline: float) -> bool | None:
@@ -91,11 +91,11 @@ def _find(conditions: Sequence[Boolean]) -> Point | Literal[False] | None:
             return False
         if not unknowns(atoms(condition)) and holds(condition, {}) is False:
             return False
-    return _search(region, S.true, monotonic() + raised(SECONDS))
+    return _search(region, S.true, processor_time() + raised(SECONDS))
 
 
 def _search(region: Region, formula: Formula, deadline: float) -> Point | Literal[False] | None:
-    if monotonic() >= deadline:
+    if processor_time() >= deadline:
         return None
     from exactlearn.decide.solver import search  # z3 is slow to import
 

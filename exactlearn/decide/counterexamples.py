@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from itertools import islice
-from time import monotonic
 
 from flint import fmpq
 from sympy import Expr
@@ -11,6 +10,7 @@ from exactlearn.decide.evaluation import Point, as_expr, holds
 from exactlearn.decide.logic import Formula
 from exactlearn.decide.regions import Region
 from exactlearn.decide.unknowns import meets
+from exactlearn.limits.clock import processor_time
 
 _SIMPLE = tuple(
     map(
@@ -60,7 +60,7 @@ def on_grid(region: Region, formula: Formula, trials: int, deadline: float) -> P
     """A counterexample among small integers, plain fractions, and values far out or near an end."""
     axes = {unknown: _axis(region, unknown) for unknown in region.facts}
     for ranks in islice(_by_total([len(axis) for axis in axes.values()]), trials):
-        if monotonic() > deadline:
+        if processor_time() > deadline:
             break
         point = {unknown: axis[rank] for (unknown, axis), rank in zip(axes.items(), ranks, strict=True)}
         if _fails(region, formula, point):

@@ -1,7 +1,6 @@
 """Removing the case distinctions that assumptions settle."""
 
 from collections.abc import Sequence
-from time import monotonic
 
 from sympy import Abs, And, Basic, Eq, Expr, Ge, Gt, Max, Min, Not, Or, Piecewise, S, conjugate, im, re, sign
 from sympy.logic.boolalg import Boolean
@@ -10,7 +9,8 @@ from exactlearn.decide.claims import SECONDS, truth_in
 from exactlearn.decide.logic import Formula, reduced
 from exactlearn.decide.regions import Region
 from exactlearn.decide.unknowns import is_transparent, unknowns
-from exactlearn.numbers.allowance import raised
+from exactlearn.limits.budget import raised
+from exactlearn.limits.clock import processor_time
 
 _CASES = (Abs, sign, Max, Min, Piecewise, re, im, conjugate)
 _TOTAL_SECONDS = 4.0
@@ -29,7 +29,7 @@ def resolve(expr: Expr, assuming: Sequence[Boolean] = ()) -> Expr:
 class _Resolver:
     def __init__(self, region: Region) -> None:
         self._region = region
-        self._deadline = monotonic() + raised(_TOTAL_SECONDS)
+        self._deadline = processor_time() + raised(_TOTAL_SECONDS)
         self._done: dict[Basic, Basic] = {}
 
     def visit(self, node: Basic) -> Basic:
@@ -91,7 +91,7 @@ class _Resolver:
         return self._truth(Ge(left, right, evaluate=False)) is True
 
     def _truth(self, formula: Formula) -> bool | None:
-        now = monotonic()
+        now = processor_time()
         return (
             truth_in(self._region, formula, min(self._deadline, now + raised(SECONDS)))
             if now < self._deadline

@@ -1,7 +1,6 @@
 """Asking z3 for a point of a region, and checking what it offers."""
 
 from collections.abc import Iterator
-from time import monotonic
 from typing import Any, Literal
 
 import z3
@@ -12,6 +11,7 @@ from exactlearn.decide.evaluation import Point, Value, holds
 from exactlearn.decide.logic import Formula
 from exactlearn.decide.regions import Region, simplest_between
 from exactlearn.decide.translation import Translation
+from exactlearn.limits.clock import processor_time
 from exactlearn.numbers.rationals import from_fmpq
 
 _MAX_ROOT_DEGREE = 12
@@ -26,7 +26,7 @@ def search(region: Region, formula: Formula, deadline: float) -> Point | Literal
     goal = translation.sides((And, region.formula, formula))[0]
     # z3 is complete on the reals but not on the integers, so the reals go first.
     for extra in [[], translation.integer_facts] if translation.integer_facts else [[]]:
-        seconds = (deadline - monotonic()) / (1 if extra or not translation.integer_facts else 2)
+        seconds = (deadline - processor_time()) / (1 if extra or not translation.integer_facts else 2)
         if seconds <= 0:
             break
         solver = z3.Solver(ctx=translation.context)

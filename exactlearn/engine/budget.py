@@ -1,7 +1,7 @@
 """The limits past which work is refused before it starts."""
 
-from exactlearn.numbers.allowance import budget as scaled
-from exactlearn.numbers.allowance import over_budget, raised, roughly, share
+from exactlearn.limits.budget import budget as scaled
+from exactlearn.limits.budget import over_budget, raised, roughly, share
 from exactlearn.numbers.growth import check_bits
 
 from .guard import paced

@@ -21,7 +21,7 @@ from typing import ParamSpec, TypeVar
 from mpmath.libmp import NoConvergence
 
 from exactlearn.errors import TooLarge
-from exactlearn.numbers.allowance import over_budget, roughly, share
+from exactlearn.limits.budget import over_budget, roughly, share
 
 from .progress import progress
 

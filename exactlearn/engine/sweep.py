@@ -16,10 +16,10 @@ from sympy import Basic, Symbol, Tuple, false
 from sympy.core.assumptions import check_assumptions
 
 from exactlearn.errors import ExactLearnError, InvalidModel
+from exactlearn.limits.budget import check_size, raised
 from exactlearn.model.reading import read_query
 from exactlearn.model.scope import substitute
 from exactlearn.model.table import Table
-from exactlearn.numbers.allowance import check_size, raised
 from exactlearn.numbers.digits import allow_printing
 
 from . import budget, calculus

@@ -19,6 +19,7 @@ from sympy import (
 from sympy.matrices.expressions.matexpr import MatrixElement
 
 from exactlearn.errors import InvalidModel, NoClosedForm
+from exactlearn.limits.budget import over_budget, raised
 from exactlearn.model.branching import Cases
 from exactlearn.model.context import Context
 from exactlearn.model.data.listed import read_data
@@ -28,7 +29,6 @@ from exactlearn.model.pen import Pen
 from exactlearn.model.reading import protect
 from exactlearn.model.scope import sources
 from exactlearn.numbers import matrices
-from exactlearn.numbers.allowance import over_budget, raised
 from exactlearn.numbers.grids import sum_of_squares
 from exactlearn.numbers.packed import Packed, Table, unpacked
 from exactlearn.numbers.polynomials import is_zero

@@ -33,11 +33,11 @@ from exactlearn.engine.agreement import tidy
 from exactlearn.engine.calculus.kinks import inner_point
 from exactlearn.engine.rules.roots import roots
 from exactlearn.errors import NoClosedForm, Undefined
+from exactlearn.limits.budget import over_budget, raised
 from exactlearn.model.branching import Cases, Minimum, Surprisal, public_form
 from exactlearn.model.context import Context
 from exactlearn.model.laws.finite import Finite
 from exactlearn.model.scope import is_undefined, substitute
-from exactlearn.numbers.allowance import over_budget, raised
 from exactlearn.numbers.polynomials import coefficients, normal_form
 
 Candidate = tuple[Set, Expr]  # actions and their value; no actions where a value is only approached

@@ -1,11 +1,10 @@
 """Certified upper confidence limits for a mean in [0, 1]."""
 
-from time import monotonic
-
 from flint import arb, ctx
 from sympy import Expr
 
-from exactlearn.numbers.allowance import over_budget, raised
+from exactlearn.limits.budget import over_budget, raised
+from exactlearn.limits.clock import processor_time
 from exactlearn.numbers.balls import ball, precision
 from exactlearn.numbers.inversion import crossing
 from exactlearn.numbers.quadrature import Goal
@@ -50,7 +49,7 @@ def binomial_limit(m: int, k: int, delta: Expr, bits: int) -> arb:
                 return level - _lower_tail(m, k, odds)
             return _lower_tail(m, m - k - 1, 1 / odds) - rest
 
-        odds = crossing(excess, Goal(bits, monotonic() + raised(_SECONDS)))
+        odds = crossing(excess, Goal(bits, processor_time() + raised(_SECONDS)))
         return 1 / (1 + 1 / odds)
 
 
@@ -68,4 +67,4 @@ def entropy_limit(mean: Expr, budget: Expr, bits: int) -> arb:
         def excess(depth: arb) -> arb:
             return rest * depth - q * (rise(depth) / q).log1p() - level
 
-        return q + rise(crossing(excess, Goal(bits, monotonic() + raised(_SECONDS))))
+        return q + rise(crossing(excess, Goal(bits, processor_time() + raised(_SECONDS))))

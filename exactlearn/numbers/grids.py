@@ -9,8 +9,8 @@ from typing import Any
 from flint import fmpq, fmpq_mat, fmpq_mpoly, fmpq_poly
 from sympy import Expr, ImmutableMatrix, S
 
+from exactlearn.limits.budget import over_budget, raised
 from exactlearn.numbers import matrices
-from exactlearn.numbers.allowance import over_budget, raised
 from exactlearn.numbers.lifting import solve_rational
 from exactlearn.numbers.packed import Packed, Table, as_rational, from_rational, unpacked
 from exactlearn.numbers.polynomials import write_normal

@@ -5,7 +5,7 @@ from typing import Any
 
 from sympy import Basic, Mul, Pow, binomial, factorial, factorial2, gamma
 
-from exactlearn.numbers.allowance import over_budget, raised, roughly
+from exactlearn.limits.budget import over_budget, raised, roughly
 
 MOST_BITS = 10_000_000
 

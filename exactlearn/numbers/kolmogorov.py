@@ -9,7 +9,7 @@ from typing import Any
 from flint import fmpq, fmpq_poly, fmpz, fmpz_poly
 from sympy import Add, Expr, Rational
 
-from exactlearn.numbers.allowance import over_budget, raised
+from exactlearn.limits.budget import over_budget, raised
 from exactlearn.numbers.rationals import from_fmpq, to_fmpq
 
 _MOST_WORK = 4 * 10**12

@@ -14,7 +14,7 @@ from typing import Any
 
 from flint import fmpq
 
-from exactlearn.numbers.allowance import over_budget, raised
+from exactlearn.limits.budget import over_budget, raised
 
 Form = tuple[int, ...]
 

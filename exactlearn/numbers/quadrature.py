@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from time import monotonic
 
 from flint import acb, arb, ctx
 from sympy import Add, Dummy, Expr, Mul, S, cos, erf, erfc, exp, expand, expand_mul, pi, sin
 from sympy.simplify.fu import TR8
 
 from exactlearn.errors import NoClosedForm, TooLarge
-from exactlearn.numbers.allowance import over_budget
+from exactlearn.limits.budget import over_budget
+from exactlearn.limits.clock import processor_time
 from exactlearn.numbers.analytic import NOWHERE, Function, extension
 from exactlearn.numbers.balls import ball, precision
 from exactlearn.numbers.events import side_of
@@ -33,7 +33,7 @@ _NOT_FINITE = "it may be infinite or not real somewhere inside its range: split 
 
 
 def check_time(deadline: float) -> None:
-    if monotonic() > deadline:
+    if processor_time() > deadline:
         raise over_budget("certified digits take too long here: ask for fewer digits")
 
 
@@ -54,7 +54,7 @@ class Goal:
         self.check_reach()
 
         def integrand(z: acb, analytic: bool) -> acb:
-            if monotonic() > self.deadline:
+            if processor_time() > self.deadline:
                 return acb(0)  # this ends the work at once, and the result is thrown away
             return NOWHERE if analytic and z.imag.is_zero() else function(z)
 

@@ -10,7 +10,7 @@ from itertools import count
 from flint import fmpq, fmpq_mat
 
 from exactlearn.errors import Undefined
-from exactlearn.numbers.allowance import over_budget, raised
+from exactlearn.limits.budget import over_budget, raised
 
 Vector = Sequence[fmpq]
 

@@ -12,7 +12,7 @@ from flint import fmpz, fmpz_poly
 from sympy import Rational
 
 from exactlearn.errors import TooLarge
-from exactlearn.numbers.allowance import over_budget, raised
+from exactlearn.limits.budget import over_budget, raised
 from exactlearn.numbers.rationals import ratio
 
 _MOST_SIGNS = 10_000

@@ -15,11 +15,11 @@ from sympy import Dummy, Expr, Integer, Rational, S
 
 from exactlearn.engine import budget, calculus, exact
 from exactlearn.errors import ExactLearnError, NoClosedForm, Undefined
+from exactlearn.limits.budget import check_size
 from exactlearn.model.context import plain
 from exactlearn.model.laws.base import Distribution
 from exactlearn.model.laws.mixture import Mixture
 from exactlearn.model.node import Noun
-from exactlearn.numbers.allowance import check_size
 from exactlearn.numbers.balls import ball
 
 from .canvas import height

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from exactlearn.errors import TooLarge
-from exactlearn.numbers.allowance import over_budget, raised
+from exactlearn.limits.budget import over_budget, raised
 
 Array = Any  # of floats, with the runs on the last axis; an event is 0 or 1, and what does not exist is NaN
 Shape = tuple[int, ...]

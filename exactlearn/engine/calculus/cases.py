@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from time import monotonic
 
 from sympy import And, Basic, Eq, Expr, Mul, Or, S, Tuple, floor, log
 from sympy.core.relational import Relational
@@ -16,6 +15,7 @@ from sympy.core.relational import Relational
 from exactlearn import decide
 from exactlearn.decide.unknowns import facts, meets, unknowns
 from exactlearn.errors import NoClosedForm, Undefined
+from exactlearn.limits.clock import processor_time
 from exactlearn.model.branching import Cases
 from exactlearn.model.context import Context
 from exactlearn.model.scope import is_undefined, substitute
@@ -72,7 +72,7 @@ class Known:
             if (found := decide.sign(expr)) is None:
                 raise NoClosedForm(f"the sign of {expr} is not known")
             return found > 0 if relation == ">" else found == 0
-        if monotonic() > self.deadline:
+        if processor_time() > self.deadline:
             raise NoClosedForm("its cases take too long to tell apart: add assumptions on the parameters")
         if (expr.is_Mul or expr.is_Pow) and (cleared := self._cleared(expr, relation)) != expr:
             return self._holds(cleared, relation)
@@ -254,7 +254,7 @@ def _needed(path: tuple[Basic, ...], leaves: list[_Leaf], known: Known) -> list[
     for claim in path:
         others = [other for other in kept if other != claim]
         context = Context([*known.context.conditions, *others])
-        if others and monotonic() < known.deadline and context.truth(refused) is False:
+        if others and processor_time() < known.deadline and context.truth(refused) is False:
             kept = others
     return kept
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from dataclasses import replace
-from time import monotonic
 
 from sympy import Basic, Dummy, Expr, Integral, Limit, Product, S, Sum, Tuple
 
 from exactlearn.decide.unknowns import unknowns
 from exactlearn.errors import InvalidModel, NoClosedForm, TooLarge, Undefined
+from exactlearn.limits.clock import processor_time
 from exactlearn.model.context import Context
 from exactlearn.model.reading import protect
 from exactlearn.model.scope import substitute
@@ -52,7 +52,7 @@ def _solve(
     body, *ends = map(protect, problem)
     problem = Tuple(protect(plainly(substitute(body, names))), *(substitute(end, parameters) for end in ends))
     inner = Context(substitute(condition, parameters) for condition in context.conditions)
-    started = monotonic()
+    started = processor_time()
     known = Known(inner, started + max(seconds_allowed(), _LEAST_SECONDS * budget.share()), absolutely)
     try:
         result = by_cases(solve, problem, known)

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from time import monotonic
-
 from sympy import (
     Basic,
     Dummy,
@@ -28,6 +26,7 @@ from sympy import (
 )
 
 from exactlearn.errors import NoClosedForm
+from exactlearn.limits.clock import processor_time
 from exactlearn.model.branching import public_form
 from exactlearn.model.context import Context
 from exactlearn.model.reading import protect
@@ -95,7 +94,7 @@ def _is_hopeless(problem: Expr) -> bool:
 
 
 def ask_sympy(problem: Expr, known: Known) -> Result:
-    seconds = min(worker.seconds_allowed(), known.deadline - monotonic())
+    seconds = min(worker.seconds_allowed(), known.deadline - processor_time())
     if known.changes or seconds <= 0 or _is_hopeless(problem):
         raise NoClosedForm("it is not one of the known forms")
     if not is_computable(problem):

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from time import monotonic
-
 from sympy import Expr, S
 
 from exactlearn.errors import NoClosedForm
+from exactlearn.limits.budget import raised
+from exactlearn.limits.clock import processor_time
 from exactlearn.model.context import Context
-from exactlearn.numbers.allowance import raised
 from exactlearn.numbers.polynomials import is_zero
 
 from .cases import Known, OpenQuestion
@@ -23,7 +22,7 @@ def stretches(expr: Expr, x: Expr, context: Context) -> list[Stretch] | None:
     """They cover the line in order, but for their ends. None if their order depends on the parameters."""
     try:
         found = _between(
-            expr, x, S.NegativeInfinity, S.Infinity, Known(context, monotonic() + raised(_SECONDS))
+            expr, x, S.NegativeInfinity, S.Infinity, Known(context, processor_time() + raised(_SECONDS))
         )
     except (OpenQuestion, NoClosedForm):
         return None

@@ -20,9 +20,10 @@ from time import monotonic
 from typing import Any, TypeVar
 
 from exactlearn.errors import NoClosedForm
-from exactlearn.numbers.allowance import raised
+from exactlearn.limits.budget import raised
+from exactlearn.limits.clock import charge
 
-from ..guard import charge
+from .. import guard
 
 _SECONDS: ContextVar[float] = ContextVar("seconds")
 _USUAL_SECONDS = 3
@@ -105,7 +106,9 @@ class _Worker:
                     raise NoClosedForm(f"SymPy found no value within {seconds:.2g} seconds") from None
                 raise
             finally:
-                charge(min(seconds, monotonic() - started))
+                spent = min(seconds, monotonic() - started)
+                charge(spent)
+                guard.charge(spent)
 
 
 run = _Worker().run

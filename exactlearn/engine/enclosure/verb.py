@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from numbers import Integral as Whole
-from time import monotonic
 from typing import Any
 
 from flint import arb
@@ -12,6 +11,7 @@ from sympy import Basic, Expr, Rational, S, Tuple
 
 from exactlearn import decide
 from exactlearn.errors import InvalidModel, NoClosedForm, TooLarge, Undefined
+from exactlearn.limits.clock import processor_time
 from exactlearn.model.context import Context, plain
 from exactlearn.model.reading import read_query
 from exactlearn.model.scope import sources
@@ -46,7 +46,7 @@ def enclose(query: Any, digits: int = 30) -> tuple[Rational, Rational]:
         raise InvalidModel(f"digits must be a whole number from 1 to {MOST_DIGITS:,}, not {digits!r}")
     if digits > MOST_DIGITS:
         raise TooLarge(f"enclose gives at most {MOST_DIGITS:,} digits: ask for fewer")
-    effort = Effort(monotonic() + max(SECONDS * budget.share(), _LEAST_SECONDS), _BITS_FOR_SIGNS)
+    effort = Effort(processor_time() + max(SECONDS * budget.share(), _LEAST_SECONDS), _BITS_FOR_SIGNS)
     try:
         with calculus.time_limit(0):  # SymPy's answers are not proved
             value = _constant(read_query(query), BallSearch(Context(), effort))
@@ -94,11 +94,11 @@ def _balls(value: Expr, bits: int, effort: Effort) -> Iterator[arb]:
     for costly in _SPARE_BITS[: _ROUNDS_WITH_OPAQUE if is_opaque else 1]:
         effort.ceiling, last = bits + costly, arb.nan()
         for spare in (spare for spare in _SPARE_BITS if spare >= costly):
-            started = monotonic()
+            started = processor_time()
             if pace and started + pace * (bits + spare) ** 2 > effort.deadline:
                 return
             found = ball(value, bits + spare)
-            pace = (monotonic() - started) / (bits + spare) ** 2
+            pace = (processor_time() - started) / (bits + spare) ** 2
             yield found
             if is_opaque and last.is_finite() and not 2 * found.rad() < last.rad():
                 break

@@ -1,7 +1,7 @@
 """The limit on a recheck. Work is counted, not timed, so a refusal is the same on every machine."""
 
 from exactlearn.errors import TooLarge
-from exactlearn.numbers.allowance import over_budget, raised
+from exactlearn.limits.budget import over_budget, raised
 
 STEPS = 50_000_000  # a step is about a microsecond
 OUTCOMES = 3_000_000  # held at once

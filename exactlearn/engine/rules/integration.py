@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 from math import factorial
-from time import monotonic
 from typing import TYPE_CHECKING
 
 from sympy import (
@@ -32,6 +31,8 @@ from sympy import (
 from sympy.core.relational import Relational
 
 from exactlearn.errors import NoClosedForm
+from exactlearn.limits.budget import raised, roughly
+from exactlearn.limits.clock import processor_time
 from exactlearn.model.branching import Cases, Indicator, Maximum, Minimum
 from exactlearn.model.context import Context
 from exactlearn.model.derivation import Step
@@ -43,7 +44,6 @@ from exactlearn.model.statistics import OfSample
 from exactlearn.model.supports import surely
 from exactlearn.model.variables import RandomVariable, Seal
 from exactlearn.model.working import Working
-from exactlearn.numbers.allowance import raised, roughly
 
 from .. import budget, calculus
 from ..agreement import agree
@@ -243,7 +243,7 @@ class IntegrateOut(Move):
         if len(expr.bound) == 1 or len(expr.bound) > _ORDERS_TRIED_UP_TO:
             return cls._step(expr, splits[0], search)
         refusals = []
-        deadline = monotonic() + _SECONDS_FOR_ORDERS * budget.share()
+        deadline = processor_time() + _SECONDS_FOR_ORDERS * budget.share()
         for seconds in dict.fromkeys([0, calculus.seconds_allowed()]):  # SymPy is asked only at the end
             for split in splits[:1] if seconds else splits:
                 try:
@@ -252,7 +252,7 @@ class IntegrateOut(Move):
                         search.derive(step.right)
                     return step
                 except NoClosedForm as refusal:
-                    if monotonic() > deadline:
+                    if processor_time() > deadline:
                         raise
                     refusals.append(refusal)
         if any(isinstance(seal, Seal) and seal.law.size for seal in expr.bound):

@@ -7,13 +7,13 @@ from typing import Any
 from sympy import Add, Basic, Contains, Dummy, Integer, S, Sum, binomial, log, sqrt
 
 from exactlearn.errors import InvalidModel
+from exactlearn.limits.budget import over_budget, raised
 from exactlearn.model.branching import Maximum
 from exactlearn.model.context import Context
 from exactlearn.model.named import Defined
 from exactlearn.model.node import Scalar
 from exactlearn.model.reading import read_expression
 from exactlearn.model.samples import Sample
-from exactlearn.numbers.allowance import over_budget, raised
 
 from ..classes.base import InfiniteClass, LossClass, read_class
 from ..classes.capacity import Growth, VCDimension

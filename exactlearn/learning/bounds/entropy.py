@@ -8,6 +8,7 @@ from flint import arb
 from sympy import Add, Basic, Eq, Expr, Matrix, S, Tuple, exp, log, sqrt
 
 from exactlearn.errors import InvalidModel, NoClosedForm
+from exactlearn.limits.budget import over_budget, raised
 from exactlearn.model.branching import Cases
 from exactlearn.model.context import Context
 from exactlearn.model.laws.base import Distribution
@@ -15,7 +16,6 @@ from exactlearn.model.laws.joint import MultivariateNormal
 from exactlearn.model.laws.normal import Normal
 from exactlearn.model.named import Computed
 from exactlearn.model.node import Scalar
-from exactlearn.numbers.allowance import over_budget, raised
 from exactlearn.numbers.confidence import entropy_limit
 
 from .formulas import Formula, letters

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import count
-from time import monotonic
 from typing import Any
 
 from sympy import And, Basic, Dummy, Expr, Integer, Lambda, S, Symbol, ceiling, floor
@@ -15,6 +14,8 @@ from exactlearn.engine import budget, calculus, derive, exact
 from exactlearn.engine.enclosure import enclose
 from exactlearn.engine.rules.roots import roots
 from exactlearn.errors import InvalidModel, NoClosedForm, TooLarge, Undefined
+from exactlearn.limits.budget import over_budget
+from exactlearn.limits.clock import processor_time
 from exactlearn.model.branching import Maximum
 from exactlearn.model.context import Context, plain
 from exactlearn.model.named import Searched
@@ -23,7 +24,6 @@ from exactlearn.model.pen import Pen
 from exactlearn.model.reading import protect, read_event
 from exactlearn.model.scope import sources, substitute
 from exactlearn.model.working import Aside, Working
-from exactlearn.numbers.allowance import over_budget
 from exactlearn.numbers.ranges import holds_on_range
 
 from .screening import screened
@@ -65,7 +65,7 @@ class _Scan:
 
     def __init__(self, size: Symbol, condition: Basic, context: Context) -> None:
         self.size, self.condition, self.context = size, condition, context
-        self.deadline = monotonic() + SECONDS * budget.share()
+        self.deadline = processor_time() + SECONDS * budget.share()
         self.formula: Basic | None = None
         self.sizes = screened(condition, size)
         if self.sizes is None:
@@ -110,7 +110,7 @@ class _Scan:
         return beyond.truth(self.valid) is True and beyond.truth(self.formula) is False
 
     def _in_time(self, value: int) -> None:
-        if monotonic() > self.deadline:
+        if processor_time() > self.deadline:
             raise over_budget(
                 f"no {self.size} below {value:,} meets {self.condition}, and trying more takes too long: "
                 "relax the target, or ask about a bound"

@@ -5,8 +5,8 @@ from __future__ import annotations
 from flint import arb
 from sympy import Add, Basic, Eq, Expr, Function, Rational, S, exp, log
 
+from exactlearn.limits.budget import over_budget, raised
 from exactlearn.model.context import Context
-from exactlearn.numbers.allowance import over_budget, raised
 from exactlearn.numbers.balls import ball
 from exactlearn.numbers.polynomials import normal_form
 

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any
 from sympy import Basic, Expr, Integer, Lambda, Rational, S, Symbol, Tuple
 
 from exactlearn.errors import InvalidModel, NoClosedForm, TooLarge
+from exactlearn.limits.budget import over_budget, raised
 from exactlearn.model.named import Defined
 from exactlearn.model.node import Node, Scalar
 from exactlearn.model.pen import Pen
 from exactlearn.model.reading import read_expression
 from exactlearn.model.samples import Sample
 from exactlearn.numbers import walks
-from exactlearn.numbers.allowance import over_budget, raised
 
 from ..dictionaries import Dictionary
 from ..losses import incurred, zero_one

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 
 from sympy import And, Basic, Expr, Or, S, Tuple
 
+from exactlearn.limits.budget import over_budget, raised
 from exactlearn.model.branching import Cases, Indicator
 from exactlearn.model.laws.finite import Dirac
 from exactlearn.model.queries import E
 from exactlearn.model.samples import Sample
 from exactlearn.model.scope import sources, substitute
 from exactlearn.model.variables import RandomVariable
-from exactlearn.numbers.allowance import over_budget, raised
 
 from ..losses import incurred
 from ..optima import ACTION, LeastPoints, LeastValue

@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Sequence
 from itertools import combinations
 from math import comb
-from time import monotonic
 
 from sympy import And, Basic, Dummy, Lambda, Not, S, Tuple
 from sympy.core.relational import Relational
 
 from exactlearn import decide
 from exactlearn.errors import InvalidModel, NoClosedForm
+from exactlearn.limits.budget import over_budget, raised
+from exactlearn.limits.clock import processor_time
 from exactlearn.model.branching import public_form
-from exactlearn.numbers.allowance import over_budget, raised
 
 from ..dictionaries import Dictionary
 from ..predictors import apply, is_randomised
@@ -55,11 +55,11 @@ def cells(entries: Dictionary) -> list[Tuple]:
             f"so their domain is not known: {_WAY_OUT}"
         )
     parts: list[list[Basic]] = [[]]
-    deadline = monotonic() + raised(_SECONDS)
+    deadline = processor_time() + raised(_SECONDS)
     for relation in sorted(map(public_form, bodies.atoms(Relational)), key=str):
         split = []
         for part in parts:
-            if monotonic() > deadline:
+            if processor_time() > deadline:
                 raise over_budget(f"the entries of {entries} cut the space into too many parts: {_WAY_OUT}")
             is_cut = decide.truth(relation, part) is None
             split += [[*part, relation], [*part, Not(relation)]] if is_cut else [part]

@@ -8,8 +8,8 @@ from typing import Any
 
 from sympy import Add, Basic, Expr, Integer, Lambda, Matrix, S, Symbol, Tuple, expand, ones
 
+from exactlearn.limits.budget import over_budget, raised
 from exactlearn.model.branching import Indicator
-from exactlearn.numbers.allowance import over_budget, raised
 from exactlearn.numbers.matrices import solve
 from exactlearn.numbers.polynomials import normal_form
 

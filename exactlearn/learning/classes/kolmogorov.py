@@ -10,6 +10,7 @@ from typing import Any
 from sympy import Basic, Contains, Expr, Integer, Rational, S, floor
 
 from exactlearn.errors import NoClosedForm
+from exactlearn.limits.budget import over_budget, raised
 from exactlearn.model.branching import Cases
 from exactlearn.model.context import Context
 from exactlearn.model.laws.base import Atoms, Distribution, Requirement
@@ -21,7 +22,6 @@ from exactlearn.model.samples import Sample
 from exactlearn.model.scope import FREE, Substitution
 from exactlearn.model.variables import Seal
 from exactlearn.numbers import kolmogorov
-from exactlearn.numbers.allowance import over_budget, raised
 from exactlearn.numbers.rationals import ratio
 
 from .points import sign

@@ -10,13 +10,13 @@ from sympy import Basic, Expr, FiniteSet, Integer, S, Symbol, Tuple
 from sympy.logic.boolalg import Boolean
 
 from exactlearn.errors import NoClosedForm
+from exactlearn.limits.budget import over_budget, raised
 from exactlearn.model.context import Context
 from exactlearn.model.named import Computed, SetValued
 from exactlearn.model.node import Scalar
 from exactlearn.model.pen import Pen
 from exactlearn.model.samples import Sample
 from exactlearn.model.working import Aside, Working
-from exactlearn.numbers.allowance import over_budget, raised
 
 from ..dictionaries import Dictionary
 from ..predictors import body_of

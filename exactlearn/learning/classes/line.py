@@ -24,12 +24,12 @@ from sympy import (
     Tuple,
 )
 
+from exactlearn.limits.budget import over_budget, raised
 from exactlearn.model.branching import Indicator
 from exactlearn.model.laws.formulas import choose
 from exactlearn.model.pen import Pen
 from exactlearn.model.samples import Sample
 from exactlearn.numbers import walks
-from exactlearn.numbers.allowance import over_budget, raised
 
 from . import continuous
 from .base import MOST_LABELLINGS, InfiniteClass, as_number, read_index

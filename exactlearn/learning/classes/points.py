@@ -11,6 +11,7 @@ from sympy import Basic, Expr, Tuple
 from exactlearn import decide
 from exactlearn.engine import exact
 from exactlearn.errors import InvalidModel, NoClosedForm
+from exactlearn.limits.budget import over_budget, raised
 from exactlearn.model.data.listed import Data
 from exactlearn.model.laws.base import Distribution
 from exactlearn.model.laws.mixture import Mixture
@@ -18,7 +19,6 @@ from exactlearn.model.queries import Law
 from exactlearn.model.reading import as_tuple, read_point
 from exactlearn.model.samples import Sample
 from exactlearn.model.variables import RandomVariable
-from exactlearn.numbers.allowance import over_budget, raised
 
 _MOST_OUTCOMES = 800
 

@@ -9,6 +9,7 @@ from typing import Any
 from sympy import Basic, Expr, S, Tuple, binomial, ceiling, floor
 
 from exactlearn.errors import NoClosedForm
+from exactlearn.limits.budget import over_budget, raised
 from exactlearn.model.branching import Indicator
 from exactlearn.model.context import Context
 from exactlearn.model.laws.base import equals
@@ -18,7 +19,6 @@ from exactlearn.model.pen import Pen
 from exactlearn.model.samples import Sample
 from exactlearn.model.statistics import Total
 from exactlearn.numbers import walks
-from exactlearn.numbers.allowance import over_budget, raised
 
 from .base import InfiniteClass
 from .labellings import write_points

@@ -8,12 +8,12 @@ from flint import fmpq
 from sympy import Basic, FiniteSet, S, Tuple
 
 from exactlearn.errors import Undefined
+from exactlearn.limits.budget import over_budget, raised
 from exactlearn.model.context import Context
 from exactlearn.model.named import Computed, SetValued
 from exactlearn.model.node import Scalar
 from exactlearn.model.pen import Pen
 from exactlearn.model.working import Aside, Working
-from exactlearn.numbers.allowance import over_budget, raised
 from exactlearn.numbers.rationals import from_fmpq
 from exactlearn.numbers.simplex import Vector
 

@@ -13,6 +13,7 @@ from sympy.core.relational import Relational
 from exactlearn.engine.piecewise import described, rows_of
 from exactlearn.engine.rules.parameters import Parameters
 from exactlearn.errors import NoClosedForm
+from exactlearn.limits.budget import over_budget, raised
 from exactlearn.model.branching import Cases, Indicator, Minimum
 from exactlearn.model.context import Context
 from exactlearn.model.laws.base import Distribution, equals
@@ -24,7 +25,6 @@ from exactlearn.model.queries import E, Law, average_over
 from exactlearn.model.reading import coordinates
 from exactlearn.model.scope import sources
 from exactlearn.model.variables import rv
-from exactlearn.numbers.allowance import over_budget, raised
 from exactlearn.numbers.polynomials import coefficients
 
 from ..decisions import BayesActions, PosteriorRisk, bayes_loss

@@ -10,12 +10,12 @@ from flint import fmpq
 from sympy import Add, Basic, Dict, Expr, S, Tuple
 
 from exactlearn.errors import NoClosedForm
+from exactlearn.limits.budget import over_budget, raised
 from exactlearn.model.branching import Cases
 from exactlearn.model.laws.base import Distribution
 from exactlearn.model.laws.finite import Finite
 from exactlearn.model.node import Node
 from exactlearn.model.pen import Pen
-from exactlearn.numbers.allowance import over_budget, raised
 from exactlearn.numbers.rationals import from_fmpq, to_fmpq
 
 from .solving import Costs, check_size

@@ -6,13 +6,13 @@ from functools import cached_property
 
 from sympy import Basic, FiniteSet, Tuple
 
+from exactlearn.limits.budget import over_budget, raised
 from exactlearn.model.branching import Maximum, Minimum
 from exactlearn.model.context import Context
 from exactlearn.model.named import Computed, SetValued
 from exactlearn.model.node import Scalar
 from exactlearn.model.pen import Pen
 from exactlearn.model.working import Aside, Working
-from exactlearn.numbers.allowance import over_budget, raised
 from exactlearn.numbers.rationals import from_fmpq
 
 from ..minimisers import Minimisers

@@ -12,7 +12,7 @@ from operator import add, mul
 
 from flint import fmpq
 
-from exactlearn.numbers.allowance import over_budget, raised
+from exactlearn.limits.budget import over_budget, raised
 from exactlearn.numbers.simplex import Vector, minimise
 
 Costs = Sequence[Sequence[Vector]]

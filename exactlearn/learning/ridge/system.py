@@ -7,11 +7,11 @@ from functools import cached_property
 from sympy import Basic, Eq, Expr, ImmutableMatrix, Ne, Or, Rational, S, fraction
 
 from exactlearn.errors import InvalidModel, NoClosedForm
+from exactlearn.limits.budget import over_budget, raised
 from exactlearn.model.context import Context
 from exactlearn.model.scope import sources
 from exactlearn.model.supports import surely
 from exactlearn.numbers import matrices
-from exactlearn.numbers.allowance import over_budget, raised
 from exactlearn.numbers.grids import Grid, arithmetic, typical_bits
 from exactlearn.numbers.packed import Table
 

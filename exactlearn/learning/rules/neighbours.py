@@ -10,6 +10,7 @@ from sympy import Add, Basic, Eq, Expr, Lambda, S, Tuple
 
 from exactlearn.engine import exact
 from exactlearn.errors import InvalidModel, NoClosedForm, TooLarge
+from exactlearn.limits.budget import over_budget, raised
 from exactlearn.model.branching import Choice, Indicator
 from exactlearn.model.named import Defined
 from exactlearn.model.node import Scalar
@@ -18,7 +19,6 @@ from exactlearn.model.queries import Law
 from exactlearn.model.reading import read_expression
 from exactlearn.model.samples import Sample
 from exactlearn.model.variables import RandomVariable
-from exactlearn.numbers.allowance import over_budget, raised
 
 from ..losses import zero_one
 from ..predictors import feature_symbols

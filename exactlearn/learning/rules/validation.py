@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 from sympy import Add, Basic, Dummy, Expr, Integer, Tuple
 
 from exactlearn.errors import InvalidModel, NoClosedForm, TooLarge
+from exactlearn.limits.budget import over_budget, raised
 from exactlearn.model.named import Defined, ListedAverage
 from exactlearn.model.node import Scalar
 from exactlearn.model.samples import Sample
 from exactlearn.model.scope import sources, substitute
 from exactlearn.model.statistics import Draw, OfSample, Total
-from exactlearn.numbers.allowance import over_budget, raised
 
 from .data import Rows, check_sampled, drawn_examples, named_draws, read_examples, trained
 

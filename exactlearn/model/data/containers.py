@@ -12,7 +12,7 @@ from typing import Any
 from sympy import MatrixBase, MatrixExpr, S
 
 from exactlearn.errors import InvalidModel
-from exactlearn.numbers.allowance import check_size
+from exactlearn.limits.budget import check_size
 
 MOST_CELLS = 5_000_000
 

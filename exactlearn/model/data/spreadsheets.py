@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from exactlearn.errors import InvalidModel
-from exactlearn.numbers.allowance import check_size
+from exactlearn.limits.budget import check_size
 
 from .containers import Column, Grid, check_cells
 from .listed import Data, folded, is_missing

@@ -10,7 +10,7 @@ from sympy.logic.boolalg import And
 
 from exactlearn import decide
 from exactlearn.errors import InvalidModel, NoClosedForm, Undefined
-from exactlearn.numbers.allowance import check_size
+from exactlearn.limits.budget import check_size
 from exactlearn.numbers.reading import decimal_places
 
 from .. import upward

@@ -23,7 +23,7 @@ from sympy import (
 )
 from sympy.functions.combinatorial.numbers import stirling
 
-from exactlearn.numbers.allowance import check_size
+from exactlearn.limits.budget import check_size
 from exactlearn.numbers.polynomials import normal_form
 from exactlearn.numbers.rationals import from_fmpq
 

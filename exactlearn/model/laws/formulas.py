@@ -9,7 +9,7 @@ from flint import fmpq, fmpz
 from sympy import Add, And, Basic, Contains, Dummy, Expr, Integer, Integral, Pow, S, Sum, binomial, exp, floor
 
 from exactlearn.errors import InvalidModel
-from exactlearn.numbers.allowance import over_budget, raised
+from exactlearn.limits.budget import over_budget, raised
 from exactlearn.numbers.growth import check_bits, check_growth
 from exactlearn.numbers.polynomials import coefficients, normal_form
 from exactlearn.numbers.rationals import from_fmpq, to_fmpq

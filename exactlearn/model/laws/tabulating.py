@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from sympy import Add, Basic, Expr, S, Symbol, Tuple, default_sort_key
 
 from exactlearn.errors import InvalidModel
-from exactlearn.numbers.allowance import check_size
+from exactlearn.limits.budget import check_size
 
 from ..table import Table
 

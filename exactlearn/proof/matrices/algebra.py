@@ -32,10 +32,10 @@ from sympy import (
 )
 from sympy.core.symbol import Str
 
+from exactlearn.limits.budget import over_budget, raised
 from exactlearn.model.context import Context
 from exactlearn.model.scope import depth_of, substitute
 from exactlearn.model.statistics import Slot, Total
-from exactlearn.numbers.allowance import over_budget, raised
 from exactlearn.numbers.polynomials import is_zero, normal_form
 
 from .statements import MatrixSum

@@ -56,12 +56,12 @@ from sympy.matrices.expressions.matexpr import MatrixElement
 from exactlearn import decide
 from exactlearn.decide.unknowns import facts, meets
 from exactlearn.errors import ExactLearnError, NoClosedForm, Undefined
+from exactlearn.limits.budget import over_budget, raised
 from exactlearn.model.context import Context
 from exactlearn.model.scope import Substitution, is_undefined
 from exactlearn.model.statistics import Draw, Statistic
 from exactlearn.model.unknown_functions import Borel, Bounded
 from exactlearn.numbers import matrices
-from exactlearn.numbers.allowance import over_budget, raised
 from exactlearn.numbers.polynomials import is_zero
 
 from .statements import DEFINITE, SEMIDEFINITE, MatrixSum, taken_apart

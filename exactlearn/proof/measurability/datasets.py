@@ -8,12 +8,12 @@ from sympy import Basic, Integer
 from sympy.core.symbol import Str
 
 from exactlearn.errors import InvalidModel
+from exactlearn.limits.budget import over_budget, raised
 from exactlearn.model.named import Defined
 from exactlearn.model.node import Noun
 from exactlearn.model.samples import Sample
 from exactlearn.model.scope import Source, substitute
 from exactlearn.model.statistics import Draw, Ranked, Statistic
-from exactlearn.numbers.allowance import over_budget, raised
 
 _MOST_TERMS = 1000
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from time import monotonic
 
 from sympy import Add, Basic, Dummy, Expr, Ge, Gt, S, Symbol, cos, exp, log, sin
 
@@ -15,9 +14,10 @@ from exactlearn.decide.evaluation import holds, value_at
 from exactlearn.decide.signs import sign
 from exactlearn.decide.unknowns import is_unknown, unknowns
 from exactlearn.errors import TooLarge, Undefined
+from exactlearn.limits.budget import raised
+from exactlearn.limits.clock import processor_time
 from exactlearn.model.context import Context
 from exactlearn.model.derivation import Derivation, Rule
-from exactlearn.numbers.allowance import raised
 from exactlearn.numbers.polynomials import is_zero
 from exactlearn.numbers.quotients import leaves
 
@@ -37,11 +37,11 @@ Candidate = tuple[Rule, Sequence[Derivation]]
 class Certifier:
     def __init__(self, context: Context) -> None:
         self.context = context
-        self.deadline = monotonic() + raised(_SECONDS)
+        self.deadline = processor_time() + raised(_SECONDS)
         self.open: list[Basic] = []
 
     def certify(self, goal: Basic) -> Derivation | None:
-        if goal in self.open or len(self.open) > _DEEPEST or monotonic() > self.deadline:
+        if goal in self.open or len(self.open) > _DEEPEST or processor_time() > self.deadline:
             return None
         self.open.append(goal)
         try:
@@ -154,7 +154,9 @@ class Certifier:
     def _fails_at_once(self, goal: Basic) -> bool:
         claim, own = unpack(goal)
         region = Bounds((*known(self.context), *own), claim).region
-        return monotonic() > self.deadline or any(holds(claim, point) is False for point in region.points())
+        return processor_time() > self.deadline or any(
+            holds(claim, point) is False for point in region.points()
+        )
 
 
 def _plain_words(difference: Expr) -> str:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from time import monotonic
 
 from sympy import Basic, Symbol
 
@@ -14,6 +13,7 @@ from exactlearn.decide.evaluation import Point, as_expr, holds
 from exactlearn.decide.logic import atoms, reduced
 from exactlearn.decide.regions import Region
 from exactlearn.decide.unknowns import is_unknown, unknowns
+from exactlearn.limits.clock import processor_time
 from exactlearn.model.context import Context
 from exactlearn.numbers.quotients import leaves
 
@@ -45,13 +45,13 @@ def settle(claim: Basic, context: Context, symbols: Iterable[Symbol] = ()) -> Ve
             return unknown(claim, f"no allowed value was found at which {claim} is defined")
         if certificate := Certifier(context).certify(claim):
             return proved(certificate)
-        point = on_grid(region, formula, _FIRST_TRIALS, monotonic() + _GRID_SECONDS)
+        point = on_grid(region, formula, _FIRST_TRIALS, processor_time() + _GRID_SECONDS)
     if point is None:
         if (found := failure(region, formula)) is False:
             return proved(deduction(claim, True, Solver()))
         point = found
     if point is None and blocked is None:
-        point = on_grid(region, formula, _MOST_TRIALS, monotonic() + _GRID_SECONDS)
+        point = on_grid(region, formula, _MOST_TRIALS, processor_time() + _GRID_SECONDS)
     if blocked is not None:
         return unknown(claim, f"whether {claim} holds depends on more than is known of {blocked}")
     if point is None:

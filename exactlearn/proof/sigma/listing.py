@@ -10,13 +10,13 @@ from typing import Any, Self
 from sympy import Basic, FiniteSet, Integer, Tuple
 
 from exactlearn.errors import InvalidModel, NoClosedForm
+from exactlearn.limits.budget import over_budget, raised
 from exactlearn.model.context import Context
 from exactlearn.model.named import Computed, Defined, SetValued
 from exactlearn.model.pen import Pen
 from exactlearn.model.queries import Law
 from exactlearn.model.reading import coordinates
 from exactlearn.model.sigma import FiniteSpace, check_size, read_quantities
-from exactlearn.numbers.allowance import over_budget, raised
 
 from .statements import columns, mentioned, read_algebra
 

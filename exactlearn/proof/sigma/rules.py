@@ -20,6 +20,7 @@ from sympy.logic.boolalg import BooleanFunction
 
 from exactlearn.engine.rules.substitution import is_evaluated
 from exactlearn.errors import NoClosedForm, TooLarge, Undefined
+from exactlearn.limits.budget import over_budget, raised
 from exactlearn.model.branching import Indicator, StandIn
 from exactlearn.model.context import Context
 from exactlearn.model.derivation import Derivation, Rule, Step
@@ -35,7 +36,6 @@ from exactlearn.model.statistics import Mean, OfSample, Slot, Total
 from exactlearn.model.unknown_functions import Borel, OfFunction
 from exactlearn.model.variables import RandomVariable
 from exactlearn.model.working import Working
-from exactlearn.numbers.allowance import over_budget, raised
 from exactlearn.numbers.polynomials import is_zero
 
 from ..verdict import has_proof

@@ -33,8 +33,8 @@ from sympy import (
 from sympy import sign as signum
 from sympy.core.relational import Relational
 
+from exactlearn.limits.budget import over_budget, raised
 from exactlearn.model.branching import Branching, Choice, Indicator, Minimum
-from exactlearn.numbers.allowance import over_budget, raised
 from exactlearn.numbers.cell_integrals import Stretch
 from exactlearn.numbers.polytopes import opposite
 

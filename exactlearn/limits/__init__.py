@@ -1,0 +1,1 @@
+"""The clock and the budget that every limit on work is measured by."""
