@@ -21,5 +21,9 @@ class TooLarge(ExactLearnError):
     """The work would not finish in reasonable time or memory."""
 
 
+class InternalError(ExactLearnError):
+    """A fault of exactlearn's own, raised from its cause. No other refusal's handler catches it."""
+
+
 class StaleFile(ExactLearnError):
     """A file of results no longer says what its script computes."""

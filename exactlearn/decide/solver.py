@@ -11,12 +11,13 @@ from exactlearn.decide.evaluation import Point, Value, holds
 from exactlearn.decide.logic import Formula
 from exactlearn.decide.regions import Region, simplest_between
 from exactlearn.decide.translation import Translation
-from exactlearn.limits.clock import processor_time
+from exactlearn.limits.clock import alarm, processor_time
 from exactlearn.numbers.rationals import from_fmpq
 
 _MAX_ROOT_DEGREE = 12
 _ROUNDINGS = (fmpq(1, 2), fmpq(1, 20), fmpq(1, 1000), fmpq(1, 10**9))
 _ROOT_DIGITS = 40
+_NLSAT_OPTIONS = {"simple_check": True} if z3.get_version() >= (4, 14) else {}
 
 
 def search(region: Region, formula: Formula, deadline: float) -> Point | Literal[False] | None:
@@ -29,10 +30,10 @@ def search(region: Region, formula: Formula, deadline: float) -> Point | Literal
         seconds = (deadline - processor_time()) / (1 if extra or not translation.integer_facts else 2)
         if seconds <= 0:
             break
-        solver = z3.Solver(ctx=translation.context)
-        solver.set(timeout=1 + int(1000 * seconds), ctrl_c=False)  # or z3 would swallow Ctrl-C
+        solver = _solver(translation.context)
         solver.add(goal, *translation.facts, *extra)
-        outcome = solver.check()
+        with alarm(seconds, solver.interrupt):  # z3's own timeout is on the wall clock
+            outcome = solver.check()
         if outcome == z3.unsat:
             return False
         if outcome == z3.sat:
@@ -42,6 +43,16 @@ def search(region: Region, formula: Formula, deadline: float) -> Point | Literal
                 if region.contains(point) and holds(formula, point):
                     return point
     return None
+
+
+def _solver(context: Any) -> Any:
+    """z3's default, but that on nonlinear reals would give up its first method by the wall clock."""
+    nlsat = z3.With("qfnra-nlsat", ctx=context, **_NLSAT_OPTIONS)
+    nonlinear = z3.Then("propagate-values", nlsat, ctx=context)
+    by_kind = z3.Cond(z3.Probe("is-qfnra", context), nonlinear, z3.Tactic("default", context), context)
+    solver = z3.Then("simplify", by_kind, ctx=context).solver()
+    solver.set(ctrl_c=False)  # or z3 would swallow Ctrl-C
+    return solver
 
 
 def _candidates(values: dict[Any, Any]) -> Iterator[Point]:

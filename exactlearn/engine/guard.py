@@ -3,6 +3,8 @@
 SymPy never asks whether to go on, and signals reach only the main thread. So a watching thread raises an
 exception in the working one, as Ctrl-C would.
 
+Any other exception that is not a refusal is a fault of ours, and reaches the user as `InternalError`.
+
 Queries take turns. SymPy changes mpmath's precision, which all threads share, and under Python's global
 lock they would gain nothing by running together.
 """
@@ -15,13 +17,15 @@ import time
 from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack
 from functools import wraps
-from traceback import walk_stack
+from traceback import walk_stack, walk_tb
 from typing import ParamSpec, TypeVar
 
 from mpmath.libmp import NoConvergence
 
-from exactlearn.errors import TooLarge
+from exactlearn.errors import ExactLearnError, InternalError, TooLarge
 from exactlearn.limits.budget import over_budget, roughly, share
+from exactlearn.limits.clock import processor_time, stopwatch
+from exactlearn.numbers.primality import limit_factoring
 
 from .progress import progress
 
@@ -50,8 +54,6 @@ def _can_stop(thread: int) -> bool:
 
 
 class _Watch:
-    """Counts processor time, so that a busy or sleeping machine causes no refusal."""
-
     def __init__(self) -> None:
         self.reset()
 
@@ -62,14 +64,16 @@ class _Watch:
         self.is_watching = False
         self.bar = ExitStack()
         self.advance: Callable[[float], None] | None = None
-        self.allowed = self.spent = 0.0
+        self.allowed = self.shown = 0.0
+        self.spent: Callable[[], float] = float
 
     def is_mine(self) -> bool:
         return self.thread == threading.get_ident()
 
     def start(self, seconds: float) -> None:
         with self.lock:
-            self.thread, self.allowed, self.spent = threading.get_ident(), seconds, 0.0
+            self.thread, self.spent = threading.get_ident(), stopwatch()
+            self.allowed, self.shown = seconds, 0.0
             if not self.is_watching:
                 threading.Thread(target=self._watch, name="exactlearn-watch", daemon=True).start()
                 self.is_watching = True
@@ -80,22 +84,19 @@ class _Watch:
             self.bar.close()
 
     def _watch(self) -> None:
-        wall, processor = time.monotonic(), time.process_time()
         while True:
             time.sleep(_TICK)
             with self.lock:
                 if self.thread is None:
                     self.is_watching = False
                     return
-                passed, used = time.monotonic() - wall, time.process_time() - processor
-                wall, processor = wall + passed, processor + used
-                self._charge(self.thread, min(passed, used))
+                self._check(self.thread, self.spent())
 
-    def _charge(self, thread: int, seconds: float) -> None:
-        self.spent += seconds
-        if self.spent <= self.allowed:
+    def _check(self, thread: int, spent: float) -> None:
+        if spent <= self.allowed:
             self.advance = self.advance or self.bar.enter_context(progress(self.allowed, "time allowed"))
-            self.advance(seconds)
+            self.advance(spent - self.shown)
+            self.shown = spent
         elif _can_stop(thread):
             ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), ctypes.py_object(_Overdue))
 
@@ -103,22 +104,22 @@ class _Watch:
 _watch = _Watch()
 if hasattr(os, "register_at_fork"):  # a forked process has the locks, but not the threads that hold them
     os.register_at_fork(after_in_child=_watch.reset)
-
-
-def charge(seconds: float) -> None:
-    """Counts time that another process spent on the present query."""
-    _watch.spent += seconds
+limit_factoring(_watch.is_mine)
 
 
 def paced(items: Collection[Value], what: str) -> Iterator[Value]:
     """Items that cost about the same. Refuses as soon as their pace shows that the time will not do."""
-    started = _watch.spent
+    started = processor_time()
     with progress(len(items), what) as advance:
         for done, item in enumerate(items, 1):
             yield item
             advance()
-            if (used := _watch.spent - started) > _TRIAL_SECONDS and done > _TRIAL_ITEMS and _watch.is_mine():
-                needed = started + used * len(items) / done
+            if (
+                done > _TRIAL_ITEMS
+                and _watch.is_mine()
+                and (used := processor_time() - started) > _TRIAL_SECONDS
+            ):
+                needed = _watch.spent() + used * (len(items) / done - 1)
                 if needed > _watch.allowed:
                     raise over_budget(
                         f"this needs about {roughly(needed)} seconds for {len(items):,} {what}, and "
@@ -152,6 +153,15 @@ def guarded(verb: Callable[Arguments, Value]) -> Callable[Arguments, Value]:
                 refusal = TooLarge("this needs more memory than there is: use smaller sizes")
             except NoConvergence:  # SymPy asked mpmath for a sign
                 refusal = TooLarge("a special function here has too large an argument: use enclose")
+            except ExactLearnError:
+                raise
+            except Exception as error:
+                if isinstance(error, TypeError) and len(list(walk_tb(error.__traceback__))) == 1:
+                    raise  # the call itself had the wrong arguments
+                raise InternalError(
+                    f"exactlearn failed here, with {type(error).__name__}: {error}. That is a fault of its "
+                    "own, and says nothing of the answer: give numbers for symbols, or ask for the parts"
+                ) from error
             finally:
                 _watch.stop()  # again, in case the exception arrived during the first
         raise refusal  # out here, so that it keeps none of the abandoned work alive

@@ -6,19 +6,26 @@ import re
 import signal
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import mpmath
 import pytest
 from flint import ctx
 from scipy.stats import binom
-from sympy import Rational, Symbol, exp, sqrt
+from sympy import Eq, Expr, Integer, Poly, Rational, Symbol, exp, factor_cache, sqrt, symbols
+from sympy.ntheory import primetest
 
 import exactlearn as el
 from exactlearn import E, P, Sample, enclose, exact, rv
+from exactlearn.decide.regions import Region
+from exactlearn.decide.solver import search
 from exactlearn.engine import budget, guard, progress
 from exactlearn.engine.calculus import worker
 from exactlearn.engine.rules.iterated import may_iterate
+from exactlearn.errors import InternalError
+from exactlearn.limits import clock
 from exactlearn.model.context import Context
 
 THIRD = Rational(1, 3)
@@ -91,7 +98,7 @@ def test_a_slow_pace_is_refused_before_the_time_is_up():
     @guard.guarded
     def slow():
         for item in guard.paced(range(1000), "terms"):
-            guard.charge(1)
+            clock.charge(1)
             done.append(item)
 
     with pytest.raises(el.TooLarge, match=r"about 1,0\d\d seconds for 1,000 terms"):
@@ -208,3 +215,71 @@ def test_ctrl_c_leaves_no_worker_and_no_traceback():
         assert program.communicate(timeout=50) == ("stopped\n", "")
     with pytest.raises(ProcessLookupError):
         os.kill(worker, 0)
+
+
+def test_waiting_uses_up_no_time(hurried):
+    """To the clock, a process that the machine does not run is one that sleeps."""
+    rang = []
+    with clock.alarm(0.05, lambda: rang.append(True)):
+        guard.guarded(time.sleep)(0.2)
+    assert not rang
+    if hasattr(signal, "setitimer"):
+        assert worker.run(0.1, time.sleep, 0.3) is None
+
+
+@pytest.mark.skipif(not hasattr(time, "pthread_getcpuclockid"), reason="threads have no readable clocks")
+def test_another_thread_uses_up_no_time(hurried):
+    def busy():
+        started = clock.processor_time()
+        while clock.processor_time() < started + 0.2:
+            pass
+
+    @guard.guarded
+    def beside_it():
+        with ThreadPoolExecutor(1) as pool:
+            job = pool.submit(busy)
+            while not job.done():
+                time.sleep(0.01)
+
+    beside_it()
+
+
+def test_z3_is_stopped_by_the_clock():
+    x, y, z = symbols("x y z", integer=True, positive=True)
+    region = Region([], [x, y, z])
+    assert search(region, Eq(x**5 + y**5, z**5), clock.processor_time() + 0.1) is None
+
+
+@pytest.mark.parametrize(
+    "fault", [lambda: 1 / 0, lambda: bool(Symbol("x") > 0), lambda: Poly(1 / Symbol("x"), Symbol("x"))]
+)
+def test_a_fault_of_ours_is_a_refusal_that_no_rule_swallows(fault):
+    @guard.guarded
+    def trying():
+        with suppress(el.NoClosedForm, el.TooLarge, el.InvalidModel, el.Undefined):
+            guard.guarded(fault)()
+
+    with pytest.raises(InternalError, match="fault of its own") as refusal:
+        trying()
+    assert type(refusal.value.__cause__).__name__ in str(refusal.value)
+
+
+def test_a_call_with_the_wrong_arguments_is_still_a_type_error():
+    with pytest.raises(TypeError, match="argument"):
+        el.derive()
+
+
+def test_the_root_of_a_long_integer_is_refused_only_inside_a_query():
+    long = 2**80_021 - 1  # of a prime exponent, so it has no small factor
+    with pytest.raises(el.TooLarge, match="factors of a number of about 24,0"):
+        exact(E(sqrt(long + COIN)))
+    assert factor_cache.get(long) is None
+
+
+def test_the_sign_of_an_integer_needs_no_test_of_primality(monkeypatch):
+    monkeypatch.setattr(primetest, "isprime", lambda _: pytest.fail("it was tested"))
+    for fact in ("negative", "nonnegative", "nonpositive", "nonzero", "extended_nonnegative"):
+        for number in range(10**40, 10**40 + 20):
+            fresh = Expr.__new__(Integer)  # past SymPy's cache
+            fresh.p = number
+            assert getattr(fresh, f"is_{fact}") == (fact not in ("negative", "nonpositive"))

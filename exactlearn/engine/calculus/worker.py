@@ -10,25 +10,24 @@ import faulthandler
 import os
 import signal
 from collections.abc import Callable, Iterator
-from concurrent.futures import BrokenExecutor
-from contextlib import contextmanager
+from concurrent.futures import BrokenExecutor, Future
+from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from multiprocessing import current_process
 from multiprocessing.util import Finalize
+from queue import Empty, SimpleQueue
 from threading import Lock
-from time import monotonic
 from typing import Any, TypeVar
 
 from exactlearn.errors import NoClosedForm
 from exactlearn.limits.budget import raised
-from exactlearn.limits.clock import charge
-
-from .. import guard
+from exactlearn.limits.clock import charge, processor_time
 
 _SECONDS: ContextVar[float] = ContextVar("seconds")
 _USUAL_SECONDS = 3
-_STARTING_SECONDS = 60.0
+_LEAST_SECONDS = 0.001  # a timer set to 0 never rings
 _IDLE_SECONDS = 60.0
+_TICK = 0.1
 
 Value = TypeVar("Value")
 
@@ -47,14 +46,28 @@ def seconds_allowed() -> float:
     return _SECONDS.get(raised(_USUAL_SECONDS))
 
 
-def _guarded(seconds: float, job: Callable[..., Value], *args: Any) -> Value:
+def _timed(seconds: float, job: Callable[..., Value], *args: Any) -> tuple[Value, float]:
     """The worker ends itself when time is up, even inside a long C call or after its parent is killed."""
-    with open(os.devnull, "w") as nowhere:
-        faulthandler.dump_traceback_later(seconds, exit=True, file=nowhere)
-        try:
-            return job(*args)
-        finally:
-            faulthandler.cancel_dump_traceback_later()
+    started = processor_time()
+    with ExitStack() as timer:
+        if hasattr(signal, "setitimer"):
+            signal.signal(signal.SIGPROF, signal.SIG_DFL)
+            signal.setitimer(signal.ITIMER_PROF, max(seconds, _LEAST_SECONDS))
+            timer.callback(signal.setitimer, signal.ITIMER_PROF, 0)
+        else:  # Windows has no timer on processor time
+            nowhere = timer.enter_context(open(os.devnull, "w"))
+            faulthandler.dump_traceback_later(seconds, exit=True, file=nowhere)
+            timer.callback(faulthandler.cancel_dump_traceback_later)
+        return job(*args), processor_time() - started
+
+
+def _awaited(future: Future[Value]) -> Value:
+    """A wait without end can miss Ctrl-C, and one on the future itself can be left holding its lock."""
+    finished: SimpleQueue[Future[Value]] = SimpleQueue()
+    future.add_done_callback(finished.put)
+    while True:
+        with suppress(Empty):
+            return finished.get(timeout=_TICK).result()
 
 
 @contextmanager
@@ -97,18 +110,16 @@ class _Worker:
                 initializer=signal.signal,  # Ctrl-C reaches the worker too, but its parent ends it
                 initargs=(signal.SIGINT, signal.SIG_IGN),
             )
-            started = monotonic()
             try:
-                return self.pool.submit(_guarded, seconds, job, *args).result(seconds + _STARTING_SECONDS)
+                value, used = _awaited(self.pool.submit(_timed, seconds, job, *args))
             except BaseException as error:
                 self.stop()
-                if isinstance(error, (BrokenExecutor, TimeoutError)):
+                if isinstance(error, BrokenExecutor):
+                    charge(seconds)
                     raise NoClosedForm(f"SymPy found no value within {seconds:.2g} seconds") from None
                 raise
-            finally:
-                spent = min(seconds, monotonic() - started)
-                charge(spent)
-                guard.charge(spent)
+        charge(used)
+        return value
 
 
 run = _Worker().run
