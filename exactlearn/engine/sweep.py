@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor, Future, as_completed
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from itertools import islice, product
+from itertools import product
 from math import prod
 from typing import Any, NamedTuple
 from uuid import UUID, uuid4
@@ -16,11 +16,12 @@ from sympy import Basic, Symbol, Tuple, false
 from sympy.core.assumptions import check_assumptions
 
 from exactlearn.errors import ExactLearnError, InvalidModel
-from exactlearn.limits.budget import check_size, raised
+from exactlearn.limits.budget import check_size
 from exactlearn.model.reading import read_query
 from exactlearn.model.scope import substitute
 from exactlearn.model.table import Table
 from exactlearn.numbers.digits import allow_printing
+from exactlearn.numbers.lists import is_list, read_list
 
 from . import budget, calculus
 from .enclosure import enclose
@@ -92,8 +93,8 @@ def _results(jobs: Sequence[_Job], executor: Executor | None) -> list[list[Basic
 
 def _read_axis(key: Any, values: Any) -> list[Point]:
     """The values of one parameter, or of a tuple of them that vary together."""
-    is_list = isinstance(values, Iterable) and not isinstance(values, str | Mapping)
-    listed = [read_query(value) for value in islice(values, raised(_MOST_POINTS) + 1)] if is_list else []
+    is_listed = is_list(values) and not isinstance(values, Mapping)
+    listed = list(map(read_query, read_list(values, "points", _MOST_POINTS))) if is_listed else []
     if not listed:
         raise InvalidModel(f"a sweep needs a list of values for {key}, such as [1, 2, 5]; got {values!r}")
     if not isinstance(key, tuple):

@@ -21,6 +21,7 @@ from sympy import (
 )
 from sympy.core.relational import Relational
 
+from exactlearn.engine.guard import guarded
 from exactlearn.engine.rules.laws import ByValues
 from exactlearn.engine.rules.quantiles.questions import for_each_value, unmixed
 from exactlearn.errors import InvalidModel, NoClosedForm
@@ -34,6 +35,7 @@ from exactlearn.model.queries import Law, average_over
 from exactlearn.model.reading import protect, read_point
 from exactlearn.model.scope import as_written
 from exactlearn.model.variables import RandomVariable
+from exactlearn.numbers.lists import read_list
 
 from .convexity import is_convex
 from .losses import hinge, incurred, log_loss, read_loss
@@ -80,6 +82,7 @@ class PosteriorRisk(Defined, Scalar):
 
     meaning = "the expected loss under the posterior"
 
+    @guarded
     def __new__(cls, posterior: Distribution, loss: Lambda, action: Any) -> PosteriorRisk:
         taken = action if isinstance(action, Distribution) else read_point(action)
         return cls.make(expected_loss(read_law(posterior), read_loss(loss), taken), taken, posterior)
@@ -205,7 +208,7 @@ def _is_run_of_integers(actions: object) -> bool:
 
 def _read_actions(over: Any) -> Set:
     if isinstance(over, (list, tuple, set, range)) or (isinstance(over, Range) and over.is_finite_set):
-        over = FiniteSet(*map(read_point, over))
+        over = FiniteSet(*map(read_point, read_list(over, "actions")))
     if not isinstance(over, Set) or over is S.EmptySet:
         raise InvalidModel(
             f"over= takes a set with at least one action, such as FiniteSet(-1, 1); got {over}"
@@ -265,6 +268,7 @@ class BayesActions(Defined, SetValued):
 
     meaning = "the actions whose posterior risk is least"
 
+    @guarded
     def __new__(cls, posterior: Distribution, loss: Lambda, over: Any = S.Reals) -> BayesActions:
         whole = Range(over) if isinstance(over, range) else over
         if _is_run_of_integers(whole) and whole.sup - whole.inf > _FEW_VALUES and is_convex(read_loss(loss)):

@@ -8,12 +8,14 @@ from typing import Any
 
 from sympy import Add, Basic, Expr, Lambda, Symbol, Tuple
 
+from exactlearn.engine.guard import guarded
 from exactlearn.errors import InvalidModel
 from exactlearn.model.branching import Choice, Select
 from exactlearn.model.named import Defined
 from exactlearn.model.node import Node, Scalar
 from exactlearn.model.pen import Pen
 from exactlearn.model.reading import read_expression
+from exactlearn.numbers.lists import is_list, read_list
 
 from .predictors import Entry, apply, combined, is_randomised, read_predictor
 
@@ -35,13 +37,14 @@ class Dictionary(Node):
 
     is_iterable = _iterable = False  # SymPy must not unpack it
 
+    @guarded
     def __new__(cls, predictors: Mapping[Any, Any] | Iterable[Any]) -> Dictionary:
         if isinstance(predictors, Dictionary):
             return predictors
-        if not isinstance(predictors, Iterable) or isinstance(predictors, (str, set, frozenset)):
+        if not is_list(predictors) or isinstance(predictors, (set, frozenset)):
             raise InvalidModel("Dictionary takes a list of predictors, or a dict of them by key")
         pairs = predictors.items() if isinstance(predictors, Mapping) else enumerate(predictors, start=1)
-        entries = [Entry.make(_read_key(key), read_predictor(predictor)) for key, predictor in pairs]
+        entries = [Entry.make(_read_key(key), read_predictor(f)) for key, f in read_list(pairs, "predictors")]
         if not entries:
             raise InvalidModel("the dictionary is empty: give it at least one predictor")
         if len({entry.args[0] for entry in entries}) < len(entries):
@@ -91,11 +94,12 @@ class Dictionary(Node):
         if isinstance(values, Mapping):
             keyed = {_read_key(key): value for key, value in values.items()}
             values = [keyed[key] for key in self.keys()] if keyed.keys() == self._by_key.keys() else []
-        numbers = Tuple(*map(read_expression, values)) if isinstance(values, Iterable) else Tuple()
+        numbers = Tuple(*map(read_expression, read_list(values, what) if is_list(values) else ()))
         if len(numbers) != len(self):
             raise InvalidModel(f"give {len(self)} {what}, one for each entry: as a list in order, or by key")
         return numbers
 
+    @guarded
     def select(self, index: Any) -> Lambda:
         """The predictor that is the entry whose key is the value of `index`."""
         if isinstance(index, SelectedKey) and index.parts[0].keys() == self.keys():
@@ -104,11 +108,13 @@ class Dictionary(Node):
         key = _read_key(index) if isinstance(index, str) else read_expression(index)
         return combined(self.entries, lambda values: Select.assemble(key, self.keys(), Tuple(*values)))
 
+    @guarded
     def argmin(self, scores: Any) -> SelectedKey:
         """The entry with the least score; ties go to the earliest. As a number, it is that entry's key."""
         numbers = self.for_each_entry(scores, "scores")
         return SelectedKey.make(Choice.assemble(numbers, self.keys()), self, numbers)
 
+    @guarded
     def aggregate(self, weights: Any) -> Lambda:
         """The predictor that is the weighted sum of the entries."""
         numbers = self.for_each_entry(weights, "weights")

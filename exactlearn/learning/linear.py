@@ -18,6 +18,7 @@ from sympy import (
 )
 from sympy.matrices.expressions.matexpr import MatrixElement
 
+from exactlearn.engine.guard import guarded
 from exactlearn.errors import InvalidModel, NoClosedForm
 from exactlearn.limits.budget import over_budget, raised
 from exactlearn.model.branching import Cases
@@ -126,6 +127,7 @@ class Determinant(Computed, Scalar):
     text, latex = "det(%s)", r"\det %s"
     meaning = "expanding the determinant"
 
+    @guarded
     def __new__(cls, matrix: Any) -> Determinant:
         square = (
             protect(matrix)

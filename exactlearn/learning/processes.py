@@ -8,6 +8,7 @@ from typing import Any
 from sympy import Abs, Basic, Expr, Integer, S, Tuple
 from sympy.core.symbol import Str
 
+from exactlearn.engine.guard import guarded
 from exactlearn.errors import InvalidModel, NoClosedForm
 from exactlearn.model.branching import Maximum
 from exactlearn.model.function_classes import ArbitraryClass, Member
@@ -111,6 +112,7 @@ class Deviation(Defined, Scalar):
     is_against_ghost = False
     precedence = 40  # a supremum reaches as far as a sum does
 
+    @guarded
     def __new__(cls, dictionary: Any, sample: Sample) -> Expr:
         data = _read_sample(sample)
 
@@ -168,6 +170,7 @@ class RademacherComplexity(Defined, Scalar):
     text, latex = "Rad_%s(%s)", r"\hat{\mathcal{R}}_{%s}\left(%s\right)"
     meaning = "the mean, over independent signs, of the best correlation with them"
 
+    @guarded
     def __new__(cls, dictionary: Any, points: Any, absolute: bool = False) -> RademacherComplexity:
         functions = read_class(dictionary)
         data = points if isinstance(points, Sample) else read_points(points)

@@ -11,6 +11,7 @@ from exactlearn.engine import exact
 from exactlearn.errors import InvalidModel, NoClosedForm
 from exactlearn.model.scope import sources
 from exactlearn.model.table import Table
+from exactlearn.numbers.lists import read_list
 
 from .classes.base import InfiniteClass
 from .dictionaries import Dictionary
@@ -36,7 +37,7 @@ def risk_table(task: Task, dictionary: Any, data: Any = None, *, assuming: Any =
     }
     winners = {"oracle": _least(entries, columns["risk"], assuming)}
     if data is not None:
-        rows = list(data) if isinstance(data, Iterator) else data
+        rows = read_list(data, "rows") if isinstance(data, Iterator) else data
         scores = [exact(task.empirical_risk(entry, rows), assuming=assuming) for entry in entries.entries]
         columns["empirical risk"], winners["ERM"] = scores, _least(entries, scores, assuming)[:1]
     columns["best"] = [

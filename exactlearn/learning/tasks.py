@@ -8,6 +8,7 @@ from typing import Any
 
 from sympy import Add, Basic, Dummy, Expr, Integer, Lambda, Tuple
 
+from exactlearn.engine.guard import guarded
 from exactlearn.errors import InvalidModel, NoClosedForm
 from exactlearn.model.branching import Choice, Minimum, Select
 from exactlearn.model.data.listed import read_data
@@ -90,6 +91,7 @@ def _check_outcomes(outcome: Basic, loss: Lambda) -> None:
 class Task(Node):
     """Predicting `Y` from `X` under a loss. `X` is an expression, a tuple of them, or None."""
 
+    @guarded
     def __new__(cls, X: Any, Y: Any, loss: Any) -> Task:
         features = Tuple() if X is None else read_point(X)
         outcome, function = read_point(Y), read_loss(loss)
@@ -118,6 +120,7 @@ class Task(Node):
         """The loss of a predictor on one example."""
         return incurred(self.loss, apply(predictor, list(features)), outcome)
 
+    @guarded
     def risk(self, predictor: Any) -> Expr:
         """The expected loss. For a learning rule it is random: it is taken given the rule's samples."""
         function = read_predictor(predictor)
@@ -147,6 +150,7 @@ class Task(Node):
         needed = known if sources(part) or any(not isinstance(k, Sample) for k in known) else []
         return self._risk(entry if key is None else Entry.make(key, entry), needed)
 
+    @guarded
     def empirical_risk(self, predictor: Any, data: Any) -> Expr:
         """The average loss on a `Sample`, or on rows (*features, outcome)."""
         function = read_predictor(predictor)
@@ -179,6 +183,7 @@ class Task(Node):
             self._risk(entry, list(dict.fromkeys([*known_to(entry), *given]))) for entry in dictionary.entries
         ]
 
+    @guarded
     def oracle_risk(self, dictionary: Any, given: Any = None) -> Expr:
         """The least risk of an entry, where the variables in `given` are known."""
         known = [] if given is None else list(given) if isinstance(given, (list, tuple)) else [given]
@@ -190,6 +195,7 @@ class Task(Node):
         kept = contenders.under_law(entries, self.loss, [*self.features, self.outcome], bool(known))
         return OracleRisk.make(Minimum(*self._risks(kept, known)), entries)
 
+    @guarded
     def oracles(self, dictionary: Any) -> Basic:
         """The set of the keys of the entries whose risk is least."""
         if isinstance(dictionary, InfiniteClass):
@@ -197,6 +203,7 @@ class Task(Node):
         entries = Dictionary(dictionary)
         return Minimisers.make(entries.keys(), Tuple(*self._risks(entries)))
 
+    @guarded
     def erm(self, dictionary: Any, data: Any) -> Lambda:
         """The entry with the least empirical risk; ties go to the earliest. A class states its own rule."""
         if isinstance(dictionary, InfiniteClass):
@@ -210,11 +217,13 @@ class Task(Node):
             entries = contenders.on_rows(entries, self.loss, examples)
         return entries.select(entries.argmin([self.empirical_risk(entry, data) for entry in entries.entries]))
 
+    @guarded
     def bayes_risk(self, given: Any = None) -> Expr:
         """The least risk of any predictor, where the variables in `given` are known."""
         random = [feature for feature in self.features if sources(feature)]
         return BayesRisk.make(E(bayes_loss(Law(self.outcome, given=[random, given]), self.loss), given))
 
+    @guarded
     def loss_class(self, dictionary: Any) -> Dictionary | InfiniteClass:
         """The dictionary of the entries' losses, as functions of (*features, outcome)."""
         if isinstance(dictionary, InfiniteClass):

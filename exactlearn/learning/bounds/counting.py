@@ -6,6 +6,7 @@ from typing import Any
 
 from sympy import Add, Basic, Contains, Dummy, Integer, S, Sum, binomial, log, sqrt
 
+from exactlearn.engine.guard import guarded
 from exactlearn.errors import InvalidModel
 from exactlearn.limits.budget import over_budget, raised
 from exactlearn.model.branching import Maximum
@@ -45,6 +46,7 @@ class SauerBound(Formula):
     meaning = "Sauer: a class of VC dimension d gives n points at most C(n, 0) + ... + C(n, d) labellings"
     letters, hypotheses = (d, n), (_DIMENSION, SIZE)
 
+    @guarded
     def __new__(cls, dimension: Any, n: Any, form: str = "sum") -> Any:
         forms = {"sum": SauerBound, "exponential": SauerExponentialBound, "polynomial": SauerPolynomialBound}
         if form not in forms:
@@ -96,6 +98,7 @@ class VCGeneralisationBound(Formula):
     hypotheses = (RISK, SIZE, CONFIDENCE)
     shape = risk + sqrt(8 / n * log(4 * growth / delta))
 
+    @guarded
     def __new__(cls, empirical_risk: Any, functions: Any, n: Any, delta: Any) -> VCGeneralisationBound:
         size = read_expression(n)
         cls.read(empirical_risk, 1, size, delta)  # so that a bad n is not reported as a bad 2n
@@ -118,6 +121,7 @@ class MassartBound(Defined, Scalar):
     text, latex = "Massart_%s(%s)", r"\operatorname{Massart}_{%s}\left(%s\right)"
     meaning = "Massart: M vectors of length at most r have Rademacher complexity at most r sqrt(2 log M)/n"
 
+    @guarded
     def __new__(cls, functions: Any, points: Any, absolute: bool = False) -> MassartBound:
         functions, rows = read_class(functions), read_points(points)
         size = Integer(len(rows))

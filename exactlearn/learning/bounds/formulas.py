@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Self
 
 from sympy import Basic, Contains, Dummy, Expr, S, Symbol
 
+from exactlearn.engine.guard import guarded
 from exactlearn.errors import InvalidModel, NoClosedForm
 from exactlearn.model.context import Context
 from exactlearn.model.named import Computed
@@ -36,6 +37,7 @@ class Formula(Computed, Scalar):
     shape: ClassVar[Expr]
 
     @classmethod
+    @guarded
     def read(cls, *values: Any) -> Self:
         """The formula at a user's values. Plain numbers are checked at once."""
         formula = cls.make(*map(read_expression, values))

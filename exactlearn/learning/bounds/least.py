@@ -12,6 +12,7 @@ from sympy.core.relational import Relational
 
 from exactlearn.engine import budget, calculus, derive, exact
 from exactlearn.engine.enclosure import enclose
+from exactlearn.engine.guard import guarded
 from exactlearn.engine.rules.roots import roots
 from exactlearn.errors import InvalidModel, NoClosedForm, TooLarge, Undefined
 from exactlearn.limits.budget import over_budget
@@ -161,6 +162,7 @@ class Least(Searched, Scalar):
 
     meaning = "it holds there, and fails at every smaller size"
 
+    @guarded
     def __new__(cls, n: Any, condition: Any) -> Least:
         claim = read_event(condition)
         if not isinstance(n, Symbol):

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 from sympy import Add, Basic, Expr, Tuple
 
 from exactlearn.engine import exact
+from exactlearn.engine.guard import guarded
 from exactlearn.errors import InvalidModel, NoClosedForm, TooLarge, Undefined
 from exactlearn.model.branching import Maximum, Minimum
 from exactlearn.model.context import Context
@@ -105,6 +106,7 @@ class Markov(TailBound):
     title = MarkovFormula.title
     meaning = "Markov: P(Z >= a) <= mu/a, for Z >= b >= 0 with mean mu, and a > 0"
 
+    @guarded
     def __new__(cls, event: Any) -> Markov:
         written, level = read_inequality(event, cls.title)
         random, constant = split(written)
@@ -130,6 +132,7 @@ class Chebyshev(TailBound):
     title = ChebyshevFormula.title
     meaning = "Chebyshev: P(|Z - E[Z]| >= t) <= v/t^2, for a finite variance v; t reaches the nearer tail"
 
+    @guarded
     def __new__(cls, event: Any) -> Chebyshev:
         tails = read_tails(event, cls.title)
         variance = _finite(Var(tails.quantity), tails.quantity, "variance", cls.title)
@@ -142,6 +145,7 @@ class Cantelli(TailBound):
     title = CantelliFormula.title
     meaning = "Cantelli, for each tail: P(Z - E[Z] >= t) <= v/(v + t^2), for a finite variance v"
 
+    @guarded
     def __new__(cls, event: Any) -> Cantelli:
         tails = read_tails(event, cls.title)
         variance = _finite(Var(tails.quantity), tails.quantity, "variance", cls.title)
@@ -162,6 +166,7 @@ class Hoeffding(TailBound):
         "w adds up the squared widths of their ranges"
     )
 
+    @guarded
     def __new__(cls, event: Any, within: Any = None) -> Hoeffding:
         tails, kinds, mean = _read_sum(event, within, cls.title)
         widths = Add(*(kind.count * (kind.scale * (high - low)) ** 2 for kind, (low, high) in kinds))
@@ -180,6 +185,7 @@ class Bernstein(TailBound):
         "terms stay within b of their means"
     )
 
+    @guarded
     def __new__(cls, event: Any, within: Any = None) -> Bernstein:
         tails, kinds, mean = _read_sum(event, within, cls.title)
         variance = Add(*(kind.count * kind.scale**2 * Var(kind.body) for kind, _ in kinds))
@@ -204,6 +210,7 @@ class Chernoff(TailBound):
         "the relative entropy of two Bernoulli laws, and a lower tail is the upper tail of 1 minus the terms"
     )
 
+    @guarded
     def __new__(cls, event: Any, within: Any = None) -> Chernoff:
         tails, kinds, mean = _read_sum(event, within, cls.title)
         count = Add(*(kind.count for kind, _ in kinds))

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
 
 from sympy import Add, Basic, Expr, Or, exp
 
+from exactlearn.engine.guard import guarded
 from exactlearn.errors import InvalidModel
 from exactlearn.model.branching import Maximum, Minimum
 from exactlearn.model.queries import P
@@ -14,6 +15,7 @@ from exactlearn.model.reading import read_event, read_expression
 from exactlearn.model.samples import Sample
 from exactlearn.model.scope import sources
 from exactlearn.model.statistics import Mean
+from exactlearn.numbers.lists import is_list, read_list
 
 from ..classes.base import InfiniteClass, LossClass
 from ..classes.capacity import Growth
@@ -103,8 +105,8 @@ class UnionBound(TailBound):
     def __new__(cls, events: Any, each: Callable[[Basic], Any] | None = None, within: Any = None) -> Any:
         if each is not None and not callable(each):
             raise InvalidModel(f"each= takes P or a bound such as Hoeffding, and got {each}")
-        if isinstance(events, Iterable) and not isinstance(events, str):
-            parts = list(map(read_event, events))
+        if is_list(events):
+            parts = list(map(read_event, read_list(events, "events")))
             event = Or(*parts)
         else:
             event = read_event(events)
@@ -123,6 +125,7 @@ class DictionaryBound(UnionBound):
     )
 
     @classmethod
+    @guarded
     def over(cls, event: Basic, within: Any) -> Any:
         functions, size, deviation, level = _read_deviation(event, cls.title)
         if not isinstance(functions, Dictionary):
@@ -140,6 +143,7 @@ class DKW(TailBound):
     title = DKWFormula.title
     meaning = "Dvoretzky-Kiefer-Wolfowitz, two-sided, with Massart's constant 2, for any law on the line"
 
+    @guarded
     def __new__(cls, event: Any) -> DKW:
         functions, size, _, level = _read_deviation(event, cls.title)
         if not isinstance(functions, Thresholds):
@@ -153,6 +157,7 @@ class VCBound(TailBound):
     title = VCFormula.title
     meaning = "Vapnik-Chervonenkis, two-sided, for values 0 and 1; G counts the labellings of 2n points"
 
+    @guarded
     def __new__(cls, event: Any) -> VCBound:
         functions, size, deviation, level = _read_deviation(event, cls.title)
         is_listed = isinstance(functions, (Dictionary, LossClass))

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from sympy import Basic, Expr, Integer, Lambda, Rational, S, Symbol, Tuple
 
+from exactlearn.engine.guard import guarded
 from exactlearn.errors import InvalidModel, NoClosedForm, TooLarge
 from exactlearn.limits.budget import over_budget, raised
 from exactlearn.model.named import Defined
@@ -121,6 +122,7 @@ class InfiniteClass(Node):
             )
         return sorted(self.masks(points), key=lambda mask: self.preference(points, mask))
 
+    @guarded
     def on(self, points: Any) -> Dictionary:
         """A dictionary with one predictor for each labelling of the points, in the order of the tie rule."""
         kept, _ = self.arranged(read_points(points))
@@ -222,6 +224,7 @@ class LossClass(Node):
         outcome = Symbol("y", real=True)
         return Lambda((*member.variables, outcome), incurred(self.args[1], member.expr, outcome))
 
+    @guarded
     def on(self, rows: Any) -> Dictionary:
         """A dictionary with the loss of one predictor for each labelling of the rows' features."""
         return Dictionary(map(self.of, self.members.on(self.split(read_points(rows))[0])))

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from typing import Any
 
 from sympy import Basic, Eq, Expr, Integer, S, Symbol, Tuple
 
+from exactlearn.engine.guard import guarded
 from exactlearn.errors import InvalidModel, NoClosedForm
 from exactlearn.model.branching import Cases
 from exactlearn.model.context import Context
@@ -16,6 +16,7 @@ from exactlearn.model.pen import Pen
 from exactlearn.model.reading import read_expression
 from exactlearn.model.samples import Sample
 from exactlearn.model.working import Aside, Working
+from exactlearn.numbers.lists import is_list
 
 from ..dictionaries import Dictionary
 from ..losses import zero_one
@@ -59,9 +60,10 @@ class Growth(Computed, Scalar):
     # args: (class, n, domain)
     is_integer = is_positive = True
 
+    @guarded
     def __new__(cls, functions: Any, n: Any, domain: Any = None) -> Expr:
         read = read_class(functions)
-        if isinstance(n, Sample) or (isinstance(n, Iterable) and not isinstance(n, str)):
+        if isinstance(n, Sample) or is_list(n):
             if domain is not None:
                 raise InvalidModel("domain= goes with a number of points: leave it out when you list them")
             on_line = isinstance(read, InfiniteClass) and read.width == 1
@@ -126,6 +128,7 @@ class VCDimension(Computed, Scalar):
 
     is_integer = is_nonnegative = True
 
+    @guarded
     def __new__(cls, functions: Any, domain: Any = None) -> VCDimension:
         read = read_class(functions)
         return cls.make(read, _read_domain(domain))

@@ -9,6 +9,7 @@ from typing import Any
 from sympy import Basic, Expr, FiniteSet, Integer, S, Symbol, Tuple
 from sympy.logic.boolalg import Boolean
 
+from exactlearn.engine.guard import guarded
 from exactlearn.errors import NoClosedForm
 from exactlearn.limits.budget import over_budget, raised
 from exactlearn.model.context import Context
@@ -74,6 +75,7 @@ def _recount(functions: Any, points: Sequence[Tuple]) -> Expr:
 class _OnPoints(Computed):
     """With args (class, points)."""
 
+    @guarded
     def __new__(cls, functions: Any, points: Any) -> Any:
         if isinstance(points, Sample) and points.n.is_Integer:
             if (values := support(points.variables)) is None:
@@ -120,6 +122,7 @@ class Shatters(_OnPoints, Boolean):
     text, latex = "%s shatters %s", r"%s \text{ shatters } %s"
     meaning = "every labelling must come from a member"
 
+    @guarded
     def witness(self) -> dict[tuple[Any, ...], Basic] | tuple[Any, ...]:
         """A dict from each labelling to a member that gives it; or else a labelling that none gives."""
         functions, points = self.args[0], self.args[1].args

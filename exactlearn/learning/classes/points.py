@@ -19,6 +19,7 @@ from exactlearn.model.queries import Law
 from exactlearn.model.reading import as_tuple, read_point
 from exactlearn.model.samples import Sample
 from exactlearn.model.variables import RandomVariable
+from exactlearn.numbers.lists import is_list, read_list
 
 _MOST_OUTCOMES = 800
 
@@ -28,11 +29,10 @@ def read_points(points: Any) -> list[Tuple]:
     if isinstance(points, Sample):
         if not points.n.is_Integer:
             raise NoClosedForm(f"this needs the draws one by one: give the size {points.n} as a number")
-        points = map(points.draw, range(1, points.n + 1))
+        points = map(points.draw, read_list(range(1, points.n + 1), "draws"))
     if isinstance(points, Data) or hasattr(points, "ndim"):
         points = Data(points).rows()
-    is_listed = isinstance(points, Iterable) and not isinstance(points, str)
-    if not (read := list(map(read_point, points)) if is_listed else []):
+    if not (read := list(map(read_point, read_list(points, "points"))) if is_list(points) else []):
         raise InvalidModel("there are no points: give a Sample, or a list with at least one point")
     return list(map(as_tuple, read))
 

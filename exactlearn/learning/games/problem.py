@@ -7,6 +7,7 @@ from typing import Any
 from sympy import And, Basic, Dict, Eq, Expr, Max, Or, S, Tuple, default_sort_key
 
 from exactlearn.engine import exact
+from exactlearn.engine.guard import guarded
 from exactlearn.errors import InvalidModel
 from exactlearn.model.branching import Maximum
 from exactlearn.model.context import Context
@@ -44,6 +45,7 @@ class DecisionProblem(Setting):
     and a law may stand wherever an action does.
     """
 
+    @guarded
     def __new__(cls, states: Any, actions: Any, loss: Any, data: Any = None) -> DecisionProblem:
         truths, choices = read_space(states, "states"), read_space(actions, "actions")
         names = [
@@ -63,6 +65,7 @@ class DecisionProblem(Setting):
     def _belief(self, prior: Any) -> Belief:
         return Belief(self, read_prior(prior, self.states))
 
+    @guarded
     def risk(self, rule: Any, state: Any) -> Expr:
         """The rule's expected loss in a state. A symbol for a continuous state gives the risk function."""
         truth = read_label(state)
@@ -72,6 +75,7 @@ class DecisionProblem(Setting):
             raise InvalidModel(f"{truth} is not among the states {self.states}: use one of them")
         return self.risk_in(self._rule(rule), truth)
 
+    @guarded
     def risks(self, rule: Any) -> Tuple:
         """The rule's risk in each of the listed states, in their order."""
         if not isinstance(self.states, Tuple):
@@ -79,6 +83,7 @@ class DecisionProblem(Setting):
         read = self._rule(rule)
         return Tuple(*(self.risk_in(read, state) for state in self.states))
 
+    @guarded
     def pure_risks(self) -> Basic:
         """A `Dict` from every pure rule to its risks."""
         return PureRisks.make(self.as_game())
@@ -92,11 +97,13 @@ class DecisionProblem(Setting):
     def _supremum(self, *rules: Any) -> Expr:
         return GreatestOverStates.make(self, *map(self._rule, rules))
 
+    @guarded
     def maximum_risk(self, rule: Any) -> Expr:
         """The supremum of the rule's risk over the states."""
         worst = Maximum(*self.risks(rule)) if isinstance(self.states, Tuple) else self._supremum(rule)
         return MaximumRisk.make(worst, shown(self._rule(rule)))
 
+    @guarded
     def dominates(self, rule: Any, other: Any) -> Basic:
         """The claim, for `prove`, that the first rule's risk is nowhere larger and somewhere smaller."""
         if not isinstance(self.states, Tuple):
@@ -104,6 +111,7 @@ class DecisionProblem(Setting):
         pairs = list(zip(self.risks(rule), self.risks(other), strict=True))
         return And(*(a <= b for a, b in pairs), Or(*(a < b for a, b in pairs)))
 
+    @guarded
     def bayes_risk(self, prior: Any, rule: Any = None) -> Expr:
         """The rule's risk averaged over the prior; with no rule, the least that any rule has."""
         belief = self._belief(prior)
@@ -112,6 +120,7 @@ class DecisionProblem(Setting):
         read = self._rule(rule)
         return PriorRisk.make(belief.mean(lambda state: self.risk_in(read, state)), belief.prior, shown(read))
 
+    @guarded
     def bayes_actions(self, prior: Any, observation: Any = None) -> Basic:
         """The set of the best actions after this observation, which may be a symbol."""
         if (observation is None) == self.has_data:
@@ -124,22 +133,27 @@ class DecisionProblem(Setting):
             place_of(seen, Tuple(*belief.listed), "possible observations")
         return belief.best_actions(seen)
 
+    @guarded
     def bayes_rules(self, prior: Any) -> Basic:
         """The set of all pure Bayes rules. The randomised ones are their mixtures."""
         return self._belief(prior).best_rules()
 
+    @guarded
     def minimax_risk(self, randomised: bool = True) -> Expr:
         """The least maximum risk of any rule, or of any pure rule."""
         return (MinimaxRisk if randomised else PureMinimaxRisk).make(self.as_game())
 
+    @guarded
     def minimax_rule(self) -> Basic:
         """A minimax rule, perhaps randomised. Of several, one with the least total risk: it is admissible."""
         return MinimaxRule.make(self.as_game())
 
+    @guarded
     def pure_minimax_rules(self) -> Basic:
         """The set of all pure rules whose maximum risk is least among pure rules."""
         return PureMinimaxRules.make(self.as_game())
 
+    @guarded
     def least_favourable_prior(self) -> Basic:
         """A prior whose Bayes risk is greatest. Of several, it is one, and always the same one."""
         return LeastFavourablePrior.make(self.as_game())
@@ -147,14 +161,17 @@ class DecisionProblem(Setting):
     def _rivalry(self, rule: Any, randomised: bool) -> tuple[Basic, ...]:
         return self.as_game(), self.risks(rule), S(bool(randomised)), shown(self._rule(rule))
 
+    @guarded
     def is_admissible(self, rule: Any, randomised: bool = True) -> Basic:
         """The claim that no rule dominates this one; with `randomised=False`, that no pure rule does."""
         return Eq(Admissibility.make(*self._rivalry(rule, randomised)), 1, evaluate=False)
 
+    @guarded
     def dominating_rule(self, rule: Any, randomised: bool = True) -> Basic:
         """An admissible rule that dominates this one. It is `Undefined` if there is none."""
         return DominatingRule.make(*self._rivalry(rule, randomised))
 
+    @guarded
     def admissible_rules(self, randomised: bool = True) -> Basic:
         """The set of the pure rules that are admissible."""
         return AdmissibleRules.make(self.as_game(), S(bool(randomised)))

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
-from itertools import islice
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from sympy import Basic, Dict, Interval, Lambda, MatrixBase, Range, S, Set, Symbol, Tuple, Union
 
-from exactlearn.errors import InvalidModel, TooLarge
+from exactlearn.errors import InvalidModel
 from exactlearn.model.laws.base import Distribution
 from exactlearn.model.laws.finite import Finite
 from exactlearn.model.node import Noun
 from exactlearn.model.reading import protect, read_expression, read_point
+from exactlearn.numbers.lists import is_list, read_list
 
 from ..losses import read_loss
 from ..predictors import read_predictor
@@ -36,10 +36,8 @@ def read_space(space: Any, kind: str) -> Basic:
     if isinstance(space, Set) and not space.is_finite_set:
         if isinstance(space, (Interval, Union, Range)) or space in (S.Integers, S.Naturals, S.Naturals0):
             return protect(space)
-    elif isinstance(space, Iterable) and not isinstance(space, (str, set, frozenset)):
-        labels = [read_label(label) for label in islice(space, _MOST_LABELS + 1)]
-        if len(labels) > _MOST_LABELS:
-            raise TooLarge(f"at most {_MOST_LABELS:,} {kind} can be listed: give an Interval")
+    elif is_list(space) and not isinstance(space, (set, frozenset)):
+        labels = list(map(read_label, read_list(space, kind, _MOST_LABELS, "give an Interval")))
         if not labels or len(set(labels)) < len(labels):
             raise InvalidModel(f"list at least one of the {kind}, and none twice; got {space}")
         return Tuple(*labels)
@@ -59,7 +57,7 @@ def _in_order(entries: Any, labels: Basic, what: str, kind: str) -> Sequence[Any
     if isinstance(entries, _TABLES):
         placed = {place_of(read_label(key), labels, kind): entry for key, entry in entries.items()}
         entries = [placed[place] for place in sorted(placed)]
-    found = list(entries) if isinstance(entries, Iterable) and not isinstance(entries, str) else []
+    found = read_list(entries, "entries") if is_list(entries) else []
     if len(found) != len(labels):
         raise InvalidModel(f"{what} needs one entry for each of the {kind} {labels}, and has {len(found)}")
     return found

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from typing import Any
 
 from sympy import Add, Basic, Expr, ImmutableMatrix, MatrixExpr, S, diag
 
+from exactlearn.engine.guard import guarded
 from exactlearn.errors import InvalidModel
 from exactlearn.model.context import Context
 from exactlearn.model.named import Computed, Defined
@@ -15,6 +15,7 @@ from exactlearn.model.pen import Pen
 from exactlearn.model.reading import read_expression
 from exactlearn.model.scope import sources
 from exactlearn.numbers.grids import arithmetic
+from exactlearn.numbers.lists import is_list
 from exactlearn.numbers.packed import Table, unpacked
 
 from ..linear import MatrixValued, NamedMatrix, SquaredLength, read_table
@@ -121,7 +122,7 @@ class FixedDesign:
             raise InvalidModel(
                 "in a fixed design only the noise is random: use E on coefficients(X, y) instead"
             )
-        listed = isinstance(noise, Iterable) and not isinstance(noise, str)
+        listed = is_list(noise)
         variances = design.column(noise, "noise_variance") if listed else [read_expression(noise)]
         self._variances = list(map(_checked, unpacked(variances) if listed else variances))
 
@@ -139,6 +140,7 @@ class FixedDesign:
             raise InvalidModel('at= gives the rows for predictions: write of="predictions"')
         return None if of == "coefficients" else self._design.rows_at(at)
 
+    @guarded
     def bias(self, of: str = "coefficients", at: Any = None) -> MatrixExpr:
         """The expected values less the true ones, as a column."""
         if (rows := self._rows(of, at)) is not None:
@@ -148,6 +150,7 @@ class FixedDesign:
             raise InvalidModel('with means= there are no true coefficients: write of="predictions"')
         return RidgeBias.make(Difference.make(self._design.coefficients(self._means), self._truth))
 
+    @guarded
     def covariance(self, of: str = "coefficients", at: Any = None) -> MatrixExpr:
         rows, args = self._rows(of, at), self._design.args
         weights = Weights.make(*args) if rows is None else Smoother.make(*args, rows)
@@ -158,6 +161,7 @@ class FixedDesign:
     def squared_bias(self, of: str = "coefficients", at: Any = None) -> Expr:
         return self._summary(SquaredBias, SquaredLength.make(self.bias(of, at)), of, at)
 
+    @guarded
     def variance(self, of: str = "coefficients", at: Any = None) -> Expr:
         if at is None and len(self._variances) == 1:
             squares = WeightSquares if self._rows(of, at) is None else HatSquares

@@ -6,6 +6,7 @@ from typing import Any
 
 from sympy import Expr, ImmutableMatrix, Integer, Lambda, MatrixExpr, S, Tuple
 
+from exactlearn.engine.guard import guarded
 from exactlearn.errors import InvalidModel
 from exactlearn.model.named import Defined
 from exactlearn.model.node import Node, Scalar
@@ -49,15 +50,18 @@ class Ridge(Node):
     def _design(self, X: Any, feature_map: Any) -> Design:
         return Design.read(X, feature_map, self.args)
 
+    @guarded
     def matrix(self, X: Any, feature_map: Any = None) -> MatrixExpr:
         """X'X + penalty I, with the features centred for an intercept."""
         return PenalisedGram.make(*self._design(X, feature_map).args)
 
+    @guarded
     def coefficients(self, X: Any, y: Any, feature_map: Any = None) -> MatrixExpr:
         """The fitted coefficients, as a column."""
         design = self._design(X, feature_map)
         return design.coefficients(design.column(y))
 
+    @guarded
     def intercept(self, X: Any, y: Any, feature_map: Any = None) -> Expr:
         """The fitted constant."""
         if not self.has_intercept:
@@ -65,36 +69,43 @@ class Ridge(Node):
         design = self._design(X, feature_map)
         return RidgeCoefficient.make(design.intercept(design.column(y)), S.Zero)
 
+    @guarded
     def predictions(self, X: Any, y: Any, feature_map: Any = None, *, at: Any = None) -> MatrixExpr:
         """The fitted values, or the predictions `at` other rows of inputs, as a column."""
         design = self._design(X, feature_map)
         return design.predictions(design.column(y), design.rows_at(at))
 
+    @guarded
     def residuals(self, X: Any, y: Any, feature_map: Any = None) -> MatrixExpr:
         """The responses less the fitted values."""
         design = self._design(X, feature_map)
         return design.residuals(design.column(y))
 
+    @guarded
     def hat_matrix(self, X: Any, feature_map: Any = None) -> MatrixExpr:
         """The matrix that takes the responses to the fitted values."""
         design = self._design(X, feature_map)
         return Smoother.make(*design.args, design.features)
 
+    @guarded
     def degrees_of_freedom(self, X: Any, feature_map: Any = None) -> Expr:
         """The trace of the hat matrix. An intercept counts 1."""
         return DegreesOfFreedom.make(*self._design(X, feature_map).args)
 
+    @guarded
     def leave_one_out_residuals(self, X: Any, y: Any, feature_map: Any = None) -> MatrixExpr:
         """Each response, less its prediction by the fit to the other examples with the same penalty."""
         design = self._design(X, feature_map)
         return design.left_out(design.column(y))
 
+    @guarded
     def leave_one_out_error(self, X: Any, y: Any, feature_map: Any = None) -> Expr:
         """The mean of the squares of the leave-one-out residuals."""
         design = self._design(X, feature_map)
         residuals = design.left_out(design.column(y), ResidualsToSquare)
         return RidgeLeaveOneOut.make(squared_length(residuals) / residuals.rows)
 
+    @guarded
     def predictor(self, X: Any, y: Any, feature_map: Any = None) -> Lambda:
         """The function of the inputs that is fitted to listed data."""
         design = self._design(X, feature_map)
@@ -107,6 +118,7 @@ class Ridge(Node):
         psi = read_feature_map(feature_map, Tuple(*ImmutableMatrix.zeros(1, design.inputs.cols)))
         return linear_predictor(psi, slopes, constant)
 
+    @guarded
     def fit(self, sample: Sample | Rows, X: Any, Y: Any, feature_map: Any = None) -> Lambda:
         """The predictor of `Y` from `X`, an expression or a tuple of them, that is fitted to the sample."""
         if isinstance(sample, Rows):
@@ -118,6 +130,7 @@ class Ridge(Node):
             raise InvalidModel("fit takes a Sample first; for listed data use predictor(X, y)")
         return fitted_to(sample, X, Y, feature_map, self.args[0], self.has_intercept)
 
+    @guarded
     def fixed_design(
         self,
         X: Any,

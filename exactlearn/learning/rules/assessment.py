@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from sympy import Basic, Expr, ImmutableMatrix
 
+from exactlearn.engine.guard import guarded
 from exactlearn.engine.sweep import sweep
 from exactlearn.errors import InvalidModel
 from exactlearn.model.named import Defined
@@ -16,6 +17,7 @@ from exactlearn.model.queries import E, Law
 from exactlearn.model.reading import read_expression
 from exactlearn.model.samples import Sample
 from exactlearn.model.scope import lineage, sources
+from exactlearn.numbers.lists import read_list
 
 from ..predictors import known_to, read_predictor, shown
 from .data import trained
@@ -23,6 +25,8 @@ from .neighbour_risk import neighbour_risk
 
 if TYPE_CHECKING:
     from ..tasks import Task
+
+_MOST_SIZES = 10_000
 
 
 class ExcessRisk(Defined, Scalar):
@@ -35,17 +39,20 @@ class GeneralisationGap(Defined, Scalar):
     meaning = "the risk less the average loss on the data, with its sign"
 
 
+@guarded
 def risk_law(task: Task, predictor: Any) -> Law:
     """The law of a learning rule's risk."""
     return Law(task.risk(predictor))
 
 
+@guarded
 def expected_risk(task: Task, predictor: Any) -> Expr:
     """A learning rule's risk, averaged over its samples."""
     risk = neighbour_risk(task, read_predictor(predictor))
     return E(task.risk(predictor)) if risk is None else risk
 
 
+@guarded
 def excess_risk(task: Task, predictor: Any, over: Any = None) -> Expr:
     """The risk less the Bayes risk, or less the least risk in the dictionary `over`. For a rule it is random.
 
@@ -58,6 +65,7 @@ def excess_risk(task: Task, predictor: Any, over: Any = None) -> Expr:
     return ExcessRisk.make(task.risk(function) - best, shown(function))
 
 
+@guarded
 def expected_excess_risk(task: Task, predictor: Any, over: Any = None) -> Expr:
     """The excess risk, averaged over the samples."""
     if (risk := neighbour_risk(task, read_predictor(predictor))) is not None:
@@ -97,7 +105,7 @@ def learning_curve(
     if any(isinstance(measure, Basic) or not callable(measure) for measure in measures):
         raise InvalidModel(f"of= takes functions of a predictor, such as task.excess_risk; got {of}")
     rows = []
-    for size in sizes if isinstance(sizes, Iterable) and not isinstance(sizes, str) else ():
+    for size in read_list(sizes, "sample sizes", _MOST_SIZES):
         data = task.sample(size, given)
         predictor = trained(rule, data)
         values = [read_expression(measure(predictor)) for measure in measures]

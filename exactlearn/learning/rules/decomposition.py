@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from sympy import And, Basic, Dummy, Eq, Expr, Lambda, S, Tuple
 
 from exactlearn.engine import exact
+from exactlearn.engine.guard import guarded
 from exactlearn.errors import InvalidModel
 from exactlearn.model.branching import Cases
 from exactlearn.model.context import Context
@@ -84,6 +85,7 @@ def _best_action(task: Task, point: tuple[Basic, ...]) -> Expr:
     return LeastPoint.make(PosteriorRisk(posterior, task.loss, ACTION), S.Reals)
 
 
+@guarded
 def bayes_predictor(task: Task) -> Lambda:
     """A predictor whose risk is the Bayes risk. Where several actions are best, it takes one of them."""
     if isinstance(task.outcome, Tuple):
@@ -112,6 +114,7 @@ def _mean(action: Basic, given: list[Basic]) -> Expr:
     return E(averaged(action, lambda taken: taken), given=given)
 
 
+@guarded
 def average_predictor(task: Task, predictor: Any) -> Lambda:
     """The rule's prediction at each point, averaged over its samples, and given what they share."""
     function = read_predictor(predictor)
@@ -145,6 +148,7 @@ def _overall(value: Expr) -> Expr:
     return E(value) if sources(value) else value
 
 
+@guarded
 def squared_bias(task: Task, predictor: Any, at: Any = None) -> Expr:
     """(average prediction - E[Y | X])^2 at the point `at`, or else averaged over the features."""
     function = read_predictor(predictor)
@@ -153,6 +157,7 @@ def squared_bias(task: Task, predictor: Any, at: Any = None) -> Expr:
     return SquaredBias.make(_overall(bias**2), shown(function))
 
 
+@guarded
 def variance(task: Task, predictor: Any, at: Any = None) -> Expr:
     """The variance of the prediction at the point `at`, or else averaged over the features.
 
@@ -168,6 +173,7 @@ def variance(task: Task, predictor: Any, at: Any = None) -> Expr:
     return PredictionVariance.make(_overall(spread), shown(function))
 
 
+@guarded
 def noise(task: Task, predictor: Any = 0, at: Any = None) -> Expr:
     """Var(Y | X) at the point `at`, or else averaged over the features.
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from sympy import Add, Basic, Expr, Lambda, S, Tuple, exp
 
+from exactlearn.engine.guard import guarded
 from exactlearn.errors import InvalidModel
 from exactlearn.model.laws.base import Distribution
 from exactlearn.model.laws.finite import Dirac
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 _SHAPES = ("constant", "line", "origin")
 
 
+@guarded
 def least_squares(task: Task, data: Any, model: Any = "line", penalty: Any = 0) -> Lambda:
     """The fit with the least sum of squared errors, whatever the task's own loss.
 
@@ -51,6 +53,7 @@ def least_squares(task: Task, data: Any, model: Any = "line", penalty: Any = 0) 
     return ridge.predictor(inputs, outcomes, feature_map)
 
 
+@guarded
 def gibbs_weights(task: Task, dictionary: Any, data: Any, rate: Any, prior: Any = None) -> list[Expr]:
     """The entries' weights, in proportion to prior * exp(-rate * total loss on the data).
 
@@ -79,6 +82,7 @@ def exponential_weights(task: Task, dictionary: Any, data: Any, rate: Any, prior
     return entries.aggregate(gibbs_weights(task, entries, data, rate, prior))
 
 
+@guarded
 def gibbs(task: Task, dictionary: Any, data: Any, rate: Any, prior: Any = None) -> Lambda:
     """The randomised predictor that follows one entry, drawn with the chances of `gibbs_weights`."""
     entries = Dictionary(dictionary)

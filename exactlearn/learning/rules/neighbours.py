@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from sympy import Add, Basic, Eq, Expr, Lambda, S, Tuple
 
 from exactlearn.engine import exact
+from exactlearn.engine.guard import guarded
 from exactlearn.errors import InvalidModel, NoClosedForm, TooLarge
 from exactlearn.limits.budget import over_budget, raised
 from exactlearn.model.branching import Choice, Indicator
@@ -135,6 +136,7 @@ def _labels(outcomes: Sequence[Basic], outcome: Basic) -> list[Basic]:
     return sorted(labels)
 
 
+@guarded
 def nearest_neighbour(task: Task, data: Any, k: Any = 1, vote: bool | None = None) -> Lambda:
     """The predictor from the outcomes of the `k` examples that are nearest in Euclidean distance.
 
