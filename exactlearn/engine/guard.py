@@ -1,7 +1,8 @@
 """The last line of defence: a query that no estimate refused is stopped when its time is up.
 
 SymPy never asks whether to go on, and signals reach only the main thread. So a watching thread raises an
-exception in the working one, as Ctrl-C would.
+exception in the working one, as Ctrl-C would. Python's arithmetic on long integers lets no other thread run,
+but does handle signals, so the main thread also sets a timer.
 
 Any other exception that is not a refusal is a fault of ours, and reaches the user as `InternalError`.
 
@@ -11,6 +12,7 @@ lock they would gain nothing by running together.
 
 import ctypes
 import os
+import signal
 import sys
 import threading
 import time
@@ -18,6 +20,7 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack
 from functools import wraps
 from traceback import walk_stack, walk_tb
+from types import FrameType
 from typing import ParamSpec, TypeVar
 
 from mpmath.libmp import NoConvergence
@@ -32,6 +35,7 @@ from .progress import progress
 SECONDS = 30.0
 LEAST_SECONDS = 10.0  # under a lowered budget
 _TICK = 0.1
+_LONGEST_TIMER = 10**8  # seconds; some systems take no more
 _TRIAL_SECONDS = 1.0  # long enough that filling SymPy's caches does not set the pace
 _TRIAL_ITEMS = 3
 _DELICATE = ("importlib._bootstrap", "threading", "tqdm")  # an exception here could leave a lock held
@@ -44,8 +48,8 @@ class _Overdue(BaseException):
     """Not an `Exception`, so that no rule takes it for a reason to try something else."""
 
 
-def _can_stop(thread: int) -> bool:
-    frames = [frame for frame, _ in walk_stack(sys._current_frames()[thread])]
+def _can_stop(innermost: FrameType | None) -> bool:
+    frames = [frame for frame, _ in walk_stack(innermost)]
     modules = [frame.f_globals.get("__name__", "") for frame in frames]
     if modules[0] in ("contextlib", __name__) or any(frame.f_code.co_name == "__del__" for frame in frames):
         return False
@@ -77,11 +81,25 @@ class _Watch:
             if not self.is_watching:
                 threading.Thread(target=self._watch, name="exactlearn-watch", daemon=True).start()
                 self.is_watching = True
+        self._set_timer(seconds)
 
     def stop(self) -> None:
+        self._set_timer(0)
         with self.lock:
             self.thread = self.advance = None
             self.bar.close()
+
+    def _set_timer(self, seconds: float) -> None:
+        if not hasattr(signal, "setitimer") or threading.current_thread() is not threading.main_thread():
+            return
+        if seconds and signal.getsignal(signal.SIGVTALRM) is signal.SIG_DFL:  # a profiler may be using it
+            signal.signal(signal.SIGVTALRM, self._ring)
+        if signal.getsignal(signal.SIGVTALRM) == self._ring:
+            signal.setitimer(signal.ITIMER_VIRTUAL, min(seconds, _LONGEST_TIMER), _TICK)
+
+    def _ring(self, number: int, frame: FrameType | None) -> None:
+        if self.is_mine() and self.spent() > self.allowed and _can_stop(frame):
+            raise _Overdue
 
     def _watch(self) -> None:
         while True:
@@ -97,7 +115,7 @@ class _Watch:
             self.advance = self.advance or self.bar.enter_context(progress(self.allowed, "time allowed"))
             self.advance(spent - self.shown)
             self.shown = spent
-        elif _can_stop(thread):
+        elif _can_stop(sys._current_frames()[thread]):
             ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), ctypes.py_object(_Overdue))
 
 

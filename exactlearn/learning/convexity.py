@@ -21,6 +21,8 @@ def _is_convex(expr: Expr, action: Basic) -> bool:
         return True
     if expr.is_Add or isinstance(expr, (Maximum, exp)):
         return all(_is_convex(part, action) for part in expr.args)
+    if isinstance(expr, Cases) and not expr.args[0].has(action):
+        return all(_is_convex(option, action) for option in expr.options)
     weight, rest = expr.as_independent(action, as_Add=False)
     if weight != 1:
         return Context().truth(weight >= 0) is True and _is_convex(rest, action)

@@ -43,6 +43,7 @@ from .medians import best_quantiles, pinball_level
 from .minimisers import Minimisers
 from .modes import is_all_or_nothing, modes
 from .optima import ACTION, POSITIVE_ACTION, LeastPoint, LeastPoints, LeastValue, over_actions
+from .outcomes import check_law
 from .predictors import apply
 
 _FEW_VALUES = 12
@@ -85,7 +86,12 @@ class PosteriorRisk(Defined, Scalar):
     @guarded
     def __new__(cls, posterior: Distribution, loss: Lambda, action: Any) -> PosteriorRisk:
         taken = action if isinstance(action, Distribution) else read_point(action)
-        return cls.make(expected_loss(read_law(posterior), read_loss(loss), taken), taken, posterior)
+        check_law(read_loss(loss), read_law(posterior))
+        return cls.unchecked(posterior, read_loss(loss), taken)
+
+    @classmethod
+    def unchecked(cls, posterior: Distribution, loss: Lambda, action: Basic) -> PosteriorRisk:
+        return cls.make(expected_loss(posterior, loss, action), action, posterior)
 
     def notation(self, pen: Pen) -> str:
         return _risk_name(pen, *self.parts)
@@ -120,7 +126,7 @@ class _ByLoss(Computed):
                 hit, miss = (apply(loss, [S.Zero, truth]) for truth in (S.Zero, S.One))
                 return self.searching(miss - (miss - hit) * law.mass_at(ACTION))
             return self.at_modes(modes(law, actions))
-        return self.searching(PosteriorRisk(law, loss, _stand_in(actions)))
+        return self.searching(PosteriorRisk.unchecked(law, loss, _stand_in(actions)))
 
     def at_quantiles(self, level: Expr) -> Basic:
         raise NotImplementedError
@@ -193,7 +199,7 @@ def bayes_loss(posterior: Law, loss: Lambda) -> Expr:
     """A random variable whose mean is the least risk: the least posterior risk, or a Bayes rule's loss."""
     if _needs_the_law(posterior, loss):
         return BestRisk.make(posterior, loss, S.Reals)
-    risk = PosteriorRisk(posterior, loss, ACTION)
+    risk = PosteriorRisk.unchecked(posterior, loss, ACTION)
     if posterior.given and not posterior.is_table and posterior.dimension == 1 and _reaches_its_least(loss):
         # The risk of a Bayes rule is an average under the model itself, with no quotient of densities in it.
         return incurred(loss, LeastPoint.make(risk, S.Reals), as_written(posterior.body))
@@ -257,10 +263,10 @@ class BestForecast(Computed, SetValued):
 
 
 def _is_on_zero_and_one(posterior: Distribution) -> bool:
-    law = read_law(posterior)
+    law = posterior
     if isinstance(law, Law) and isinstance(law.body, RandomVariable):
         law = law.body.source.law
-    return bool(law.size) and all(value in (S.Zero, S.One) for value, _ in law.table())
+    return law.size in (1, 2) and all(value in (S.Zero, S.One) for value, _ in law.table())
 
 
 class BayesActions(Defined, SetValued):
@@ -270,19 +276,20 @@ class BayesActions(Defined, SetValued):
 
     @guarded
     def __new__(cls, posterior: Distribution, loss: Lambda, over: Any = S.Reals) -> BayesActions:
-        whole = Range(over) if isinstance(over, range) else over
-        if _is_run_of_integers(whole) and whole.sup - whole.inf > _FEW_VALUES and is_convex(read_loss(loss)):
+        check_law(loss := read_loss(loss), read_law(posterior))
+        whole = Range(over.start, over.stop, over.step) if isinstance(over, range) else over
+        if _is_run_of_integers(whole) and whole.sup - whole.inf > _FEW_VALUES and is_convex(loss):
             best = cls(posterior, loss, Interval(whole.inf, whole.sup)).definition
-            return cls.make(BestWhole.make(best, Tuple(posterior, read_loss(loss)), whole), posterior, whole)
+            return cls.make(BestWhole.make(best, Tuple(posterior, loss), whole), posterior, whole)
         actions = _read_actions(over)
         if loss == log_loss and actions in (S.Reals, Interval(0, 1)) and _is_on_zero_and_one(posterior):
             return cls.make(BestForecast.make(average_over(posterior, "T", lambda t: t)), posterior, actions)
         if not isinstance(actions, FiniteSet):
-            if _needs_the_law(read_law(posterior), read_loss(loss)):
-                return cls.make(BestActions.make(posterior, read_loss(loss), actions), posterior, actions)
-            risk = PosteriorRisk(posterior, loss, _stand_in(actions))
+            if _needs_the_law(posterior, loss):
+                return cls.make(BestActions.make(posterior, loss, actions), posterior, actions)
+            risk = PosteriorRisk.unchecked(posterior, loss, _stand_in(actions))
             return cls.make(LeastPoints.make(risk, actions), posterior, actions)
-        risks = Tuple(*(PosteriorRisk(posterior, loss, action) for action in actions.args))
+        risks = Tuple(*(PosteriorRisk.unchecked(posterior, loss, action) for action in actions.args))
         return cls.make(Minimisers.make(Tuple(*actions.args), risks), posterior, actions)
 
     def notation(self, pen: Pen) -> str:

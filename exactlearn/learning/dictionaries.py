@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -17,7 +17,7 @@ from exactlearn.model.pen import Pen
 from exactlearn.model.reading import read_expression
 from exactlearn.numbers.lists import is_list, read_list
 
-from .predictors import Entry, apply, combined, is_randomised, read_predictor
+from .predictors import Entry, apply, check_unbound, combined, is_randomised, read_predictor
 
 
 def _read_key(key: Any) -> Expr:
@@ -89,6 +89,13 @@ class Dictionary(Node):
 
     def _abridged(self, pen: Pen) -> str:
         return pen(self.entries[0]) + pen.either(", ..., ", r", \ldots, ") + pen(self.entries[-1])
+
+    def _over(self, features: Sequence[Basic], model: Basic) -> Dictionary:
+        """Itself, once no entry is found to leave a feature unbound."""
+        arguments = {v.name for f in self if isinstance(f, Lambda) for v in f.variables}
+        for entry in self.entries:
+            check_unbound(entry, features, model, arguments)
+        return self
 
     def for_each_entry(self, values: Any, what: str) -> Tuple:
         if isinstance(values, Mapping):

@@ -23,11 +23,8 @@ def _loss(body: Expr) -> Lambda:
 squared = _loss((_action - _outcome) ** 2)
 absolute = _loss(abs(_action - _outcome))
 zero_one = _loss(Indicator(Ne(_action, _outcome)))
-hinge = _loss(Maximum(S.Zero, 1 - _action * _outcome))
+hinge = _loss(Cases([(Maximum(S.Zero, 1 - _action * _outcome), Eq(_outcome, -1) | Eq(_outcome, 1))]))
 log_loss = _loss(Cases([(Surprisal(_action), Eq(_outcome, 1)), (Surprisal(1 - _action), Eq(_outcome, 0))]))
-
-# The outcomes for which a loss is meant, where that is not all numbers.
-OUTCOMES = {hinge: ("hinge", (-1, 1)), log_loss: ("log_loss", (0, 1))}
 
 
 def pinball(tau: Any) -> Lambda:
@@ -46,6 +43,8 @@ def read_loss(loss: Any) -> Lambda:
         raise InvalidModel(
             f"a loss is a Lambda of (action, outcome), such as squared or zero_one; got {loss}"
         )
+    if not isinstance(loss.expr, Expr) or loss.expr.is_Matrix:
+        raise InvalidModel(f"a loss gives one number, unlike {loss}: wrap an event in Indicator(...)")
     return protect(loss)
 
 

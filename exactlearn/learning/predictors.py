@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from typing import Any
 
 from sympy import And, Basic, Dummy, Eq, FunctionClass, Lambda, Symbol, Tuple
 
-from exactlearn.errors import InvalidModel
+from exactlearn.errors import InvalidModel, Undefined
 from exactlearn.model.branching import Branching, Cases
 from exactlearn.model.laws.base import Distribution
 from exactlearn.model.node import Node
 from exactlearn.model.pen import Pen
 from exactlearn.model.reading import is_event, protect, read_expression, read_point
-from exactlearn.model.scope import in_order, sources, substitute
-from exactlearn.model.variables import Seal
+from exactlearn.model.scope import in_order, is_undefined, sources, substitute
+from exactlearn.model.variables import RandomVariable, Seal
+
+_FEATURE_NAME = re.compile(r"x(_?\d+)?")
 
 
 class Entry(Node):
@@ -99,6 +102,36 @@ def body_of(predictor: Basic) -> Basic:
     return predictor.expr if isinstance(predictor, Lambda) else predictor
 
 
+def check_unbound(
+    predictor: Basic, features: Sequence[Basic], model: Basic, beside: Set[str] = frozenset()
+) -> None:
+    """Refuses a symbol that is written as a feature is, but would be taken for one constant.
+
+    A parameter of the `model` is no such symbol, and with no features every predictor is a constant.
+    `beside` holds the names of the arguments of the other predictors in its dictionary.
+    """
+    function = predictor.predictor if isinstance(predictor, Entry) else predictor
+    if not features or function.is_Rational:
+        return
+    own = function.variables if isinstance(function, Lambda) else ()
+    names = {variable.name for variable in own if not isinstance(variable, Dummy)}
+    is_constant = not names and body_of(function).free_symbols.isdisjoint(own)
+    if is_constant:
+        names = {*beside, *(f.name.lower() for f in features if isinstance(f, RandomVariable))}
+    for symbol in function.free_symbols:
+        if isinstance(symbol, RandomVariable):
+            is_stray = isinstance(predictor, Entry) and symbol in features
+        else:
+            name = symbol.name if isinstance(symbol, Symbol) else ""
+            is_stray = name in names or (is_constant and bool(_FEATURE_NAME.fullmatch(name)))
+            is_stray = is_stray and symbol not in model.free_symbols
+        if is_stray:
+            raise InvalidModel(
+                f"{symbol} is not an argument of the predictor {function}, so it would be the same at every "
+                "point: write Lambda(x, ...) with that very x in its body, or give a parameter another name"
+            )
+
+
 def is_randomised(action: Basic) -> bool:
     if isinstance(action, Branching):
         return any(map(is_randomised, action.options))
@@ -136,6 +169,15 @@ def apply(function: Basic, arguments: Sequence[Basic]) -> Basic:
     # A function inside, such as one in the name of a risk, keeps its own variables.
     closed = {inner: inner for inner in function.expr.atoms(Lambda) if inner.free_symbols.isdisjoint(values)}
     return substitute(function.expr, values | closed)
+
+
+def defined(value: Basic, function: Basic, point: Sequence[Basic]) -> Basic:
+    """The function's value at the point, unless it has none there."""
+    if is_undefined(value):
+        raise Undefined(
+            f"{shown(function)} has no real value at {', '.join(map(str, point))}: keep to its domain"
+        )
+    return value
 
 
 def feature_symbols(count: int, *beside: Basic) -> tuple[Symbol, ...]:

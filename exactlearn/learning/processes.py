@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import Any
 
 from sympy import Abs, Basic, Expr, Integer, S, Tuple
@@ -28,15 +28,16 @@ from .contenders import unlike
 from .dictionaries import Dictionary
 from .listed import ListedCorrelation, mean_over_signs, values_at
 from .losses import averaged
-from .predictors import Entry, apply, known_to
+from .options import read_flag
+from .predictors import Entry, apply, defined, known_to
 
 _FEW_POINTS = 8  # for which a derivation writes out the sums
 
 
-def _value(entry: Entry | Member, point: Iterable[Basic]) -> Expr:
+def value_at(entry: Entry | Member, point: Sequence[Basic]) -> Expr:
     if isinstance(entry, Member):
         return entry(*point)
-    return averaged(apply(entry, list(point)), lambda value: value)
+    return defined(averaged(apply(entry, point), lambda value: value), entry, point)
 
 
 def _read_sample(sample: Any) -> Sample:
@@ -83,12 +84,12 @@ class EmpiricalMean(Defined, Scalar):
 
 
 def _empirical(entry: Entry | Member, sample: Sample) -> Expr:
-    return EmpiricalMean.make(sample.mean(_value(entry, sample.variables)), sample, entry)
+    return EmpiricalMean.make(sample.mean(value_at(entry, sample.variables)), sample, entry)
 
 
 def _population(entry: Entry | Member, sample: Sample) -> Expr:
     known = list(dict.fromkeys([*known_to(entry), *sample.shared]))
-    return PopulationMean.make(E(_value(entry, sample.variables), given=known), entry)
+    return PopulationMean.make(E(value_at(entry, sample.variables), given=known), entry)
 
 
 class ContinuousDeviation(Defined, Scalar):
@@ -121,7 +122,7 @@ class Deviation(Defined, Scalar):
 
         if isinstance(dictionary, ArbitraryClass):
             return cls.make(dictionary.sup(gap), dictionary, data)
-        entries = functions = read_class(dictionary)
+        entries = functions = read_class(dictionary, data)
         if functions in (Thresholds(), HalfSpaces(1)) and is_continuous(data.variables):
             ghost = data.ghost().primes if cls.is_against_ghost else ""
             variable = deviation_variable(data, cls.is_against_ghost)
@@ -172,10 +173,10 @@ class RademacherComplexity(Defined, Scalar):
 
     @guarded
     def __new__(cls, dictionary: Any, points: Any, absolute: bool = False) -> RademacherComplexity:
-        functions = read_class(dictionary)
+        functions = read_class(dictionary, points)
         data = points if isinstance(points, Sample) else read_points(points)
         n = data.n if isinstance(data, Sample) else Integer(len(data))
-        return cls.make(_best_correlation(functions, data, bool(absolute)) / n, n, functions)
+        return cls.make(_best_correlation(functions, data, read_flag(absolute, "absolute")) / n, n, functions)
 
 
 def _best_correlation(functions: Any, data: Sample | list[Tuple], absolute: bool) -> Expr:
@@ -189,7 +190,7 @@ def _best_correlation(functions: Any, data: Sample | list[Tuple], absolute: bool
     functions = unlike(functions, data.variables) if isinstance(data, Sample) else functions
     if len(rows) > _FEW_POINTS and (table := values_at(functions.entries, rows)) is not None:
         return ListedCorrelation.make(table, S(absolute))
-    return mean_over_signs([[_value(entry, row) for row in rows] for entry in functions.entries], absolute)
+    return mean_over_signs([[value_at(entry, row) for row in rows] for entry in functions.entries], absolute)
 
 
 def _of_losses(losses: LossClass, data: Sample | list[Tuple], absolute: bool) -> Expr:

@@ -29,7 +29,7 @@ def risk_table(task: Task, dictionary: Any, data: Any = None, *, assuming: Any =
     """
     if isinstance(dictionary, InfiniteClass):
         raise InvalidModel("an infinite class has no table: list some of its members in a Dictionary")
-    entries = Dictionary(dictionary)
+    entries = task._read_dictionary(dictionary)
     columns: dict[str, Any] = {
         "key": entries.keys(),
         "predictor": map(shown, entries),

@@ -21,16 +21,16 @@ from exactlearn.model.queries import E, Law
 from exactlearn.model.reading import read_point
 from exactlearn.model.samples import Sample
 from exactlearn.model.scope import sources
-from exactlearn.model.variables import RandomVariable
 
 from . import contenders
 from .classes.base import InfiniteClass
 from .decisions import bayes_loss
 from .dictionaries import Dictionary
 from .linear import SolutionEntry
-from .losses import OUTCOMES, incurred, read_loss
+from .losses import incurred, read_loss
 from .minimisers import Minimisers
-from .predictors import Entry, apply, body_of, known_to, read_predictor, shown
+from .outcomes import check_outcome, formula_for
+from .predictors import Entry, apply, body_of, check_unbound, known_to, read_predictor, shown
 from .risk_table import risk_table
 from .rules import assessment, decomposition, fitting, neighbours, validation
 from .rules.data import check_sampled, drawn_examples, read_examples, sample
@@ -75,19 +75,6 @@ def _key_scored(score: Basic) -> Basic | None:
     return entry.args[0] if isinstance(entry, Entry) else None
 
 
-def _check_outcomes(outcome: Basic, loss: Lambda) -> None:
-    if loss not in OUTCOMES or not isinstance(outcome, RandomVariable) or not outcome.source.law.size:
-        return
-    name, allowed = OUTCOMES[loss]
-    for point, mass in outcome.source.law.table():
-        value = point[outcome.args[1]] if isinstance(point, Tuple) else point
-        if mass != 0 and value.is_number and value not in allowed:
-            raise InvalidModel(
-                f"{name} is for the outcomes {allowed[0]} and {allowed[1]}, and {outcome} can be {value}: "
-                "recode the outcome, as in 2*Y - 1 or (Y + 1)/2"
-            )
-
-
 class Task(Node):
     """Predicting `Y` from `X` under a loss. `X` is an expression, a tuple of them, or None."""
 
@@ -95,7 +82,7 @@ class Task(Node):
     def __new__(cls, X: Any, Y: Any, loss: Any) -> Task:
         features = Tuple() if X is None else read_point(X)
         outcome, function = read_point(Y), read_loss(loss)
-        _check_outcomes(outcome, function)
+        check_outcome(function, outcome)
         return cls.make(features if isinstance(features, Tuple) else Tuple(features), outcome, function)
 
     @property
@@ -113,8 +100,16 @@ class Task(Node):
     def notation(self, pen: Pen) -> str:
         return pen.call("Task", [*self.features, self.outcome, shown(self.loss)])
 
+    def _read_predictor(self, predictor: Any) -> Basic:
+        function = read_predictor(predictor)
+        check_unbound(function, self.features, self)
+        return function
+
+    def _read_dictionary(self, dictionary: Any) -> Dictionary:
+        return Dictionary(dictionary)._over(self.features, self)
+
     def _loss_of(self, predictor: Basic) -> Expr:
-        return self.loss_at(predictor, self.features, self.outcome)
+        return incurred(formula_for(self.loss, self.outcome), apply(predictor, self.features), self.outcome)
 
     def loss_at(self, predictor: Basic, features: Iterable[Basic], outcome: Basic) -> Expr:
         """The loss of a predictor on one example."""
@@ -123,7 +118,7 @@ class Task(Node):
     @guarded
     def risk(self, predictor: Any) -> Expr:
         """The expected loss. For a learning rule it is random: it is taken given the rule's samples."""
-        function = read_predictor(predictor)
+        function = self._read_predictor(predictor)
         return self._risk(function, known_to(function))
 
     def _risk(self, predictor: Basic, known: list[Basic]) -> Expr:
@@ -153,7 +148,7 @@ class Task(Node):
     @guarded
     def empirical_risk(self, predictor: Any, data: Any) -> Expr:
         """The average loss on a `Sample`, or on rows (*features, outcome)."""
-        function = read_predictor(predictor)
+        function = self._read_predictor(predictor)
         if isinstance(data, Sample):
             check_sampled(self, data)
             return EmpiricalRisk.make(self._mean_loss(function, data), data, shown(function))
@@ -187,11 +182,13 @@ class Task(Node):
     def oracle_risk(self, dictionary: Any, given: Any = None) -> Expr:
         """The least risk of an entry, where the variables in `given` are known."""
         known = [] if given is None else list(given) if isinstance(given, (list, tuple)) else [given]
+        if not all(isinstance(part, Basic) for part in known):
+            raise InvalidModel(f"given= takes a random variable or a list of them, not {given!r}")
         if isinstance(dictionary, InfiniteClass):
             if known:
                 raise NoClosedForm("an infinite class has no oracle given other variables: list a Dictionary")
             return dictionary.oracle_risk(self)
-        entries = Dictionary(dictionary)
+        entries = self._read_dictionary(dictionary)
         kept = contenders.under_law(entries, self.loss, [*self.features, self.outcome], bool(known))
         return OracleRisk.make(Minimum(*self._risks(kept, known)), entries)
 
@@ -200,7 +197,7 @@ class Task(Node):
         """The set of the keys of the entries whose risk is least."""
         if isinstance(dictionary, InfiniteClass):
             return dictionary.oracles(self)
-        entries = Dictionary(dictionary)
+        entries = self._read_dictionary(dictionary)
         return Minimisers.make(entries.keys(), Tuple(*self._risks(entries)))
 
     @guarded
@@ -208,7 +205,7 @@ class Task(Node):
         """The entry with the least empirical risk; ties go to the earliest. A class states its own rule."""
         if isinstance(dictionary, InfiniteClass):
             return dictionary.erm(self, data)
-        entries = Dictionary(dictionary)
+        entries = self._read_dictionary(dictionary)
         if isinstance(data, Sample):
             entries = contenders.on_sample(entries, self.loss, [*self.features, self.outcome], data.n)
         else:
@@ -235,7 +232,7 @@ class Task(Node):
         outcome = Dummy("y", real=True)
         losses = {
             key: Lambda((*features, outcome), self.loss_at(predictor, features, outcome))
-            for key, predictor in Dictionary(dictionary).items()
+            for key, predictor in self._read_dictionary(dictionary).items()
         }
         return Dictionary(losses)
 

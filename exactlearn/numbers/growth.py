@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
-from sympy import Basic, Mul, Pow, binomial, factorial, factorial2, gamma
+from sympy import Add, Basic, Mul, Pow, binomial, catalan, exp, factorial, factorial2, ff, gamma, log, rf
 
 from exactlearn.limits.budget import over_budget, raised, roughly
 
 MOST_BITS = 10_000_000
+_FACTORIALS = (factorial, factorial2, gamma, binomial, rf, ff, catalan)
 
 
 def check_bits(bits: int, what: str, limit: int = MOST_BITS) -> None:
@@ -31,10 +32,15 @@ def _bits_raised(base: Basic) -> int:
 
 def check_growth(operation: Any, args: Sequence[Basic], limit: int = MOST_BITS) -> None:
     """Raises `TooLarge` if the power, factorial or binomial coefficient would have too many bits."""
-    if operation not in (Pow, factorial, factorial2, gamma, binomial) or not args[-1].is_Rational:
+    if operation is exp:  # SymPy turns exp(c log b) into b**c
+        for weight, part in (term.as_coeff_Mul(rational=True) for term in Add.make_args(args[0])):
+            if isinstance(part, log):
+                check_growth(Pow, [part.args[0], weight], limit)
+    is_power = isinstance(operation, type) and issubclass(operation, Pow)
+    if not (is_power or operation in _FACTORIALS) or not args[-1].is_Rational:
         return
     size = abs(args[-1].p) // args[-1].q
-    if operation is Pow:
+    if is_power:
         check_bits(size * _bits_raised(args[0]), "a power", limit)
     elif operation is not binomial:
         check_bits(size * size.bit_length(), "a factorial", limit)

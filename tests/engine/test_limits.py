@@ -276,6 +276,19 @@ def test_the_root_of_a_long_integer_is_refused_only_inside_a_query():
     assert factor_cache.get(long) is None
 
 
+@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="there is no timer on processor time")
+def test_one_long_multiplication_is_stopped(hurried):
+    found = {}
+
+    @guard.guarded
+    def raising(exponent):
+        found["power"] = 3**exponent
+
+    with pytest.raises(el.TooLarge, match="seconds allowed"):
+        raising(10**8)
+    assert not found
+
+
 def test_the_sign_of_an_integer_needs_no_test_of_primality(monkeypatch):
     monkeypatch.setattr(primetest, "isprime", lambda _: pytest.fail("it was tested"))
     for fact in ("negative", "nonnegative", "nonpositive", "nonzero", "extended_nonnegative"):

@@ -7,11 +7,13 @@ from typing import Any, NamedTuple
 from flint import arb
 from sympy import Basic, Contains, Eq, Expr, S, log, sqrt
 
-from exactlearn.errors import InvalidModel, NoClosedForm
+from exactlearn.errors import NoClosedForm
 from exactlearn.model.context import Context
 from exactlearn.model.laws.bounded import Beta
 from exactlearn.numbers.confidence import binomial_limit
+from exactlearn.numbers.powers import root
 
+from ..options import read_flag, read_word
 from .entropy import KLInverse
 from .formulas import CONFIDENCE, SIZE, Formula, Hypothesis, delta, letters, n
 
@@ -39,9 +41,9 @@ class HoldoutBound(Formula):
         if context.truth(Eq(errors, trials)):
             return S.One
         if context.truth(Eq(errors, 0)):
-            return 1 - level ** (1 / trials)
+            return 1 - root(level, trials)
         if context.truth(Eq(errors, trials - 1)):
-            return (1 - level) ** (1 / trials)
+            return root(1 - level, trials)
         if 2 * errors + 1 == trials and level == S.Half:
             return S.Half
         if all(arg.is_Rational for arg in self.args) and trials <= _HIGHEST_DEGREE:
@@ -94,8 +96,7 @@ class OccamBound(Formula):
     hypotheses = (SIZE, _COUNT, CONFIDENCE, ((prior > 0) & (prior <= 1), "a prior weight in (0, 1]"))
 
     def __new__(cls, m: Any, k: Any, delta: Any, prior: Any, form: str = "binomial") -> Any:
-        if form not in ("binomial", "hoeffding"):
-            raise InvalidModel(f'the form of Occam\'s razor is "binomial" or "hoeffding", not {form!r}')
+        read_word(form, "the form of Occam's razor", ("binomial", "hoeffding"))
         return (cls if form == "binomial" else OccamHoeffdingBound).read(m, k, delta, prior)
 
     def value(self, context: Context) -> Basic:
@@ -125,7 +126,8 @@ class RademacherBound(Formula):
     shape = risk + 2 * complexity + 3 * sqrt(log(2 / delta) / (2 * n))
 
     def __new__(cls, empirical_risk: Any, complexity: Any, n: Any, delta: Any, expected: bool = False) -> Any:
-        return (ExpectedRademacherBound if expected else cls).read(empirical_risk, complexity, n, delta)
+        kind = ExpectedRademacherBound if read_flag(expected, "expected") else cls
+        return kind.read(empirical_risk, complexity, n, delta)
 
 
 class ExpectedRademacherBound(RademacherBound):

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import Any
 
-from sympy import Add, Basic, Contains, Dummy, Integer, S, Sum, binomial, log, sqrt
+from sympy import Add, And, Basic, Contains, Dummy, Expr, Integer, Ne, Or, S, Sum, binomial, log, sqrt
 
 from exactlearn.engine.guard import guarded
-from exactlearn.errors import InvalidModel
 from exactlearn.limits.budget import over_budget, raised
-from exactlearn.model.branching import Maximum
+from exactlearn.model.branching import Indicator, Maximum
 from exactlearn.model.context import Context
+from exactlearn.model.laws.formulas import power
 from exactlearn.model.named import Defined
 from exactlearn.model.node import Scalar
 from exactlearn.model.reading import read_expression
@@ -20,8 +20,8 @@ from ..classes.base import InfiniteClass, LossClass, read_class
 from ..classes.capacity import Growth, VCDimension
 from ..classes.points import read_points
 from ..dictionaries import Dictionary
-from ..losses import averaged
-from ..predictors import apply
+from ..options import read_flag, read_word
+from ..processes import value_at
 from .confidence import RISK, risk
 from .formulas import CONFIDENCE, SIZE, Formula, Hypothesis, Spelt, delta, letters, n
 
@@ -49,14 +49,13 @@ class SauerBound(Formula):
     @guarded
     def __new__(cls, dimension: Any, n: Any, form: str = "sum") -> Any:
         forms = {"sum": SauerBound, "exponential": SauerExponentialBound, "polynomial": SauerPolynomialBound}
-        if form not in forms:
-            raise InvalidModel(f"the form of Sauer's lemma is one of {', '.join(forms)}, not {form!r}")
+        read_word(form, "the form of Sauer's lemma", forms)
         return forms[form].read(VCDimension(dimension) if _is_class(dimension) else dimension, n)
 
     def value(self, context: Context) -> Basic:
         dimension, size = self.args
         if context.truth(dimension >= size):
-            return 2**size
+            return power(Integer(2), size)
         if not dimension.is_Integer:
             return Sum(binomial(size, _INDEX), (_INDEX, 0, dimension))
         if not size.is_Integer and dimension <= _MOST_SYMBOLIC_TERMS:
@@ -111,6 +110,17 @@ class MassartFormula(Spelt):
     letters, hypotheses, shape = (radius, count, n), (), radius * sqrt(2 * log(count)) / n
 
 
+def _count_distinct(vectors: list[tuple[Expr, ...]]) -> Expr:
+    """Vectors that are written differently may still be equal, at some parameters or outcomes."""
+    if all(value.is_number for vector in vectors for value in vector):
+        return Integer(len(vectors))
+    is_new = (
+        And(*(Or(*map(Ne, vector, earlier)) for earlier in vectors[:place]))
+        for place, vector in enumerate(vectors)
+    )
+    return Add(*map(Indicator, is_new))
+
+
 class MassartBound(Defined, Scalar):
     """r sqrt(2 log M)/n, which bounds `RademacherComplexity` with the same arguments.
 
@@ -123,18 +133,17 @@ class MassartBound(Defined, Scalar):
 
     @guarded
     def __new__(cls, functions: Any, points: Any, absolute: bool = False) -> MassartBound:
-        functions, rows = read_class(functions), read_points(points)
+        functions, rows = read_class(functions, points), read_points(points)
         size = Integer(len(rows))
         if isinstance(functions, InfiniteClass):
             length, vectors = sqrt(size), Growth(functions, points if isinstance(points, Sample) else rows)
         else:
             listed = functions if isinstance(functions, Dictionary) else functions.on(rows)
-            values = dict.fromkeys(
-                tuple(averaged(apply(entry, list(row)), lambda value: value) for row in rows)
-                for entry in listed.entries
-            )
+            values = dict.fromkeys(tuple(value_at(entry, row) for row in rows) for entry in listed.entries)
             length = sqrt(Maximum(*(Add(*(value**2 for value in vector)) for vector in values)))
-            vectors = Integer(len(values))
+            vectors = _count_distinct(list(values))
         return cls.make(
-            MassartFormula.make(length, 2 * vectors if absolute else vectors, size), size, functions
+            MassartFormula.make(length, 2 * vectors if read_flag(absolute, "absolute") else vectors, size),
+            size,
+            functions,
         )

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from flint import arb
-from sympy import Add, Basic, Eq, Expr, Matrix, S, Tuple, exp, log, sqrt
+from sympy import Add, Basic, Eq, Expr, Matrix, Ne, Or, S, Tuple, log, sqrt
 
 from exactlearn.errors import InvalidModel, NoClosedForm
 from exactlearn.limits.budget import over_budget, raised
@@ -17,6 +17,7 @@ from exactlearn.model.laws.normal import Normal
 from exactlearn.model.named import Computed
 from exactlearn.model.node import Scalar
 from exactlearn.numbers.confidence import entropy_limit
+from exactlearn.numbers.powers import exponential
 
 from .formulas import Formula, letters
 
@@ -37,23 +38,14 @@ def first_that_holds(context: Context, *cases: tuple[Any, Basic]) -> Basic:
 
 
 def _entropy_term(mass: Expr, reference: Expr, context: Context) -> Expr:
-    """mass log(mass/reference). That a symbolic reference is positive becomes a condition."""
-    if context.truth(Eq(mass, 0)):
-        return S.Zero
-    is_positive = context.truth(reference > 0)
-    if is_positive is None:
-        context.require(reference > 0)
+    """mass log(mass/reference), where the reference is 0 only if the mass is."""
     return first_that_holds(
-        context,
-        (lambda: S.Zero, Eq(mass, 0)),
-        (lambda: S.Infinity if is_positive is False else mass * log(mass / reference), S.true),
+        context, (lambda: S.Zero, Eq(mass, 0)), (lambda: mass * log(mass / reference), S.true)
     )
 
 
-def binary_entropy(level: Expr, mean: Expr, context: Context) -> Expr:
+def binary_entropy(level: Expr, mean: Expr) -> Expr:
     """kl(level || mean), for 0 < mean < level <= 1."""
-    if not context.truth(mean > 0):
-        context.require(mean > 0)
     rest = S.Zero if level == 1 else (1 - level) * log((1 - level) / (1 - mean))
     return level * log(level / mean) + rest
 
@@ -68,25 +60,32 @@ def _between_tables(law: Distribution, reference: Distribution, context: Context
     masses, references = dict(law.table()), dict(reference.table())
     if len(masses | references) > 1 and Tuple(*masses, *references).free_symbols:
         raise NoClosedForm("KL must know which values of the two laws coincide: give them as numbers")
-    terms = [_entropy_term(mass, references.get(point, S.Zero), context) for point, mass in masses.items()]
-    return S.Infinity if S.Infinity in terms else Add(*terms)
+    pairs = [(mass, references.get(point, S.Zero)) for point, mass in masses.items()]
+    unmatched = (Eq(other, 0) & Ne(mass, 0) for mass, other in pairs if not other.is_positive)
+    return first_that_holds(
+        context,
+        (lambda: S.Infinity, Or(*(claim for claim in unmatched if context.truth(claim) is not False))),
+        (lambda: Add(*(_entropy_term(mass, other, context) for mass, other in pairs if other != 0)), S.true),
+    )
 
 
 def _between_vectors(law: MultivariateNormal, reference: MultivariateNormal, context: Context) -> Expr:
     (mean, spread), (centre, scale) = (map(Matrix, each.args) for each in (law, reference))
     volume, unit = spread.det(), scale.det()
-    if context.truth(unit > 0) is False:
+    if not context.truth(Ne(volume, 0) | Ne(unit, 0)):
         raise NoClosedForm(
-            "KL needs a second law with an invertible covariance: drop the redundant coordinates"
+            "KL needs one of the two covariances to be invertible: drop the redundant coordinates, or say "
+            "where one is with assuming="
         )
-    context.require(unit > 0)
-    if context.truth(volume > 0) is False:
-        return S.Infinity
-    context.require(volume > 0)
-    inverse, shift = scale.inv(), mean - centre
-    return (
-        (inverse * spread).trace() + (shift.T * inverse * shift)[0] - law.dimension + log(unit / volume)
-    ) / 2
+
+    def between_densities() -> Expr:
+        inverse, shift = scale.inv(), mean - centre
+        distance = (inverse * spread).trace() + (shift.T * inverse * shift)[0]
+        return (distance - law.dimension + log(unit / volume)) / 2
+
+    return first_that_holds(
+        context, (lambda: S.Infinity, Eq(volume, 0) | Eq(unit, 0)), (between_densities, S.true)
+    )
 
 
 class KL(Computed, Scalar):
@@ -134,9 +133,9 @@ class KLInverse(Formula):
         if context.truth(Eq(mean, 1) | Eq(budget, 0)):
             return mean
         if context.truth(Eq(mean, 0)):
-            return 1 - exp(-budget)
+            return 1 - exponential(-budget)
         if mean == S.Half:
-            return (1 + sqrt(1 - exp(-2 * budget))) / 2
+            return (1 + sqrt(1 - exponential(-2 * budget))) / 2
         raise NoClosedForm(f"{self} has no closed form: give numbers, and use enclose")
 
     def enclosure(self, bits: int) -> arb:

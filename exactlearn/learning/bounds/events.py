@@ -6,9 +6,10 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
-from sympy import Abs, Add, Basic, Expr, Or, S
+from sympy import Abs, Add, Basic, Expr, Or, S, Sum
 from sympy.core.relational import _Inequality
 
+from exactlearn.engine.rules.calculus import written_out
 from exactlearn.errors import InvalidModel
 from exactlearn.model.laws.counts import Bernoulli, Binomial
 from exactlearn.model.named import Defined
@@ -40,6 +41,8 @@ def _linear(expr: Expr) -> dict[Expr, Expr]:
         return {S.One: expr}
     if isinstance(expr, Defined) and isinstance(expr.definition, Total):
         return {expr.definition: S.One}
+    if isinstance(expr, Sum) and (written := written_out(expr)) != expr:
+        return _linear(written)
     terms: dict[Expr, Expr] = defaultdict(lambda: S.Zero)
     random = [factor for factor in expr.args if sources(factor)]
     if expr.is_Add:

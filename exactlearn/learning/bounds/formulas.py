@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from typing import Any, ClassVar, Self
 
-from sympy import Basic, Contains, Dummy, Expr, S, Symbol
+from sympy import Basic, Contains, Dummy, Expr, Not, S, Symbol
 
 from exactlearn.engine.guard import guarded
 from exactlearn.errors import InvalidModel, NoClosedForm
+from exactlearn.model.branching import Cases
 from exactlearn.model.context import Context
 from exactlearn.model.named import Computed
 from exactlearn.model.node import Noun, Scalar
@@ -57,6 +58,8 @@ class Formula(Computed, Scalar):
         for letter, value in zip(self.letters, self.args, strict=True):
             if value.is_infinite:
                 raise InvalidModel(self._refusal("finite values", {letter}))
+            if isinstance(value, Cases) and value.options[0] is S.Infinity and not sources(value):
+                context.require(Not(value.events()[0]))  # such as a divergence, where it is finite
         for template, words in self.hypotheses:
             claim = self.filled(template)
             if sources(claim):
@@ -73,6 +76,9 @@ class Formula(Computed, Scalar):
 
     def value(self, context: Context) -> Basic:
         """The value, given the hypotheses."""
+        return self.shaped()
+
+    def shaped(self) -> Basic:
         return self.filled(self.shape)
 
     def notation(self, pen: Pen) -> str:

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from flint import arb
-from sympy import Add, Basic, Eq, Expr, Function, Rational, S, exp, log
+from sympy import Basic, Eq, Function, Or, S, exp, log
 
-from exactlearn.limits.budget import over_budget, raised
 from exactlearn.model.context import Context
 from exactlearn.numbers.balls import ball
 from exactlearn.numbers.polynomials import normal_form
+from exactlearn.numbers.powers import exponential
 
 from .entropy import binary_entropy, first_that_holds
 from .formulas import Hypothesis, Spelt, letters, n
@@ -43,11 +43,7 @@ class HoeffdingFormula(Spelt):
     letters, hypotheses, shape = (t, w), (_BEYOND,), exp(-2 * t**2 / w)
 
     def value(self, context: Context) -> Basic:
-        if context.truth(Eq(self.args[1], 0)):
-            return S.Zero
-        if not context.truth(self.args[1] > 0):
-            context.require(self.args[1] > 0)
-        return super().value(context)
+        return first_that_holds(context, (lambda: S.Zero, Eq(self.args[1], 0)), (self.shaped, S.true))
 
 
 class BernsteinFormula(Spelt):
@@ -55,7 +51,7 @@ class BernsteinFormula(Spelt):
     letters, hypotheses, shape = (t, v, b), (_BEYOND,), exp(-(t**2) / (2 * v + 2 * b * t / 3))
 
     def value(self, context: Context) -> Basic:
-        return S.Zero if context.truth(Eq(self.args[2], 0)) else super().value(context)
+        return first_that_holds(context, (lambda: S.Zero, Eq(self.args[2], 0)), (self.shaped, S.true))
 
 
 class ChernoffFormula(Spelt):
@@ -65,22 +61,17 @@ class ChernoffFormula(Spelt):
     def value(self, context: Context) -> Basic:
         count, mean, gap = self.args
         level = normal_form(mean + gap)
-
-        def power(exponent: Expr) -> Expr:
-            # SymPy would multiply the powers out, and look for the roots among their factors.
-            weights = (term.as_coeff_Mul()[0] for term in Add.make_args(exponent) if term.is_number)
-            digits = sum(max(abs(part.p), part.q).bit_length() for part in exponent.atoms(Rational))
-            if any(max(abs(weight), weight.q) * digits > raised(_MOST_BITS) for weight in weights):
-                raise over_budget(f"the exact value of {self} is too long to write: use enclose")
-            return exp(exponent)
-
+        impossible = [claim for claim in (Eq(mean, 0), level > 1) if context.truth(claim) is not False]
         return first_that_holds(
             context,
-            (lambda: S.Zero, S.true if context.truth(Eq(mean, 0)) else level > 1),
-            (lambda: power(count * log(mean)) if count.is_number else mean**count, Eq(level, 1)),
-            (lambda: power(-count * binary_entropy(level, mean, context)), S.true),
+            (lambda: S.Zero, S.true if context.truth(Eq(mean, 0)) else Or(*impossible)),
+            (
+                lambda: exponential(count * log(mean), _MOST_BITS) if count.is_number else mean**count,
+                Eq(level, 1),
+            ),
+            (lambda: exponential(-count * binary_entropy(level, mean), _MOST_BITS), S.true),
         )
 
     def enclosure(self, bits: int) -> arb:
         count, mean, gap = self.args
-        return ball(exp(-count * binary_entropy(mean + gap, mean, Context()), evaluate=False), bits)
+        return ball(exp(-count * binary_entropy(mean + gap, mean), evaluate=False), bits)

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import Any, ClassVar
 
-from sympy import Add, Basic, Expr, Tuple
+from sympy import Add, Basic, Eq, Expr, S, Tuple
 
 from exactlearn.engine import exact
 from exactlearn.engine.guard import guarded
 from exactlearn.errors import InvalidModel, NoClosedForm, TooLarge, Undefined
-from exactlearn.model.branching import Maximum, Minimum
+from exactlearn.model.branching import Cases, Maximum, Minimum
 from exactlearn.model.context import Context
 from exactlearn.model.named import Defined
 from exactlearn.model.node import Scalar
@@ -37,6 +37,7 @@ class TailBound(Defined, Scalar):
     title: ClassVar[str]
 
     @classmethod
+    @guarded
     def of(cls, definition: Expr, event: Basic) -> Any:
         return cls.make(definition, P(event))
 
@@ -118,12 +119,14 @@ class Markov(TailBound):
                     "to be nonnegative: take its absolute value or its square"
                 )
             least = -constant
-        if constant != 0 and Context().truth(exact(least + constant) >= 0):
-            quantity, least = written, least + constant
-        else:
-            quantity, level = random, level - constant
+        as_written = exact(least + constant) >= 0 if constant != 0 else S.false
+        holds = Context().truth(as_written)
+        quantity = written if holds else random
         mean = _finite(E(quantity), quantity, "mean", cls.title)
-        return cls.of(MarkovFormula.make(mean, level, least), event)
+        if holds:
+            return cls.of(MarkovFormula.make(mean, level, least + constant), event)
+        kept = Cases([(constant, as_written), (S.Zero, S.true)]) if holds is None else S.Zero
+        return cls.of(MarkovFormula.make(mean + kept, level - constant + kept, least + kept), event)
 
 
 class Chebyshev(TailBound):
@@ -215,8 +218,8 @@ class Chernoff(TailBound):
         tails, kinds, mean = _read_sum(event, within, cls.title)
         count = Add(*(kind.count for kind, _ in kinds))
         low, high = hull((kind.scale * end, kind.scale * end) for kind, ends in kinds for end in ends)
-        if low == high:  # any range holds a constant
-            high = low + 1
+        if not (high - low).is_positive:  # any range holds a constant
+            high = Cases([(low + 1, Eq(low, high)), (high, S.true)])
         span = count * (high - low)
         shares = {1: (mean - count * low) / span, -1: (count * high - mean) / span}
         sides = zip(tails.levels, tails.gaps(mean), strict=True)

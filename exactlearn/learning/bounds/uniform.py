@@ -29,6 +29,7 @@ from .tail_formulas import HoeffdingFormula
 from .tails import TailBound, bounded_range
 
 epsilon, growth = letters("epsilon G")
+_MOST_EVENTS = 50_000
 _POSITIVE: Hypothesis = (epsilon > 0, "a positive level epsilon")
 
 
@@ -92,6 +93,11 @@ def _parts(event: Basic, title: str) -> list[Basic]:
     return [term > level if event.rel_op in ("<", ">") else term >= level for term in terms]
 
 
+@guarded
+def _union(events: list[Basic]) -> Basic:
+    return Or(*events)
+
+
 class UnionBound(TailBound):
     """P(A_1 or ... or A_M) <= P(A_1) + ... + P(A_M). `each=Chebyshev`, say, bounds the terms in turn.
 
@@ -103,11 +109,11 @@ class UnionBound(TailBound):
     meaning = "a union is at most as probable as its parts together"
 
     def __new__(cls, events: Any, each: Callable[[Basic], Any] | None = None, within: Any = None) -> Any:
-        if each is not None and not callable(each):
+        if each is not None and (isinstance(each, Basic) or not callable(each)):
             raise InvalidModel(f"each= takes P or a bound such as Hoeffding, and got {each}")
         if is_list(events):
-            parts = list(map(read_event, read_list(events, "events")))
-            event = Or(*parts)
+            parts = list(map(read_event, read_list(events, "events", _MOST_EVENTS)))
+            event = _union(parts)
         else:
             event = read_event(events)
             if each is None and not isinstance(event, Or) and _is_deviation(read_level(event, cls.title)[0]):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from sympy import Basic, Expr, Integer, Lambda, Rational, S, Symbol, Tuple
+from sympy import Basic, Dummy, Expr, Integer, Lambda, Rational, S, Symbol, Tuple
 
 from exactlearn.engine.guard import guarded
 from exactlearn.errors import InvalidModel, NoClosedForm, TooLarge
@@ -20,6 +20,8 @@ from exactlearn.numbers import walks
 from ..dictionaries import Dictionary
 from ..losses import incurred, zero_one
 from ..minimisers import Minimisers
+from ..outcomes import check_values
+from ..predictors import apply, feature_symbols
 from ..rules.data import read_examples
 from .points import distinct, labels_of, read_points, support
 
@@ -198,6 +200,7 @@ def _check_labels(outcomes: Iterable[Basic]) -> None:
 
 def extra_loss(loss: Lambda, outcome: Basic) -> Expr:
     """What predicting 1 costs more than predicting 0."""
+    check_values(loss, [outcome])
     extra = incurred(loss, S.One, outcome) - incurred(loss, S.Zero, outcome)
     if extra.has(S.Infinity, S.NegativeInfinity, S.NaN):
         raise InvalidModel("this class predicts 0 or 1, where the loss is not finite: use one like zero_one")
@@ -221,8 +224,10 @@ class LossClass(Node):
         return [row[:-1] for row in rows], [extra_loss(self.args[1], row[-1]) for row in rows]
 
     def of(self, member: Lambda) -> Lambda:
-        outcome = Symbol("y", real=True)
-        return Lambda((*member.variables, outcome), incurred(self.args[1], member.expr, outcome))
+        # The arguments must not capture a parameter of the loss.
+        features, outcome = feature_symbols(len(member.variables), self), Symbol("y", real=True)
+        outcome = Dummy("y", real=True) if outcome in self.free_symbols else outcome
+        return Lambda((*features, outcome), incurred(self.args[1], apply(member, features), outcome))
 
     @guarded
     def on(self, rows: Any) -> Dictionary:
@@ -230,7 +235,10 @@ class LossClass(Node):
         return Dictionary(map(self.of, self.members.on(self.split(read_points(rows))[0])))
 
 
-def read_class(functions: Any) -> Any:
+def read_class(functions: Any, points: Any = None) -> Any:
     if isinstance(functions, type) and issubclass(functions, InfiniteClass):
         raise InvalidModel(f"call {functions.__name__} to make the class, as in {functions.__name__}(...)")
-    return functions if isinstance(functions, (InfiniteClass, LossClass)) else Dictionary(functions)
+    if isinstance(functions, (InfiniteClass, LossClass)):
+        return functions
+    features = Tuple(*points.variables) if isinstance(points, Sample) else Tuple(Dummy())
+    return Dictionary(functions)._over(features.args, features)

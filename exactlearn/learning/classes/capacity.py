@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from sympy import Basic, Eq, Expr, Integer, S, Symbol, Tuple
+from sympy import Basic, Contains, Eq, Expr, Integer, S, Symbol, Tuple
 
 from exactlearn.engine.guard import guarded
 from exactlearn.errors import InvalidModel, NoClosedForm
@@ -15,6 +15,7 @@ from exactlearn.model.node import Scalar
 from exactlearn.model.pen import Pen
 from exactlearn.model.reading import read_expression
 from exactlearn.model.samples import Sample
+from exactlearn.model.scope import sources
 from exactlearn.model.working import Aside, Working
 from exactlearn.numbers.lists import is_list
 
@@ -92,6 +93,8 @@ class Growth(Computed, Scalar):
 
     def compute(self, context: Context) -> Basic:
         functions, n, domain = self.args
+        if not ((n.is_integer and n.is_nonnegative) or sources(n)):
+            context.require(Contains(n, S.Integers) & (n >= 0))
         if n.is_zero:
             return S.One
         if not (domain or isinstance(functions, Dictionary)):

@@ -16,7 +16,7 @@ from exactlearn.limits.clock import processor_time
 from exactlearn.model.branching import public_form
 
 from ..dictionaries import Dictionary
-from ..predictors import apply, is_randomised
+from ..predictors import apply, defined, is_randomised
 from .points import distinct
 
 _SECONDS = 10
@@ -26,7 +26,7 @@ _WAY_OUT = "list the points that may be used, with domain=[...]"
 
 def value_table(entries: Dictionary, points: Sequence[Tuple]) -> list[tuple[Basic, ...]]:
     """For each entry, its values at the points. Equal numbers are written alike."""
-    rows = [[apply(entry, list(point)) for point in points] for entry in entries.entries]
+    rows = [[defined(apply(entry, point), entry, point) for point in points] for entry in entries.entries]
     for value in (value for row in rows for value in row):
         if is_randomised(value) or not value.is_number:
             raise NoClosedForm(

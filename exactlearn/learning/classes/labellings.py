@@ -81,7 +81,7 @@ class _OnPoints(Computed):
             if (values := support(points.variables)) is None:
                 raise NoClosedForm("the labellings of a Sample need a finite law: otherwise list the points")
             check_outcomes(len(values) ** min(int(points.n), 64), "the labellings")
-        return cls.make(read_class(functions), Tuple(*read_points(points)))
+        return cls.make(read_class(functions, points), Tuple(*read_points(points)))
 
     def notation(self, pen: Pen) -> str:
         return pen.either(self.text, self.latex) % (pen(self.args[0]), write_points(pen, self.args[1]))

@@ -31,6 +31,7 @@ from exactlearn.model.pen import Pen
 from exactlearn.model.samples import Sample
 from exactlearn.numbers import walks
 
+from ..predictors import feature_symbols
 from . import continuous
 from .base import MOST_LABELLINGS, InfiniteClass, as_number, read_index
 from .points import in_order
@@ -102,7 +103,8 @@ class Thresholds(InfiniteClass):
         return Interval.Lopen(ends[start], ends[start + 1])
 
     def erm_in_general(self, task: Task, sample: Sample) -> Lambda:
-        return Lambda(_X, continuous.fitted_threshold(task, sample, _X))
+        (x,) = feature_symbols(1, task, sample)
+        return Lambda(x, continuous.fitted_threshold(task, sample, x))
 
     def least_risk(self, task: Task) -> Expr:
         return continuous.least_risk(task)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from sympy import And, Basic, Dict, Eq, Expr, Max, Or, S, Tuple, default_sort_key
+from sympy import And, Basic, Dict, Dummy, Eq, Expr, Interval, Max, Or, S, Tuple, default_sort_key
 
 from exactlearn.engine import exact
 from exactlearn.engine.guard import guarded
@@ -13,9 +13,12 @@ from exactlearn.model.branching import Maximum
 from exactlearn.model.context import Context
 from exactlearn.model.named import Computed
 from exactlearn.model.pen import Pen
+from exactlearn.model.scope import sources
 from exactlearn.model.table import Table
 
-from ..predictors import shown
+from ..options import read_flag
+from ..predictors import check_unbound, shown
+from ..restrictions import Restricted
 from .admissibility import Admissibility, AdmissibleRules, DominatingRule
 from .bayes import Belief, PriorRisk
 from .minimax import LeastFavourablePrior, MinimaxRisk, MinimaxRule, PureMinimaxRisk, PureMinimaxRules
@@ -60,7 +63,10 @@ class DecisionProblem(Setting):
         return cls.make(truths, choices, read_losses(loss, truths, choices), read_data(data, truths))
 
     def _rule(self, rule: Any) -> Basic:
-        return read_rule(rule, self.has_data)
+        read = read_rule(rule, self.has_data)
+        if self.has_data and isinstance(read, Expr):
+            check_unbound(read, [Dummy()], self)
+        return read
 
     def _belief(self, prior: Any) -> Belief:
         return Belief(self, read_prior(prior, self.states))
@@ -73,7 +79,13 @@ class DecisionProblem(Setting):
             place_of(truth, self.states, "states")
         elif self.states.contains(truth) is S.false:
             raise InvalidModel(f"{truth} is not among the states {self.states}: use one of them")
-        return self.risk_in(self._rule(rule), truth)
+        risk = self.risk_in(self._rule(rule), truth)
+        if isinstance(self.states, Interval) and truth.free_symbols and not sources(truth):
+            inside = Restricted.of(
+                risk.definition, self.states.as_relational(truth), "the state is one of those allowed"
+            )
+            return risk.make(inside, *risk.parts)
+        return risk
 
     @guarded
     def risks(self, rule: Any) -> Tuple:
@@ -141,7 +153,8 @@ class DecisionProblem(Setting):
     @guarded
     def minimax_risk(self, randomised: bool = True) -> Expr:
         """The least maximum risk of any rule, or of any pure rule."""
-        return (MinimaxRisk if randomised else PureMinimaxRisk).make(self.as_game())
+        kind = MinimaxRisk if read_flag(randomised, "randomised") else PureMinimaxRisk
+        return kind.make(self.as_game())
 
     @guarded
     def minimax_rule(self) -> Basic:
@@ -159,7 +172,12 @@ class DecisionProblem(Setting):
         return LeastFavourablePrior.make(self.as_game())
 
     def _rivalry(self, rule: Any, randomised: bool) -> tuple[Basic, ...]:
-        return self.as_game(), self.risks(rule), S(bool(randomised)), shown(self._rule(rule))
+        return (
+            self.as_game(),
+            self.risks(rule),
+            S(read_flag(randomised, "randomised")),
+            shown(self._rule(rule)),
+        )
 
     @guarded
     def is_admissible(self, rule: Any, randomised: bool = True) -> Basic:
@@ -174,4 +192,4 @@ class DecisionProblem(Setting):
     @guarded
     def admissible_rules(self, randomised: bool = True) -> Basic:
         """The set of the pure rules that are admissible."""
-        return AdmissibleRules.make(self.as_game(), S(bool(randomised)))
+        return AdmissibleRules.make(self.as_game(), S(read_flag(randomised, "randomised")))

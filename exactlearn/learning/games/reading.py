@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
 from typing import Any
 
 from sympy import Basic, Dict, Interval, Lambda, MatrixBase, Range, S, Set, Symbol, Tuple, Union
 
+from exactlearn.engine.calculus.kinks import inner_point
 from exactlearn.errors import InvalidModel
 from exactlearn.model.laws.base import Distribution
 from exactlearn.model.laws.finite import Finite
@@ -15,6 +17,7 @@ from exactlearn.model.reading import protect, read_expression, read_point
 from exactlearn.numbers.lists import is_list, read_list
 
 from ..losses import read_loss
+from ..outcomes import check_values, outcomes_of
 from ..predictors import read_predictor
 
 _MOST_LABELS = 2_000
@@ -63,9 +66,22 @@ def _in_order(entries: Any, labels: Basic, what: str, kind: str) -> Sequence[Any
     return found
 
 
+def _some_members(space: Set) -> Iterable[Basic]:
+    if isinstance(space, Union):
+        return (member for part in space.args for member in _some_members(part))
+    return (
+        [inner_point(space.start, space.end)] if isinstance(space, Interval) else islice(space, _MOST_LABELS)
+    )
+
+
 def read_losses(loss: Any, states: Basic, actions: Basic) -> Basic:
     if callable(loss):
-        return read_loss(loss)
+        function = read_loss(loss)
+        if outcomes_of(function):
+            check_values(
+                function, states if isinstance(states, Tuple) else _some_members(states), "the state"
+            )
+        return function
     table = loss.tolist() if isinstance(loss, MatrixBase) else loss
     rows = _in_order(table, actions, "the loss, which has a row for each action,", "actions")
     return Tuple(*(_read_row(row, states) for row in rows))

@@ -14,7 +14,7 @@ from exactlearn.model.reading import coordinates
 from exactlearn.model.scope import sources
 
 from ..losses import incurred
-from ..predictors import apply, shown
+from ..predictors import apply, defined, shown
 from .game import Game, atoms_of
 from .reading import place_of
 from .risks import ListedMean, RuleRisk
@@ -60,9 +60,9 @@ class Setting(Node):
             return Select.assemble(action, actions, Tuple(*(self.loss_of(a, state) for a in actions)))
         row = place_of(action, actions, "actions")
         if isinstance(loss, Lambda):
-            return apply(loss, [action, state])
+            return defined(apply(loss, [action, state]), loss, [action, state])
         if isinstance(loss[row], Lambda):
-            return apply(loss[row], coordinates(state))
+            return defined(apply(loss[row], coordinates(state)), loss[row], [state])
         return loss[row][place_of(state, self.states, "states")]
 
     def risk_in(self, rule: Basic, state: Basic) -> Expr:

@@ -5,13 +5,13 @@ from __future__ import annotations
 from typing import Any
 
 from sympy import Add, Basic, Expr, ImmutableMatrix, MatrixExpr, S, diag
+from sympy.core.symbol import Str
 
 from exactlearn.engine.guard import guarded
 from exactlearn.errors import InvalidModel
 from exactlearn.model.context import Context
 from exactlearn.model.named import Computed, Defined
 from exactlearn.model.node import Scalar
-from exactlearn.model.pen import Pen
 from exactlearn.model.reading import read_expression
 from exactlearn.model.scope import sources
 from exactlearn.numbers.grids import arithmetic
@@ -19,6 +19,8 @@ from exactlearn.numbers.lists import is_list
 from exactlearn.numbers.packed import Table, unpacked
 
 from ..linear import MatrixValued, NamedMatrix, SquaredLength, read_table
+from ..options import read_word
+from ..restrictions import Restricted
 from .data import Design
 from .nouns import Difference, HatSquares, Smoother, Weights, WeightSquares
 
@@ -27,18 +29,6 @@ def _checked(variance: Expr) -> Expr:
     if sources(variance) or variance.is_extended_negative or variance.is_infinite:
         raise InvalidModel(f"a noise variance must be finite, at least 0 and not random, unlike {variance}")
     return variance
-
-
-class NoiseVariance(Computed, Scalar):
-    text = latex = "%s"
-    meaning = "the variance of the noise"
-
-    def notation(self, pen: Pen) -> str:
-        return pen.factor(self.args[0])
-
-    def compute(self, context: Context) -> Basic:
-        context.require(_checked(self.args[0]) >= 0)
-        return self.args[0]
 
 
 class Propagated(Computed, MatrixValued):
@@ -134,8 +124,7 @@ class FixedDesign:
         return algebra.write(algebra.read(rows) * algebra.read(self._truth) + constant)
 
     def _rows(self, of: str, at: Any) -> Table | None:
-        if of not in ("coefficients", "predictions"):
-            raise InvalidModel(f'of is "coefficients" or "predictions", not {of!r}')
+        read_word(of, "of", ("coefficients", "predictions"))
         if of == "coefficients" and at is not None:
             raise InvalidModel('at= gives the rows for predictions: write of="predictions"')
         return None if of == "coefficients" else self._design.rows_at(at)
@@ -165,7 +154,10 @@ class FixedDesign:
     def variance(self, of: str = "coefficients", at: Any = None) -> Expr:
         if at is None and len(self._variances) == 1:
             squares = WeightSquares if self._rows(of, at) is None else HatSquares
-            total = NoiseVariance.make(*self._variances) * squares.make(*self._design.args)
+            (noise,) = self._variances
+            total = Restricted.make(noise, noise >= 0, Str("a noise variance is at least 0")) * squares.make(
+                *self._design.args
+            )
         else:
             covariance = self.covariance(of, at)
             total = Add(*(covariance[i, i] for i in range(covariance.rows)))

@@ -14,6 +14,7 @@ from exactlearn.model.reading import read_expression, read_point
 from exactlearn.model.samples import Sample
 
 from ..linear import squared_length
+from ..options import read_flag
 from ..rules.data import Rows
 from .data import Design
 from .fixed_design import FixedDesign
@@ -39,9 +40,7 @@ class Ridge(Node):
     """
 
     def __new__(cls, penalty: Any, intercept: bool = False) -> Ridge:
-        if not isinstance(intercept, bool):
-            raise InvalidModel(f"intercept is True or False, not {intercept!r}")
-        return cls.make(checked_penalty(read_expression(penalty)), S(intercept))
+        return cls.make(checked_penalty(read_expression(penalty)), S(read_flag(intercept, "intercept")))
 
     @property
     def has_intercept(self) -> bool:

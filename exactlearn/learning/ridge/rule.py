@@ -76,6 +76,8 @@ def read_feature_map(feature_map: Any, inputs: Tuple) -> Lambda:
 def fitted_to(sample: Sample, X: Any, Y: Any, feature_map: Any, penalty: Expr, has_intercept: bool) -> Lambda:
     point, response = read_point(X), read_expression(Y)
     inputs = point if isinstance(point, Tuple) else Tuple(point)
+    if not inputs:
+        raise InvalidModel("there are no inputs to fit to: give X as a variable, or a tuple of them")
     if missing := sources(inputs, response) - sources(sample.variables, *sample.shared):
         names = ", ".join(sorted(map(str, missing)))
         raise InvalidModel(f"the sample does not hold {names}: list the inputs and the response in it")

@@ -16,6 +16,7 @@ from exactlearn.model.scope import ancestry, lineage, sources, substitute
 from exactlearn.model.statistics import Ranked
 from exactlearn.model.variables import RandomVariable, Seal
 
+from ..outcomes import check_values
 from ..predictors import read_predictor
 
 if TYPE_CHECKING:
@@ -49,6 +50,7 @@ def read_examples(task: Task, data: Any) -> list[Example]:
     rows = read_data(data, "the data").for_variables([*task.features, *outcomes]).rows()
     if len(rows[0]) != count + len(outcomes):
         raise InvalidModel(f"the row {rows[0]} does not fit: give {count} feature(s), then the outcome")
+    check_values(task.loss, (row[count] for row in rows))
     is_joint = isinstance(task.outcome, Tuple)
     return [(list(row[:count]), Tuple(*row[count:]) if is_joint else row[count]) for row in rows]
 

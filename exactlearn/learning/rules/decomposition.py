@@ -117,7 +117,7 @@ def _mean(action: Basic, given: list[Basic]) -> Expr:
 @guarded
 def average_predictor(task: Task, predictor: Any) -> Lambda:
     """The rule's prediction at each point, averaged over its samples, and given what they share."""
-    function = read_predictor(predictor)
+    function = task._read_predictor(predictor)
     point = feature_symbols(len(task.features), task, function)
     mean = _mean(apply(function, point), _shared(task, function))
     return Lambda(point, AveragePrediction.make(mean, Tuple(*point)) if task.features else mean)
@@ -151,7 +151,7 @@ def _overall(value: Expr) -> Expr:
 @guarded
 def squared_bias(task: Task, predictor: Any, at: Any = None) -> Expr:
     """(average prediction - E[Y | X])^2 at the point `at`, or else averaged over the features."""
-    function = read_predictor(predictor)
+    function = task._read_predictor(predictor)
     place = _Place(task, at, function)
     bias = _mean(apply(function, place.point), place.for_prediction) - E(task.outcome, place.for_outcome)
     return SquaredBias.make(_overall(bias**2), shown(function))
@@ -163,7 +163,7 @@ def variance(task: Task, predictor: Any, at: Any = None) -> Expr:
 
     It is over the training data, and over a randomised predictor's own draw.
     """
-    function = read_predictor(predictor)
+    function = task._read_predictor(predictor)
     place = _Place(task, at, function)
     action, given = apply(function, place.point), place.for_prediction
     if is_randomised(action):

@@ -4,18 +4,22 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from sympy import Add, Basic, Expr, Lambda, S, Tuple, exp
+from sympy import Add, And, Basic, Eq, Expr, Lambda, Or, S, Tuple, exp
 
 from exactlearn.engine.guard import guarded
-from exactlearn.errors import InvalidModel
+from exactlearn.errors import InvalidModel, Undefined
+from exactlearn.model.branching import Cases, Surprisal
 from exactlearn.model.laws.base import Distribution
 from exactlearn.model.laws.finite import Dirac
 from exactlearn.model.laws.mixture import Mixture
 from exactlearn.model.reading import read_expression
 from exactlearn.model.samples import Sample
+from exactlearn.model.scope import is_undefined
+from exactlearn.numbers.powers import exponential
 
 from ..dictionaries import Dictionary
 from ..predictors import combined, feature_symbols, is_randomised
+from ..restrictions import Restricted
 from ..ridge import Ridge
 from .data import check_sampled, read_examples
 
@@ -53,6 +57,13 @@ def least_squares(task: Task, data: Any, model: Any = "line", penalty: Any = 0) 
     return ridge.predictor(inputs, outcomes, feature_map)
 
 
+def _discount(rate: Expr, total: Expr) -> Expr:
+    """exp(-rate * total). At rate 0 even an infinite loss is ignored."""
+    if total.is_infinite or total.has(Surprisal):
+        return Cases([(S.One, Eq(rate, 0)), (S.Zero if total is S.Infinity else exp(-rate * total), S.true)])
+    return exponential(-rate * total)
+
+
 @guarded
 def gibbs_weights(task: Task, dictionary: Any, data: Any, rate: Any, prior: Any = None) -> list[Expr]:
     """The entries' weights, in proportion to prior * exp(-rate * total loss on the data).
@@ -60,20 +71,27 @@ def gibbs_weights(task: Task, dictionary: Any, data: Any, rate: Any, prior: Any 
     The rate multiplies the sum of the losses, not their mean. The prior is uniform unless it is given, as
     a list or by key; it need not total 1.
     """
-    entries, eta = Dictionary(dictionary), read_expression(rate)
-    if eta.is_negative or eta.is_infinite:
-        raise InvalidModel(f"the learning rate must be finite and at least 0, not {eta}")
+    entries, eta = task._read_dictionary(dictionary), read_expression(rate)
+    is_rate = S.false if eta.is_infinite else eta >= 0
+    eta = Restricted.of(eta, is_rate, "the learning rate must be finite and at least 0")
     masses = [S.One] * len(entries) if prior is None else entries.for_each_entry(prior, "prior weights")
-    if any(mass.is_negative for mass in masses) or Add(*masses).is_zero:
-        raise InvalidModel(f"the prior weights must be at least 0, and not all 0; got {prior}")
+    are_weights = And(*(S.false if m.is_infinite else m >= 0 for m in masses), Or(*(m > 0 for m in masses)))
+    words = "the prior weights must be finite, at least 0, and not all 0"
+    if are_weights is S.false:
+        raise InvalidModel(f"{words}; got {prior}")
+    masses = [Restricted.of(masses[0], are_weights, words), *masses[1:]]
     if isinstance(data, Sample):
         check_sampled(task, data)
         totals = [data.sum(task.loss_at(f, task.features, task.outcome)) for f in entries.entries]
     else:
         examples = read_examples(task, data)
         totals = [Add(*(task.loss_at(f, *example) for example in examples)) for f in entries.entries]
-    terms = [mass * exp(-eta * total) for mass, total in zip(masses, totals, strict=True)]
-    return [term / Add(*terms) for term in terms]
+        if any(map(is_undefined, totals)):
+            raise Undefined("an entry has no loss on the data: keep its values in the loss's domain")
+    terms = [mass * _discount(eta, total) for mass, total in zip(masses, totals, strict=True)]
+    if (total := Add(*terms)) is S.Zero:
+        raise Undefined("every entry with prior weight has an infinite loss: add one whose loss is finite")
+    return [term / total for term in terms]
 
 
 def exponential_weights(task: Task, dictionary: Any, data: Any, rate: Any, prior: Any = None) -> Lambda:

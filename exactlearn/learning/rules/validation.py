@@ -5,16 +5,19 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from sympy import Add, Basic, Dummy, Expr, Integer, Tuple
+from sympy import Add, Basic, Dummy, Expr, Integer, S, Tuple
 
+from exactlearn.engine.guard import guarded
 from exactlearn.errors import InvalidModel, NoClosedForm, TooLarge
 from exactlearn.limits.budget import over_budget, raised
+from exactlearn.model.branching import Select
 from exactlearn.model.named import Defined, ListedAverage
 from exactlearn.model.node import Scalar
 from exactlearn.model.samples import Sample
 from exactlearn.model.scope import sources, substitute
 from exactlearn.model.statistics import Draw, OfSample, Total
 
+from ..restrictions import Restricted
 from .data import Rows, check_sampled, drawn_examples, named_draws, read_examples, trained
 
 if TYPE_CHECKING:
@@ -59,6 +62,7 @@ def _replaced(expr: Basic, data: Sample, value_of: Callable[[Any], Basic]) -> Ba
     return expr
 
 
+@guarded
 def _by_subtraction(task: Task, predictor: Basic, fewer: Sample, data: Sample) -> Expr:
     """Where the rule sees only sums, each is the whole sample's sum less one example's term."""
     held = {variable: Dummy(variable.name, real=True) for variable in data.variables}
@@ -72,13 +76,15 @@ def _by_subtraction(task: Task, predictor: Basic, fewer: Sample, data: Sample) -
     return data.mean(substitute(loss, {stand_in: variable for variable, stand_in in held.items()}))
 
 
+@guarded
 def _by_draws(task: Task, predictor: Basic, fewer: Sample, data: Sample) -> list[Expr]:
     rows = named_draws(data)
 
     def on(kept: list[dict[str, Basic]]) -> Basic:
         def value_of(leaf: Any) -> Basic:
             if isinstance(leaf, Draw):
-                return kept[leaf.position - 1][leaf.name]
+                positions = Tuple(*range(1, len(kept) + 1))
+                return Select.assemble(leaf.position, positions, Tuple(*(row[leaf.name] for row in kept)))
             return leaf.combine([leaf.at(row) for row in kept])
 
         return _replaced(predictor, fewer, value_of)
@@ -100,7 +106,8 @@ def _on_sample(task: Task, rule: Callable[[Any], Any], data: Sample) -> Expr:
         predictor = substitute(predictor, {noun: noun.definition for noun in named})
     leaves = _outer_statistics(predictor, fewer)
     if all(isinstance(leaf, Total) and not leaf.bodies[0].has(OfSample) for leaf in leaves):
-        return LeaveOneOut.make(_by_subtraction(task, predictor, fewer, data), data.n)
+        enough = Restricted.of(S.One, data.n >= 2, "leaving one example out needs at least two")
+        return LeaveOneOut.make(enough * _by_subtraction(task, predictor, fewer, data), data.n)
     if not data.n.is_Integer or data.n > MOST_DRAWS:
         raise (TooLarge if data.n.is_Integer else NoClosedForm)(
             f"this rule's leave-one-out error is written out draw by draw, for at most {MOST_DRAWS} draws; "
