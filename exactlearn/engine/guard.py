@@ -65,7 +65,7 @@ class _Watch:
         self.turn = threading.RLock()
         self.lock = threading.Lock()
         self.thread: int | None = None
-        self.is_watching = False
+        self.is_watching = self.has_timer = False
         self.bar = ExitStack()
         self.advance: Callable[[float], None] | None = None
         self.allowed = self.shown = 0.0
@@ -84,7 +84,9 @@ class _Watch:
         self._set_timer(seconds)
 
     def stop(self) -> None:
-        self._set_timer(0)
+        if self.has_timer:
+            signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+            self.has_timer = False
         with self.lock:
             self.thread = self.advance = None
             self.bar.close()
@@ -92,10 +94,12 @@ class _Watch:
     def _set_timer(self, seconds: float) -> None:
         if not hasattr(signal, "setitimer") or threading.current_thread() is not threading.main_thread():
             return
-        if seconds and signal.getsignal(signal.SIGVTALRM) is signal.SIG_DFL:  # a profiler may be using it
+        if (handler := signal.getsignal(signal.SIGVTALRM)) is signal.SIG_DFL:
             signal.signal(signal.SIGVTALRM, self._ring)
-        if signal.getsignal(signal.SIGVTALRM) == self._ring:
-            signal.setitimer(signal.ITIMER_VIRTUAL, min(seconds, _LONGEST_TIMER), _TICK)
+        elif handler != self._ring:  # a profiler may be using it
+            return
+        self.has_timer = True
+        signal.setitimer(signal.ITIMER_VIRTUAL, min(seconds, _LONGEST_TIMER), _TICK)
 
     def _ring(self, number: int, frame: FrameType | None) -> None:
         if self.is_mine() and self.spent() > self.allowed and _can_stop(frame):
