@@ -12,6 +12,7 @@ from sympy.logic.boolalg import BooleanAtom, BooleanFunction
 
 from exactlearn.errors import NoClosedForm, Undefined
 from exactlearn.model.branching import Branching, Cases, Indicator, Minimum, Select
+from exactlearn.model.cancellation import Cancelled
 from exactlearn.model.context import Context
 from exactlearn.model.function_classes import MemberValue, Supremum
 from exactlearn.model.laws.arbitrary import Arbitrary
@@ -95,6 +96,9 @@ class Integrability:
             return BOUNDED
         if isinstance(expr, (Relational, BooleanFunction, Indicator, *_BOUNDED_FUNCTIONS)):
             self._least(expr.args)
+            return BOUNDED
+        if isinstance(expr, Cancelled):
+            self._least(expr.parts)
             return BOUNDED
         if isinstance(expr, Defined):
             return self.order(expr.definition)

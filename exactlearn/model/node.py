@@ -4,14 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from decimal import Decimal
-from fractions import Fraction
 from functools import cached_property
 from typing import Any, Self
 
 from sympy import Basic, Expr, Float, Rational, S
 from sympy.core.assumptions import _assume_defined
 from sympy.core.relational import Relational
-from sympy.core.sympify import _sympify
 from sympy.core.traversal import iterargs
 from sympy.logic.boolalg import Boolean
 
@@ -90,54 +88,29 @@ class Noun(Node):
 
 
 class PythonEquality(Node, Boolean):
-    """What `X == 1` gives: false to Python, but visible to every noun, which refuses it."""
+    """What `X == Y` gives: false to Python, since the two are not the same, and an event to every noun."""
 
     def __bool__(self) -> bool:
         return False
-
-    def __add__(self, other: Any) -> Any:
-        return int(bool(self)) + other  # SymPy counts comparisons by adding them up
-
-    __radd__ = __add__
-
-    def advice(self) -> str:
-        return f"Python's == does not make an event: write Eq({self.args[0]}, {self.args[1]})"
 
     def notation(self, pen: Pen) -> str:
         return pen.words(str(bool(self)))
 
 
 class PythonInequality(PythonEquality):
-    """What `X != 1` gives."""
+    """What `X != Y` gives."""
 
     def __bool__(self) -> bool:
         return True
 
-    def advice(self) -> str:
-        return f"Python's != does not make an event: write Ne({self.args[0]}, {self.args[1]})"
-
-
-_COMPARED = (Expr, int, float, Decimal, Fraction)
-
-
-def _reading_operand(name: str) -> Callable[[Expr, Any], Any]:
-    operator = getattr(Expr, name)
-
-    def method(self: Expr, other: Any) -> Any:
-        inexact = isinstance(other, (float, Float, Decimal, str))
-        return operator(self, read_number(other) if inexact else other)
-
-    return method
-
 
 def _comparing(name: str, sign: str) -> Callable[[Expr, Any], Any]:
-    general = _reading_operand(name)
+    general = getattr(Expr, name)
 
     def method(self: Expr, other: Any) -> Any:
+        other = read_number(other) if isinstance(other, (float, Float, Decimal, str)) else other
         # SymPy would spend a millisecond finding that it cannot decide this.
-        # It would also cancel an expectation from both sides, though that may be infinite.
-        may_cancel = not self.is_real and isinstance(other, Expr) and other.has(self)
-        if type(other) is int or isinstance(other, Rational) or may_cancel:
+        if type(other) is int or isinstance(other, Rational):
             return Relational(self, other, sign, evaluate=False)
         return general(self, other)
 
@@ -158,30 +131,6 @@ class Scalar(Node, Expr):
             for fact in _assume_defined:
                 cls.default_assumptions.setdefault(fact, None)
 
-    def __eq__(self, other: object) -> Any:
-        if self is other or (type(self) is type(other) and Basic.__eq__(self, other)):
-            return True
-        if isinstance(other, _COMPARED) and not isinstance(other, bool):
-            return PythonEquality.make(self, _sympify(other))
-        return False
-
-    def __ne__(self, other: object) -> Any:
-        equal = self == other
-        return PythonInequality.make(*equal.args) if isinstance(equal, PythonEquality) else not equal
-
-    __hash__ = Expr.__hash__
-
-    # Floats are read before SymPy can add them up: 0.1*X + 0.2*X is 3*X/10.
-    __add__ = _reading_operand("__add__")
-    __radd__ = _reading_operand("__radd__")
-    __sub__ = _reading_operand("__sub__")
-    __rsub__ = _reading_operand("__rsub__")
-    __mul__ = _reading_operand("__mul__")
-    __rmul__ = _reading_operand("__rmul__")
-    __truediv__ = _reading_operand("__truediv__")
-    __rtruediv__ = _reading_operand("__rtruediv__")
-    __pow__ = _reading_operand("__pow__")
-    __rpow__ = _reading_operand("__rpow__")
     __lt__ = _comparing("__lt__", "<")
     __le__ = _comparing("__le__", "<=")
     __gt__ = _comparing("__gt__", ">")

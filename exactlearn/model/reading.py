@@ -3,7 +3,9 @@
 from typing import Any
 
 from sympy import (
+    And,
     Basic,
+    Eq,
     Expr,
     Float,
     ImmutableMatrix,
@@ -11,6 +13,7 @@ from sympy import (
     MatrixBase,
     Max,
     Min,
+    Not,
     Piecewise,
     S,
     Symbol,
@@ -28,7 +31,9 @@ from .node import Node, PythonEquality
 def protect(expr: Basic) -> Basic:
     """The expression with its floats read and with stand-ins for `Piecewise`, `Max` and `Min`."""
     if isinstance(expr, PythonEquality):
-        raise InvalidModel(expr.advice())
+        first, second = (side.args if isinstance(side, Tuple) else [side] for side in map(protect, expr.args))
+        event = And(*map(Eq, first, second))
+        return Not(event) if expr else event
     if isinstance(expr, Float):
         return read_float(expr)
     if isinstance(expr, Node) or not expr.args:
@@ -73,8 +78,8 @@ def read_point(value: Any) -> Basic:
 def read_event(value: Any) -> Basic:
     if isinstance(value, bool):
         raise InvalidModel(
-            f"got Python's {bool(value)} in place of an event: write Eq(a, b) for a == b, Ne(a, b) for "
-            "a != b, and &, |, ~ for and, or, not"
+            f"got Python's {bool(value)} in place of an event: between parameters or two like terms, write "
+            "Eq(a, b) for a == b and Ne(a, b) for a != b; and write &, |, ~ for and, or, not"
         )
     if not is_event(value):
         raise InvalidModel(f"{value} is not an event: write a relation such as X > 0 or Eq(X, 1)")

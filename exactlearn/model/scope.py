@@ -11,7 +11,8 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any
 
-from sympy import Abs, And, Basic, Mul, S, log
+from sympy import Abs, And, Basic, Dummy, Lambda, Limit, Mul, S, Subs, Tuple, log
+from sympy.concrete.expr_with_limits import ExprWithLimits
 from sympy.core.relational import Relational
 
 from exactlearn.errors import InvalidModel, Undefined
@@ -23,6 +24,10 @@ from .node import Node
 
 FREE = 0
 TEMPLATE = -1  # the scope of the variables that describe one draw of a sample
+
+
+_INDEX_BINDERS = (ExprWithLimits, Limit, Lambda, Subs)
+_FIRST_RENAMED = 5 * 10**6  # fixed indices make a renamed variable the same when a step is checked
 
 
 class Source(Basic):
@@ -199,6 +204,8 @@ class Substitution:
             return expr if new == expr else new
         if isinstance(expr, Mul) and any(isinstance(a, Indicator) and self(a) is S.Zero for a in expr.args):
             return S.Zero
+        if self.values and isinstance(expr, _INDEX_BINDERS):
+            return self._under_indices(expr)
         inner = self._inside(expr) if isinstance(expr, Scoped) else self
         args = [inner(arg) for arg in expr.args]
         if all(new is old for new, old in zip(args, expr.args, strict=True)):
@@ -222,6 +229,24 @@ class Substitution:
                 break
         return Cases(pairs) if pairs else S.NaN
 
+    def _under_indices(self, expr: Basic) -> Basic:
+        """SymPy's binders: an index is not replaced, and is renamed where it would capture a value."""
+        indices = indices_of(expr)
+        values = {key: value for key, value in self.values.items() if key not in indices}
+        for index in indices:
+            arriving = (
+                key for key, value in values.items() if index in value.free_symbols - key.free_symbols
+            )
+            if any(key in expr.free_symbols or expr.has(key) for key in arriving):
+                values[index] = _renamed(index, expr)
+        inner = self if values == self.values else Substitution(values, self.scopes)
+        args = [inner(arg) for arg in expr.args]
+        if isinstance(expr, ExprWithLimits):  # the outermost limits lie outside
+            args[-1] = Tuple(args[-1][0], *map(self, expr.args[-1][1:]))
+        elif not isinstance(expr, Lambda):
+            args[2] = self(expr.args[2])
+        return expr if tuple(args) == expr.args else rebuilt(expr, args)
+
     def _inside(self, node: Scoped) -> Substitution:
         """A binder hides the variables of an outer binder that has the same scope."""
         if node.scope not in self.value_scopes:
@@ -232,6 +257,18 @@ class Substitution:
             if not node.binds(key.source if isinstance(key, Coordinate) else key)
         }
         return self if len(visible) == len(self.values) else Substitution(visible, self.scopes)
+
+
+def indices_of(expr: Basic) -> tuple[Basic, ...]:
+    """The symbols that a `Sum`, `Product`, `Integral`, `Limit`, `Lambda` or `Subs` binds."""
+    if isinstance(expr, Limit):
+        return (expr.args[1],)
+    return tuple(expr.bound_symbols) if isinstance(expr, _INDEX_BINDERS) else ()
+
+
+def _renamed(index: Basic, expr: Basic) -> Dummy:
+    last = max((dummy.dummy_index for dummy in expr.atoms(Dummy) if dummy.name == index.name), default=0)
+    return Dummy(index.name, dummy_index=max(last + 1, _FIRST_RENAMED), **index.assumptions0)
 
 
 def rebuilt(expr: Basic, args: list[Basic]) -> Basic:
@@ -254,7 +291,7 @@ def rebuilt(expr: Basic, args: list[Basic]) -> Basic:
 
 def is_undefined(value: Basic) -> bool:
     """Whether the value is NaN, the result of a division by zero, or not real."""
-    if value.is_Rational:
+    if value.is_Rational or isinstance(value, Lambda):
         return False
     if value.is_number:
         return value.has(S.NaN, S.ComplexInfinity) or value.is_extended_real is False

@@ -59,7 +59,7 @@ def specimens():
     law = el.Finite({0: p, 2: 1 - p})
     ridge = el.Ridge(p)
     return [
-        E(Y**2), E(Indicator(X > 0)),
+        E(Y**2), E(Indicator(X > 0)), E(Y) - E(Y), E(Y + 1) / E(Y + 1),
         P(K > 1, given=X), Var(K, given=Eq(X, 1)), el.Cov(X, K), Law(K), law.pmf(0), law.cdf(1),
         law.quantile("1/2"), el.Normal(p, variance=1).pdf(0), el.Dirac(p), el.Rademacher(),
         el.DiscreteUniform(1, 3), el.Hypergeometric(5, 2, 2), el.Multinomial(2, [p, 1 - p]),
@@ -283,32 +283,6 @@ def test_a_sum_over_nouns_is_taken_term_by_term():
     X = rv("X", el.Binomial(3, "1/2"))
     assert exact(Sum(k * P(Eq(X, k)), (k, 0, 3))) == R(3, 2)
     assert exact(E(Sum(Sample(X, 3).draw(k), (k, 1, 3)))) == R(9, 2)
-
-
-@pytest.mark.parametrize(
-    "ask",
-    [
-        lambda X: P(X == 1),
-        lambda X: P(X != 1),
-        lambda X: P((X == 1) & (X > 0)),
-        lambda X: P((X > 0) | ~(X == 1)),
-        lambda X: E(X, given=X == 1),
-        lambda X: E(Indicator(X == 1)),
-        lambda X: E(Piecewise((1, X == 1), (0, True))),
-        lambda X: E(Piecewise((1, X != 1), (0, True))),
-        lambda X: E(Piecewise((1, rv("Z", el.Rademacher()) == X), (0, True))),
-        lambda X: P(Sample(X, 2).mean(X) == 1),
-        lambda X: P(2 * X == 1),
-    ],
-)
-def test_pythons_equality_is_refused(ask):
-    with pytest.raises(el.InvalidModel, match=r"Eq\(|Ne\("):
-        ask(rv("X", el.Bernoulli("1/2")))
-
-
-def test_pythons_equality_still_answers_python():
-    X = rv("X", el.Bernoulli("1/2"))
-    assert X != 1 and not (X == 1) and rv("X", el.Bernoulli(0.5)) == X and X in {X, 1}  # noqa: SIM201
 
 
 def test_floats_are_read_before_sympy_adds_them():

@@ -163,7 +163,7 @@ def test_what_cannot_be_settled_is_unknown():
     [
         lambda: sigma(x),
         lambda: sigma({1, 2}),
-        lambda: sigma(W == 1),
+        lambda: sigma(x == 1),
         lambda: Measurable(W, W),
         lambda: Measurable(W, BIT),
         lambda: Measurable({2}, BIT),

@@ -12,6 +12,7 @@ from sympy.utilities.iterables import connected_components
 from exactlearn.engine.integrability import Integrability
 from exactlearn.engine.rules.definitions import Spread
 from exactlearn.model.branching import Choice, Indicator, Select
+from exactlearn.model.cancellation import Cancelled
 from exactlearn.model.context import Context
 from exactlearn.model.derivation import Derivation, Rule, Step
 from exactlearn.model.function_classes import Supremum
@@ -70,6 +71,8 @@ class Definitions(Identity):
             if all(key.is_Rational for key in keys):
                 events = zip(choice.options, selection_events(choice), strict=True)
                 return cls.applied(Or(*(event for key, event in events if key == expr.rhs)), finite)
+        if isinstance(expr, Cancelled) and finite.holds(expr, order=0):
+            return expr.neutral
         if isinstance(expr, Supremum) and not expr.args[0].has(expr.functions):
             return expr.args[0]  # a class is never empty
         return cls.applied(expr.definition, finite) if isinstance(expr, Defined) else None

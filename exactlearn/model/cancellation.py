@@ -1,0 +1,130 @@
+"""Arithmetic that keeps what SymPy would cancel, where that may be zero, infinite or undefined."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import ClassVar
+
+from sympy import Add, And, Basic, Expr, Mul, Ne, Piecewise, S, Tuple
+
+from .branching import Branching, Cases
+from .context import Context
+from .definedness import where_finite
+from .named import Defined
+from .node import Noun, Scalar
+from .pen import Pen
+from .scope import Source, substitute
+from .statistics import Statistic
+from .supports import surely
+from .variables import RandomVariable
+
+_REMEMBERED = 4096
+
+
+@lru_cache(_REMEMBERED)
+def is_modelled(expr: Basic) -> bool:
+    """Whether it holds a random variable or a noun."""
+    return isinstance(expr, (Source, Noun)) or any(is_modelled(a) for a in expr.args if isinstance(a, Basic))
+
+
+class Cancelled(Defined, Scalar):
+    """A term less itself, with args (definition, term): 0 where the term is finite, and else undefined."""
+
+    meaning = "a finite term cancels"
+    neutral: ClassVar[Expr] = S.Zero
+
+    @classmethod
+    def of(cls, term: Expr) -> Expr:
+        needs = [need for need in And.make_args(where_finite(term)) if not _is_sure(need)]
+        return cls.assemble(Cases([(cls.neutral, And(*needs))]), term)
+
+    @classmethod
+    def assemble(cls, *args: Basic) -> Basic:
+        return args[0] if args[0].is_number else cls.make(*args)
+
+    def notation(self, pen: Pen) -> str:
+        term = pen.factor(self.parts[0])
+        return pen.round(f"{term} - {term}")
+
+
+class CancelledDivisor(Cancelled):
+    """A factor over itself, whose term is the factor's reciprocal."""
+
+    meaning = "a finite factor that is not zero cancels"
+    neutral = S.One
+
+    def notation(self, pen: Pen) -> str:
+        divisor = 1 / self.parts[0]
+        text, latex = pen.factor(divisor), pen(divisor)
+        return pen.either(f"({text}/{text})", rf"\frac{{{latex}}}{{{latex}}}")
+
+
+def _is_sure(condition: Basic) -> bool:
+    if (
+        isinstance(condition, Ne)
+        and isinstance(condition.lhs, RandomVariable)
+        and condition.rhs.is_number
+        and condition.lhs.source.law.is_continuous
+    ):
+        return True
+    return not condition.has(Noun) and surely(condition, Context())
+
+
+@lru_cache(_REMEMBERED)
+def partial_terms(expr: Basic) -> frozenset[Expr]:
+    """Its parts that may have no finite value, in forms that SymPy keeps unless it cancels them."""
+    if not (isinstance(expr, (Expr, Tuple)) and is_modelled(expr)) or expr.is_symbol:
+        return frozenset()
+    if isinstance(expr, (Noun, Statistic, Branching, Piecewise)):  # these bind or guard their parts
+        return frozenset() if where_finite(expr) is S.true else frozenset([expr])
+    inner = frozenset().union(*map(partial_terms, expr.args))
+    if expr.is_Add or expr.is_Mul or isinstance(expr, Tuple):
+        return inner
+    if not expr.is_Pow:
+        return inner if where_finite(expr) is S.true or inner else frozenset([expr])
+    base, (size, rest) = expr.base, expr.exp.as_coeff_Mul(rational=True)
+    if not is_modelled(base) or (expr.exp.is_integer and expr.exp.is_nonnegative):
+        return inner
+    if rest is not S.One:
+        return inner | {base ** (rest if size > 0 else -rest)}
+    return inner | {base**power for power, applies in ((-1, size < 0), (S.Half, size.q > 1)) if applies}
+
+
+def kept_in_sum(result: Expr, first: Expr, second: Expr) -> Expr:
+    """The sum of the two, as SymPy gave it, with each partial term that met its opposite."""
+    if not (partial_terms(first) and partial_terms(second)):
+        return result
+    ones, others = first.as_coefficients_dict(), second.as_coefficients_dict()
+    met = (term for term, weight in others.items() if partial_terms(term) and weight * ones[term] < 0)
+    return Add(result, *map(Cancelled.of, met))
+
+
+def kept_in_product(result: Expr, *factors: Expr) -> Expr:
+    """The product, as SymPy gave it, with each partial term of the factors that it has lost."""
+    if result is S.Zero:
+        return Add(*(Cancelled.of(factor) for factor in factors if partial_terms(factor)))
+    return _with_lost(result, (term for factor in factors for term in partial_terms(factor)))
+
+
+def kept_in_substitution(result: Expr, original: Expr, values: dict[Basic, Basic]) -> Expr:
+    """The same for a substitution, which may make two terms alike."""
+    terms = (substitute(term, values) for term in partial_terms(original))
+    return _with_lost(result, (part for term in terms for part in partial_terms(term)))
+
+
+def _with_lost(result: Expr, terms: Iterable[Expr]) -> Expr:
+    lost = set(terms) - partial_terms(result)
+    if not lost:
+        return result
+    if result is S.Zero:
+        return Add(*map(Cancelled.of, lost))
+    divisors = {term for term in lost if term.is_Pow and term.exp == -1}
+    others = lost.difference(*map(partial_terms, divisors))  # a divisor's own parts are checked with it
+    return Mul(result, *map(CancelledDivisor.of, divisors), *(1 + Cancelled.of(term) for term in others))
+
+
+def is_misjudged(first: Basic, second: Basic) -> bool:
+    """Whether SymPy, comparing the two, could cancel a partial term or take a noun to be finite."""
+    ones, others = partial_terms(first), partial_terms(second)
+    return not ones.isdisjoint(others) or any(term.has(Noun) for term in ones | others)
