@@ -46,17 +46,17 @@ def tidy(value: Basic, context: Context) -> Basic:
         if all(leaf.is_Symbol for leaf in leaves([value])):
             return normal_form(value)
         resolved = context.resolve(_one_table(value, context))
-        resolved = _unnested(resolved) if isinstance(resolved, Cases) and not sources(resolved) else resolved
+        resolved = unnested(resolved) if isinstance(resolved, Cases) and not sources(resolved) else resolved
         if resolved.has(*_INFINITIES):
             return _absorbed(resolved, context)
         return cancelled(resolved) if _has_powers(resolved) else normal_form(resolved)
     return value
 
 
-def _unnested(table: Cases) -> Expr:
+def unnested(table: Cases) -> Expr:
     rows = []
     for option, event in zip(table.options, table.events(), strict=True):
-        inner = _unnested(option) if isinstance(option, Cases) and option.events()[-1] is S.true else None
+        inner = unnested(option) if isinstance(option, Cases) and option.events()[-1] is S.true else None
         pairs = (
             zip(inner.options, inner.events(), strict=True)
             if isinstance(inner, Cases)

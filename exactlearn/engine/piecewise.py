@@ -93,14 +93,14 @@ class _Sorter:
         other_rows = list(self.rows(no, (*path, Not(question))))
         if len(held_rows) == len(other_rows) == 1:
             for special, general in ((held_rows[0], other_rows[0]), (other_rows[0], held_rows[0])):
-                point = _pinned(special.path[-1:], Context([*self.context.conditions, *special.path]))
-                if _serves(general.values, point, special.values):
+                point = pinned(special.path[-1:], Context([*self.context.conditions, *special.path]))
+                if serves(general.values, point, special.values):
                     yield Row(path, general.values)
                     return
         yield from held_rows + other_rows
 
 
-def _pinned(claims: Iterable[Basic], context: Context) -> dict[Basic, Basic]:
+def pinned(claims: Iterable[Basic], context: Context) -> dict[Basic, Basic]:
     """The values to which the comparisons confine symbols, such as k = 0 for a count below 1."""
     point: dict[Basic, Basic] = {}
     own = list(claims)
@@ -118,7 +118,7 @@ def _pinned(claims: Iterable[Basic], context: Context) -> dict[Basic, Basic]:
     return point
 
 
-def _serves(general: Tuple, point: dict[Basic, Basic], special: Tuple) -> bool:
+def serves(general: Tuple, point: dict[Basic, Basic], special: Tuple) -> bool:
     try:
         if takes_log_of_zero(general, point):
             return False
@@ -153,12 +153,12 @@ def described(claims: tuple[Basic, ...], context: Context) -> Basic:
 def table_of(rows: list[tuple[Row, Expr]], context: Context) -> Expr:
     """One value for each row, as cases. Zero, or else the last value, is what holds otherwise."""
     points = [
-        _pinned(row.path, Context([*context.conditions, *row.path])) if rows[1:] else {} for row, _ in rows
+        pinned(row.path, Context([*context.conditions, *row.path])) if rows[1:] else {} for row, _ in rows
     ]
     general = [value for (_, value), point in zip(rows, points, strict=True) if not point]
     # A row that holds at one point only is put with a row whose formula gives the same there.
     values = [
-        next((other for other in general if point and _serves(Tuple(other), point, Tuple(value))), value)
+        next((other for other in general if point and serves(Tuple(other), point, Tuple(value))), value)
         for (_, value), point in zip(rows, points, strict=True)
     ]
     default = S.Zero if S.Zero in values else values[-1]

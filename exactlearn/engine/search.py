@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from copy import copy
+from dataclasses import replace
 
 from sympy import Basic, Expr
 
@@ -13,9 +15,11 @@ from exactlearn.model.node import Noun
 from exactlearn.model.scope import is_undefined
 
 from . import calculus
+from .boundaries import completed, in_only_case
 from .rules import BEFORE_PARTS, ON_PLAIN_EXPRESSIONS, WITH_PARTS_KNOWN
 from .rules.base import Move
 from .rules.substitution import Arithmetic, Substitute
+from .validity import check_answer, check_consistent, require_valid
 
 
 class Search:
@@ -29,6 +33,31 @@ class Search:
             self.context.require(self.value(assumption))
         except NoClosedForm:
             self.context.require(assumption)
+
+    def within(self, context: Context) -> Search:
+        """A search of the same kind, under other conditions."""
+        other = copy(self)
+        other.context, other.found = Context([*context.conditions, *context.facts]), {}
+        return other
+
+    def answer(self, query: Basic, depth: int = 0) -> Derivation:
+        """The derivation of a whole query, with the conditions under which its value is right."""
+        context = self.context
+        decimals = require_valid(query, self)
+        check_consistent(context)
+        stated = context.conditions
+        try:
+            general = self.derive(query, tidied=True)
+            check_answer(query, general.value, self)
+        except Undefined:  # but perhaps not at the one value that the conditions leave
+            if (only := in_only_case(query, self, stated, depth)) is None:
+                raise
+            return replace(only, decimals=decimals)
+        general = replace(general, conditions=context.conditions + context.facts, decimals=decimals)
+        derivation = completed(general, self, stated, depth)
+        if derivation.conditions != stated + context.facts:
+            check_consistent(Context(derivation.conditions))
+        return derivation
 
     def value(self, expr: Basic) -> Basic:
         return self.derive(expr).value

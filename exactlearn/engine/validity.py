@@ -7,11 +7,13 @@ from itertools import chain, product
 from math import prod
 from typing import TYPE_CHECKING
 
-from sympy import And, Basic, Dummy, Lambda, Or, Product, S, Sum, Tuple
+from sympy import And, Basic, Dummy, Expr, Lambda, Or, Product, S, Sum, Tuple
 
+from exactlearn import decide
 from exactlearn.errors import InvalidModel, NoClosedForm, Undefined
 from exactlearn.model.branching import Branching, Cases, Indicator, Select
-from exactlearn.model.laws.base import Distribution
+from exactlearn.model.context import Context
+from exactlearn.model.laws.base import Distribution, QuantileAt
 from exactlearn.model.laws.mixture import Mixture
 from exactlearn.model.named import Defined
 from exactlearn.model.queries import Law
@@ -21,9 +23,10 @@ from exactlearn.model.statistics import Draw, Ranked, Statistic
 from exactlearn.model.supports import surely
 from exactlearn.model.variables import Seal
 
-from .piecewise import described, rows_of
+from .piecewise import described, flattened, rows_of
 from .rules.base import all_listable
 from .rules.calculus import written_out
+from .rules.indices import has_indexed_nouns
 
 if TYPE_CHECKING:
     from .search import Search
@@ -55,6 +58,8 @@ def _model_parts(query: Basic) -> Iterator[Basic]:
             pending.append(terms)
         elif isinstance(expr, Mixture):  # it states its components' requirements, where they have weight
             pending += [*expr.args[0], *(arg for law in expr.args[1] for arg in _inside_law(law))]
+        elif has_indexed_nouns(expr):  # its terms are checked where their range is known
+            pending.append(expr.limits[-1])
         elif not isinstance(expr, Lambda):
             pending.extend(expr.args)
 
@@ -115,7 +120,7 @@ def _require(law: Basic, condition: Basic, complaint: str, search: Search) -> No
             rows = rows_of(Tuple(Indicator(outcome)), search.context)
             outcome = Or(*(described(row.path, search.context) for row in rows if row.values[0] == 1))
         if outcome is S.false:
-            problem = "does not make sense at every outcome" if sources(law) else "is not a law"
+            problem = "does not make sense at every outcome" if sources(law) else "does not make sense"
             raise InvalidModel(f"{law} {problem}: {complaint}")
         search.context.require(outcome)
 
@@ -132,8 +137,11 @@ def require_valid(query: Basic, search: Search) -> int:
             decimals = max(decimals, 0 if part in sealed else part.decimals)
             for condition, complaint in part.requirements():
                 _require(part, condition, complaint, search)
+        elif isinstance(part, QuantileAt):
+            for inside in (part.args[1] >= 0, part.args[1] <= 1):
+                _require(part, inside, "a quantile's level must lie between 0 and 1", search)
         elif isinstance(part, Sample):
-            search.context.require(part.requirement())
+            _require(part, part.requirement(), "its size must be a whole number of at least 1", search)
         elif isinstance(part, (Draw, Ranked)):
             position = part.position if isinstance(part, Draw) else part.rank
             if position.is_Integer and part.sample.n.is_Integer and 1 <= position.p <= part.sample.n.p:
@@ -143,6 +151,14 @@ def require_valid(query: Basic, search: Search) -> int:
     return decimals
 
 
+def check_consistent(context: Context) -> None:
+    if context.conditions and decide.satisfiable(context.conditions) is False:
+        raise InvalidModel(
+            f"no parameters meet all of {', '.join(map(str, context.conditions))}: these are the "
+            "assumptions, the laws' own conditions, and those under which the quantity exists"
+        )
+
+
 def check_answer(query: Basic, value: Basic, search: Search) -> None:
     """Looks for what could not be settled on the way: a selector's range, and cases with no value."""
     dummies = {symbol for symbol in value.free_symbols if isinstance(symbol, Dummy)}
@@ -150,7 +166,10 @@ def check_answer(query: Basic, value: Basic, search: Search) -> None:
         raise NoClosedForm(
             f"no rule gives the value of {query} without the auxiliary variable {stray[0].name}"
         )
-    for cases in () if sources(value) else value.atoms(Cases):
+    tables = set() if sources(value) else value.atoms(Cases)
+    if len(tables) > 1 and isinstance(value, Expr) and value.has(S.Infinity) and not value.is_Matrix:
+        tables |= flattened(value, search.context).atoms(Cases)  # two infinities may meet
+    for cases in tables:
         for event, option in zip(*cases.args, strict=True):
             if is_undefined(option):
                 where = "in the remaining cases" if event is S.true else f"where {event}"

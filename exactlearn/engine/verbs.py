@@ -6,7 +6,6 @@ from typing import Any
 
 from sympy import Basic, Tuple
 
-from exactlearn import decide
 from exactlearn.errors import InvalidModel, TooLarge
 from exactlearn.model.branching import public_form
 from exactlearn.model.context import Context
@@ -17,7 +16,6 @@ from exactlearn.numbers.digits import allow_printing
 
 from .guard import guarded
 from .search import Search
-from .validity import check_answer, require_valid
 
 
 def read_assumptions(assuming: Any) -> Iterator[Basic]:
@@ -31,14 +29,6 @@ def read_assumptions(assuming: Any) -> Iterator[Basic]:
         yield assumption
 
 
-def check_consistent(context: Context) -> None:
-    if context.conditions and decide.satisfiable(context.conditions) is False:
-        raise InvalidModel(
-            f"no parameters meet all of {', '.join(map(str, context.conditions))}: these are the "
-            "assumptions, the laws' own conditions, and those under which the quantity exists"
-        )
-
-
 @guarded
 def derive(query: Any, assuming: Any = None) -> Derivation:
     """The exact value with its working: `.value`, `.conditions`, `.steps`, `.latex()`, `.verify()`."""
@@ -47,25 +37,14 @@ def derive(query: Any, assuming: Any = None) -> Derivation:
         query = read_query(query)
         for assumption in read_assumptions(assuming):
             search.assume(assumption)
-        decimals = require_valid(query, search)
-        check_consistent(search.context)
-        stated = search.context.conditions
-        derivation = search.derive(query, tidied=True)
-        check_answer(query, derivation.value, search)
+        derivation = search.answer(query)
     except RecursionError:
         raise TooLarge(
             "the expression is nested too deeply: name its parts with rv(name, Dirac(...))"
         ) from None
-    if search.context.conditions != stated:
-        check_consistent(search.context)
     value = public_form(derivation.value)
     allow_printing(value)
-    return replace(
-        derivation,
-        value=value,
-        conditions=search.context.conditions + search.context.facts,
-        decimals=decimals,
-    )
+    return replace(derivation, value=value)
 
 
 def exact(query: Any, assuming: Any = None) -> Any:

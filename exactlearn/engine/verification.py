@@ -9,14 +9,16 @@ from exactlearn.errors import InvalidModel, Undefined
 from exactlearn.model.branching import public_form
 from exactlearn.model.context import Context
 from exactlearn.model.derivation import Derivation, Step, composed
+from exactlearn.model.node import Noun
 from exactlearn.model.queries import Expectation, Probability
 from exactlearn.model.reading import is_event
 
+from .calculus.sites import BINDING
 from .guard import guarded
 from .rules.base import Move
 from .rules.conditioning import knowns
 from .rules.enumeration import ConditionalTable
-from .rules.substitution import inner_nouns, is_evaluated
+from .rules.substitution import is_evaluated, outermost
 from .rules.tables import is_small
 from .search import Search
 from .validity import require_valid
@@ -85,7 +87,7 @@ class _Audit:
             derivation.relation != "="
             or question.free_symbols
             or knowns(question)
-            or inner_nouns(question)
+            or outermost(question, (Noun, *BINDING))
             or not is_small(question)
         ):
             return True
@@ -98,7 +100,7 @@ class _Audit:
             step.relation in step.rule.relations
             and (step.rule.uses_inequalities or all(premise.relation == "=" for premise in step.premises))
             and all(map(self.context.grants, step.hypotheses))
-            and all(map(self.chain_holds, step.premises))
+            and all(map(verify if step.rule.has_cases else self.chain_holds, step.premises))
             and any(step.rule.check(step, context) for context in self._contexts(step))
         )
 

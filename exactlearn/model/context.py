@@ -42,11 +42,12 @@ class Context:
     def __init__(self, conditions: Iterable[Basic] = ()) -> None:
         self.conditions: tuple[Basic, ...] = ()  # on numbers, which `decide` can use
         self.facts: tuple[Basic, ...] = ()  # on functions, matrices and expectations, which only rules use
+        self.restrictions: tuple[Basic, ...] = ()  # the conditions that only a rule's formula needs
         for condition in conditions:
             self.require(condition)
 
     def require(self, condition: Basic) -> None:
-        """Restricts the answer to the parameters that meet the condition."""
+        """Adds a condition without which the model is not valid, or the quantity does not exist."""
         if is_fact(condition):
             parts = condition.args if isinstance(condition, And) else ()
             self.facts += () if parts or condition in self.facts else (condition,)
@@ -56,6 +57,12 @@ class Context:
         for part in And.make_args(plain(condition)):
             if part is not S.true and part not in self.conditions:
                 self.conditions += (part,)
+
+    def restrict(self, condition: Basic) -> None:
+        """Adds a condition that a rule needs, though the quantity may exist without it."""
+        before = {*self.conditions, *self.facts}
+        self.require(condition)
+        self.restrictions += tuple(c for c in (*self.conditions, *self.facts) if c not in before)
 
     def truth(self, claim: Basic) -> bool | None:
         """Whether the claim holds at all or at none of the parameters allowed; else None."""

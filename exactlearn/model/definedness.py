@@ -9,7 +9,7 @@ from .branching import Branching, Indicator, Minimum, Surprisal
 from .node import Noun
 from .queries import Probability
 from .reading import protect
-from .scope import Coordinate, is_undefined
+from .scope import Coordinate, is_not_real
 from .statistics import Draw, Statistic, Total
 
 # Finite wherever their arguments are.
@@ -23,7 +23,7 @@ _TOTAL = (
 def where_finite(expr: Basic) -> Basic:
     """A condition on the parameters, variables and nouns in it. Variables and parameters are finite."""
     if expr.is_number:
-        return S.false if is_undefined(expr) or expr.is_infinite else S.true
+        return S.false if is_not_real(expr) else S.true
     if not expr.args or expr.is_symbol or isinstance(expr, (Coordinate, Draw, Indicator)):
         return S.true
     if isinstance(expr, Piecewise):

@@ -20,6 +20,7 @@ class Rule:
     reason: ClassVar[str]
     relations: ClassVar[tuple[str, ...]] = ("=",)  # those that its steps may have
     uses_inequalities: ClassVar[bool] = False  # whether a premise may be a chain of inequalities
+    has_cases: ClassVar[bool] = False  # whether each premise has conditions of its own, which `check` judges
 
     def explain(self, step: Step) -> str:
         """The few words that stand beside the step."""

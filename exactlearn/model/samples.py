@@ -150,6 +150,10 @@ class Sample(Source, Node):
         reached = sources(self.args[4]).union(*(seal.parents for seal in self.seals))
         return reached.difference(self.seals)
 
+    @property
+    def has_operations(self) -> bool:  # type: ignore[override]
+        return any(seal.has_operations for seal in self.seals)
+
     @cached_property
     def generation(self) -> int:  # type: ignore[override]
         return 1 + max((parent.generation for parent in self.parents), default=0)

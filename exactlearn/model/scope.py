@@ -11,7 +11,7 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any
 
-from sympy import Abs, And, Basic, Dummy, Lambda, Limit, Mul, S, Subs, Tuple, log
+from sympy import Abs, And, Basic, Dummy, Lambda, Limit, Mod, Mul, Or, S, Subs, Tuple, log, sift
 from sympy.concrete.expr_with_limits import ExprWithLimits
 from sympy.core.relational import Relational
 
@@ -39,6 +39,7 @@ class Source(Basic):
     depth: int  # the highest scope that it mentions
     parameters: tuple[Basic, ...]
     label: str  # as it is printed
+    has_operations: bool  # whether its law holds a sum, product, integral or limit
 
     def rewritten(self, rewrite: Substitution, scope: int) -> Source:
         """This source in another scope, with the substitution applied to its law."""
@@ -202,8 +203,10 @@ class Substitution:
         if isinstance(expr, Guarded) and self.values:
             new = expr.substituted(self)
             return expr if new == expr else new
-        if isinstance(expr, Mul) and any(isinstance(a, Indicator) and self(a) is S.Zero for a in expr.args):
+        if isinstance(expr, Mul) and self._gives(S.Zero, (a for a in expr.args if isinstance(a, Indicator))):
             return S.Zero
+        if self.values and isinstance(expr, (And, Or)) and self._gives(expr.zero, expr.args):
+            return expr.zero
         if self.values and isinstance(expr, _INDEX_BINDERS):
             return self._under_indices(expr)
         inner = self._inside(expr) if isinstance(expr, Scoped) else self
@@ -218,6 +221,16 @@ class Substitution:
             if isinstance(expr, And) and [isinstance(source, Node) for source in sources(expr)] == [True]:
                 return sorted_conjunction(args)  # events on one sample keep their order
         return rebuilt(expr, args)
+
+    def _gives(self, absorbing: Basic, parts: Iterable[Basic]) -> bool:
+        """Whether one of the parts takes this value, which outweighs another that is undefined."""
+        for part in parts:
+            try:
+                if self(part) is absorbing:
+                    return True
+            except Undefined:
+                continue
+        return False
 
     def _cases(self, expr: Cases) -> Basic:
         """Options that are ruled out are left alone: they may be meaningless at these values."""
@@ -277,6 +290,8 @@ def rebuilt(expr: Basic, args: list[Basic]) -> Basic:
         return expr.assemble(*args)
     if isinstance(expr, log) and args[0] is S.Zero:
         return S.NegativeInfinity
+    if isinstance(expr, Mod) and args[1] is S.Zero:
+        return S.NaN
     if isinstance(expr, Relational) and any(map(is_undefined, args)):
         raise undefined_comparison(expr)
     if isinstance(expr, Relational) and any(isinstance(arg, Node) for arg in args) and args[0] != args[1]:
@@ -285,6 +300,10 @@ def rebuilt(expr: Basic, args: list[Basic]) -> Basic:
         return comparison(type(expr), *args)
     if type(expr) is Abs:
         return absolute_value(*args)
+    if expr.is_Mul and any(arg.is_number and is_not_real(arg) for arg in args):
+        guards, rest = sift(args, lambda arg: isinstance(arg, Indicator), binary=True)
+        if guards:  # or a rule would take the constant outside its guard
+            return Cases([(Mul(*rest), And(*(guard.args[0] for guard in guards))), (S.Zero, S.true)])
     check_growth(expr.func, args)
     return expr.func(*args)
 
@@ -296,6 +315,11 @@ def is_undefined(value: Basic) -> bool:
     if value.is_number:
         return value.has(S.NaN, S.ComplexInfinity) or value.is_extended_real is False
     return any(map(is_undefined, value.args)) if value.is_Add or value.is_Mul else False
+
+
+def is_not_real(number: Basic) -> bool:
+    """Whether a constant is shown to be undefined or infinite. Of erfinv(1/2), SymPy cannot say."""
+    return not number.is_Rational and (is_undefined(number) or bool(number.is_infinite))
 
 
 def undefined_comparison(relation: Basic) -> Undefined:

@@ -5,10 +5,12 @@ from __future__ import annotations
 import itertools
 import threading
 from collections.abc import Iterable
+from functools import cached_property
 from typing import Any
 from weakref import WeakValueDictionary
 
-from sympy import Atom, Basic, Integer, Symbol
+from sympy import Atom, Basic, Integer, Limit, Symbol
+from sympy.concrete.expr_with_limits import ExprWithLimits
 
 from exactlearn.errors import InvalidModel
 
@@ -53,6 +55,10 @@ class Seal(Source, Atom):
         self.depth = max(scope, depth_of(law))
         symbols = (symbol for symbol in law.free_symbols if isinstance(symbol, Symbol))
         self.parameters = tuple(sorted(symbols, key=Symbol.sort_key))
+
+    @cached_property
+    def has_operations(self) -> bool:  # type: ignore[override]
+        return bool(self.law.has(ExprWithLimits, Limit))
 
     @property
     def variables(self) -> tuple[RandomVariable, ...]:

@@ -9,13 +9,14 @@ from sympy import Basic
 
 from exactlearn.engine.guard import guarded
 from exactlearn.engine.search import Search
-from exactlearn.engine.validity import require_valid
-from exactlearn.engine.verbs import check_consistent, read_assumptions
+from exactlearn.engine.validity import check_consistent, require_valid
+from exactlearn.engine.verbs import read_assumptions
 from exactlearn.errors import NoClosedForm, TooLarge
 from exactlearn.model.context import Context
 from exactlearn.model.reading import read_event
 
 from . import general, matrices, measurability, parameters, sigma
+from .boundaries import extended
 from .verdict import Verdict, unknown
 
 # Each gives None for a claim that is not of its kind.
@@ -53,13 +54,21 @@ def prove(claim: Any, assuming: Any = None) -> Verdict:
     try:
         for assumption in read_assumptions(assuming):
             search.assume(assumption)
-        decimals = require_valid(statement, search)
-        check_consistent(search.context)
-        verdict = Prover(search).prove(statement)
+        return _verdict(statement, search, 0)
     except RecursionError:
         raise TooLarge("the claim is nested too deeply: prove it in parts") from None
-    check_consistent(search.context)
-    if verdict.derivation is None:
-        return verdict
-    conditions = search.context.conditions + search.context.facts
-    return replace(verdict, derivation=replace(verdict.derivation, conditions=conditions, decimals=decimals))
+
+
+def _verdict(claim: Basic, search: Search, depth: int) -> Verdict:
+    context = search.context
+    decimals = require_valid(claim, search)
+    check_consistent(context)
+    stated = context.conditions
+    verdict = Prover(search).prove(claim)
+    if verdict.derivation is not None:
+        derivation = replace(
+            verdict.derivation, conditions=context.conditions + context.facts, decimals=decimals
+        )
+        verdict = replace(verdict, derivation=derivation)
+    check_consistent(Context(c for c in context.conditions if c not in context.restrictions))
+    return extended(verdict, search, stated, depth, _verdict)

@@ -16,7 +16,7 @@ from exactlearn import decide
 from exactlearn.decide.unknowns import facts, meets, unknowns
 from exactlearn.errors import NoClosedForm, Undefined
 from exactlearn.limits.clock import processor_time
-from exactlearn.model.branching import Cases
+from exactlearn.model.branching import Cases, Indicator
 from exactlearn.model.context import Context
 from exactlearn.model.scope import is_undefined, substitute
 from exactlearn.numbers.polynomials import is_zero, normal_form
@@ -217,7 +217,7 @@ class _Splitter:
         if self.runs > 2 * MOST_CASES:
             raise NoClosedForm(f"it has over {MOST_CASES} cases: add assumptions on the parameters")
         try:
-            if problem.has(S.ComplexInfinity):
+            if problem.has(S.ComplexInfinity) and not problem[0].has(Cases, Indicator):
                 raise Undefined("it holds a division by zero")
             result = self.solve(*problem, known)
             if is_undefined(result.value):

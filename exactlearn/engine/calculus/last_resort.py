@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import islice
+
 from sympy import (
     Basic,
     Dummy,
@@ -46,8 +48,8 @@ _SIGNS = ((Gt, "positive"), (Lt, "negative"), (Ge, "nonnegative"), (Le, "nonposi
 
 def _stand_in(unknown: Expr, known: Known) -> Dummy:
     """A plain symbol that tells SymPy what the conditions say of the unknown's sign."""
-    signs = {name: True for kind, name in _SIGNS if known.proves(kind(unknown, 0, evaluate=False))}
-    return Dummy(real=True, integer=unknown.is_integer, **signs)
+    signs = (name for kind, name in _SIGNS if known.proves(kind(unknown, 0, evaluate=False)))
+    return Dummy(real=True, integer=unknown.is_integer, **dict.fromkeys(islice(signs, 1), True))
 
 
 def _attempt(problem: Expr, conditions: tuple[Basic, ...], absolutely: bool) -> Expr | str:

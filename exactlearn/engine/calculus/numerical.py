@@ -11,7 +11,7 @@ from functools import cache
 from typing import Any
 
 import mpmath
-from sympy import Basic, Contains, Integral, Limit, Product, S, Sum
+from sympy import And, Basic, Contains, Integral, Limit, Or, Product, S, Sum
 
 from exactlearn.decide.unknowns import is_unknown
 from exactlearn.model.branching import Branching, Indicator, Minimum, StandIn
@@ -60,8 +60,6 @@ _OPERATIONS: dict[str, Any] = {
     "frac": lambda mp, x: x - mp.floor(x),
     "Mod": lambda mp, x, m: x % m,
     "Heaviside": lambda mp, x, middle: middle if x == 0 else int(x > 0),
-    "And": lambda mp, *args: all(args),
-    "Or": lambda mp, *args: any(args),
     "Not": lambda mp, arg: not arg,
     "Indicator": lambda mp, arg: int(arg),
 }
@@ -115,10 +113,24 @@ def is_computable(expr: Basic, variable: Basic | None = None) -> bool:
         or name in _OPERATIONS
         or expr.is_Mul
         or expr.is_Relational
-        or isinstance(expr, StandIn)
+        or isinstance(expr, (StandIn, And, Or))
     ):
         return all(is_computable(arg, variable) for arg in expr.args)
     return not expr.args or name == "ComplexRootOf"
+
+
+def _any_is(truth: bool, events: list[Numeric], at: Any) -> bool:
+    """Whether one of the events has this truth value, which outweighs another that is undefined."""
+    failure = None
+    for event in events:
+        try:
+            if bool(event(at)) == truth:
+                return True
+        except (ArithmeticError, ValueError, TypeError) as error:
+            failure = error
+    if failure:
+        raise failure
+    return False
 
 
 def compiled(expr: Basic, x: Basic | None, mp: Any) -> Numeric:
@@ -153,7 +165,10 @@ def compiled(expr: Basic, x: Basic | None, mp: Any) -> Numeric:
     name = type(expr).__name__
     if expr.is_Mul:
         guards = [arg for arg, part in zip(args, expr.args, strict=True) if isinstance(part, Indicator)]
-        return lambda at: mp.fprod(arg(at) for arg in args) if all(g(at) for g in guards) else mp.zero
+        return lambda at: mp.fprod(arg(at) for arg in args) if not _any_is(False, guards, at) else mp.zero
+    if isinstance(expr, (And, Or)):
+        absorbing = isinstance(expr, Or)
+        return lambda at: _any_is(absorbing, args, at) == absorbing
     if isinstance(expr, Minimum):
         extreme = min if expr.direction > 0 else max
         return lambda at: extreme(arg(at) for arg in args)

@@ -24,7 +24,7 @@ class Site:
     names: dict[Basic, Basic]  # the variables bound around it, by the stand-ins that it holds for them
 
 
-def _peeled(expr: Expr) -> tuple[Expr, tuple[Basic, ...]]:
+def peeled(expr: Expr) -> tuple[Expr, tuple[Basic, ...]]:
     """The body of the outermost operation, and its variable with its range."""
     if isinstance(expr, Limit):
         return expr.args[0], (expr.args[1],)
@@ -34,7 +34,7 @@ def _peeled(expr: Expr) -> tuple[Expr, tuple[Basic, ...]]:
     return expr.func(expr.function, *inner) if inner else expr.function, tuple(outer)
 
 
-def _range_of(expr: Expr, variable: Expr, low: Expr, high: Expr) -> Basic:
+def range_of(expr: Expr, variable: Expr, low: Expr, high: Expr) -> Basic:
     if not isinstance(expr, Integral):
         return And(variable >= low, variable <= high)
     return Or(And(variable > low, variable < high), And(variable > high, variable < low))
@@ -44,7 +44,7 @@ def first_site(expr: Basic, conditions: tuple[Basic, ...], names: dict[Basic, Ba
     if not expr.has(*BINDING):
         return None
     if isinstance(expr, BINDING):
-        body, (variable, *ends) = _peeled(expr)
+        body, (variable, *ends) = peeled(expr)
         if not any(end.has(*BINDING) for end in ends):
             return _site_in_body(expr, body, variable, ends, conditions, names)
         inner = first_site(Tuple(*ends), conditions, names)
@@ -76,7 +76,7 @@ def _site_in_body(
     # A fixed index makes the stand-in the same when the step is checked.
     kind = "integer" if isinstance(expr, (Sum, Product)) else "real"
     stand_in = Dummy(variable.name, dummy_index=len(names), **{kind: True})
-    inside = [_range_of(expr, stand_in, *ends)] if ends else []
+    inside = [range_of(expr, stand_in, *ends)] if ends else []
     inner = first_site(body.subs(variable, stand_in), (*conditions, *inside), {**names, stand_in: variable})
 
     def put(new: Basic) -> Basic:

@@ -78,6 +78,19 @@ def guard(columns: Sequence[Column]) -> Column:
     return apply(times, columns)
 
 
+def all_held(columns: Sequence[Column]) -> Column:
+    """A product of indicators, in which a 0 outweighs one that is undefined."""
+    if all(isinstance(column, Scaled) for column in columns):
+        return Scaled(reduce(multiply, (column.numbers for column in columns)))
+
+    def times(*factors: Value) -> Value:
+        if any(factor is S.Zero for factor in factors):
+            return S.Zero
+        return next((factor for factor in factors if isinstance(factor, Gap)), None) or sympy.Mul(*factors)
+
+    return apply(times, columns)
+
+
 def _aligned(columns: Sequence[Scaled]) -> tuple[list[Array], int]:
     denominator = lcm(*(column.denominator for column in columns))
     return [column.over(denominator) for column in columns], denominator

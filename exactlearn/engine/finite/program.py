@@ -17,7 +17,7 @@ from exactlearn.model.scope import Source, is_undefined, substitute
 from exactlearn.model.statistics import OfSample
 
 from .columns import Column, Gap, Value, apply, constant
-from .operations import attempt, guard, operands, operate
+from .operations import all_held, attempt, guard, operands, operate
 
 _ASSOCIATIVE = (Add, Mul, And, Or, Minimum)
 _CONSTANT = -1
@@ -97,12 +97,15 @@ class Program:
         if not isinstance(expr, _ASSOCIATIVE):
             return self._emit(expr, partial(operate, expr), inputs)
         guards = [each for each in inputs if isinstance(expr, Mul) and isinstance(each.expr, Indicator)]
-        if 0 < len(guards) < len(inputs):
-            rest = [each for each in inputs if each not in guards]
-            return self._emit(expr, guard, [self._accumulate(expr, guards), self._accumulate(expr, rest)])
-        return self._accumulate(expr, inputs)
+        if not guards:
+            return self._accumulate(expr, inputs, partial(operate, expr))
+        held = self._accumulate(expr, guards, all_held)
+        if len(guards) == len(inputs):
+            return held
+        rest = self._accumulate(expr, [each for each in inputs if each not in guards], partial(operate, expr))
+        return self._emit(expr, guard, [held, rest])
 
-    def _accumulate(self, expr: Basic, inputs: Sequence[Operation]) -> Operation:
+    def _accumulate(self, expr: Basic, inputs: Sequence[Operation], join: Callable[..., Column]) -> Operation:
         varying = sorted((each for each in inputs if each.stage != _CONSTANT), key=lambda each: each.stage)
         so_far = [each for each in inputs if each.stage == _CONSTANT]
         if not varying:
@@ -110,7 +113,7 @@ class Program:
         for _, arrivals in groupby(varying, key=lambda each: each.stage):
             so_far += arrivals
             if len(so_far) > 1:
-                so_far = [self._emit(expr, partial(operate, expr), so_far)]
+                so_far = [self._emit(expr, join, so_far)]
         return so_far[0]
 
     @staticmethod

@@ -112,7 +112,8 @@ class Block:
 
     def table(self) -> Table:
         is_one_draw = len(self.factors) == 1 == self.factors[0][1]
-        return self.leaves(self.factors[0][0] if is_one_draw else self.lattice.expanded())
+        is_unused = not any(table.columns for table, _ in self.factors)  # as X is, in X + Y > X
+        return self.leaves(self.factors[0][0] if is_one_draw or is_unused else self.lattice.expanded())
 
 
 def _projected(member: Summand, basis: Mapping[Basic, Form]) -> Table:

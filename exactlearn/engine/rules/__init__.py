@@ -19,6 +19,8 @@ from .conditioning import DropIndependent, FixedValue, ObservedValues, Quotient,
 from .definitions import Definition, LawFormula, OwnLaw, OwnRule, OwnSearch, SplitOnFree, Spread
 from .densities import ByDensity, ByMarginal, ByPosterior, TotalExpectation
 from .enumeration import ConditionalTable, Enumeration, ManyForms
+from .guards import CaseByCase
+from .indices import OperationsFirst, TermByTerm
 from .integration import ByCdf, Collect, GeneratingFunction, IntegrateOut
 from .iterated import Existence
 from .laws import ByKernel, ByValues, DensityAtPoint, OfLaw
@@ -32,6 +34,9 @@ BEFORE_PARTS: tuple[type[Move], ...] = (
     OwnSearch,
     WriteOut,
     Definition,
+    CaseByCase,
+    TermByTerm,
+    OperationsFirst,
     LawVariance,
     *joint.BEFORE_PARTS,
     VarianceOfSum,

@@ -30,12 +30,15 @@ from exactlearn.model.context import Context
 from exactlearn.model.derivation import Step
 from exactlearn.model.node import Noun
 from exactlearn.model.reading import protect
-from exactlearn.model.scope import Substitution, sources, substitute
+from exactlearn.model.scope import Substitution, indices_of, sources, substitute
+from exactlearn.model.statistics import OfSample
+from exactlearn.model.variables import RandomVariable
 from exactlearn.model.working import Aside, Working
 
 from .. import budget, calculus
-from ..calculus.sites import BINDING, first_site, own_conditions
+from ..calculus.sites import BINDING, Site, first_site, own_conditions
 from .base import Move, Theorem
+from .parameters import Parameters
 
 if TYPE_CHECKING:
     from ..search import Search
@@ -124,15 +127,29 @@ class ClosedForm(Move):
         hypotheses = tuple(claim for claim in own_conditions(site) if search.context.truth(claim) is None)
         for claim in hypotheses:
             search.context.require(claim)
-        result = search.calculate(site.problem, Context([*search.context.conditions, *site.conditions]))
-        return Step(expr, "=", site.put(result.value), cls(result), hypotheses)
+        fixed = cls._parameters(site, search.context)
+        result = search.calculate(fixed.hide(site.problem), fixed.context)
+        return Step(expr, "=", site.put(fixed.reveal(result.value)), cls(result), hypotheses)
+
+    @staticmethod
+    def _parameters(site: Site, context: Context) -> Parameters:
+        """Random variables are held fixed, so none may change with an index."""
+        fixed = Parameters(site.problem, context, site.conditions)
+        indices = {*indices_of(site.problem), *site.names}
+        for leaf in site.problem.atoms(RandomVariable, OfSample):
+            if not indices.isdisjoint(leaf.free_symbols - {leaf}):
+                raise NoClosedForm(
+                    f"no rule gives {site.problem}, in which {leaf} is another variable at each value of "
+                    "the index: give numbers for the limits, or use the statistics of a Sample"
+                )
+        return fixed
 
     def explain(self, step: Step) -> str:
         return self.result.reason or self.reason
 
     def working(self, step: Step) -> Working:
         site, primitive = first_site(step.left, (), {}), self.result.antiderivative
-        if site is None or primitive is None or primitive is S.Zero:
+        if site is None or primitive is None or primitive is S.Zero or sources(site.problem):
             return Working()
         left = Integral(site.problem.function, site.problem.limits[0][0])
         return Working(
@@ -141,8 +158,9 @@ class ClosedForm(Move):
 
     def check(self, step: Step, context: Context) -> bool:
         site = first_site(step.left, (), {})
-        if site is None or site.put(self.result.value) != step.right:
+        if site is None:
             return False
-        return calculus.confirmed(
-            site.problem, self.result.value, Context([*context.conditions, *site.conditions])
+        fixed, value = self._parameters(site, context), self.result.value
+        return site.put(fixed.reveal(value)) == step.right and calculus.confirmed(
+            fixed.hide(site.problem), value, fixed.context
         )

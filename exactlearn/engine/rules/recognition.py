@@ -5,6 +5,7 @@ from __future__ import annotations
 from sympy import (
     Add,
     Basic,
+    Contains,
     Dummy,
     Expr,
     Mul,
@@ -27,7 +28,7 @@ from exactlearn.model.laws import bounded, countable, counts, normal, symmetric 
 from exactlearn.model.laws import gamma as gamma_laws  # noqa: F401
 from exactlearn.model.laws.base import Distribution
 from exactlearn.model.laws.formulas import Continuous, OnIntegers, families, line
-from exactlearn.model.scope import substitute
+from exactlearn.model.scope import is_undefined, substitute
 from exactlearn.numbers.polynomials import normal_form
 
 from .. import calculus
@@ -64,7 +65,7 @@ def shape_on_integers(kernel: Expr, k: Expr, context: Context) -> Shape | None:
     lines = (line(claim.lhs - claim.rhs, k) for row in rows for claim in row.path if claim.is_Relational)
     edges = {-found[1] / found[0] for found in lines if found and found[0].is_number and found[0] != 0}
     candidates = sorted(
-        {end + step for e in edges for end in _whole(e) for step in (-1, 0, 1)}, key=default_sort_key
+        {end + step for e in edges for end in _whole(e, context) for step in (-1, 0, 1)}, key=default_sort_key
     )
     low, high = S.NegativeInfinity, S.Infinity
     for end in candidates:
@@ -80,14 +81,9 @@ def shape_on_integers(kernel: Expr, k: Expr, context: Context) -> Shape | None:
     return flattened(kernel, Context([*context.conditions, *inside])), low, high
 
 
-def _whole(edge: Expr) -> tuple[Expr, ...]:
-    return (
-        (floor(edge), ceiling(edge))
-        if edge.is_number
-        else (edge,)
-        if edge.as_coeff_Add()[0].is_Integer
-        else ()
-    )
+def _whole(edge: Expr, context: Context) -> tuple[Expr, ...]:
+    is_whole = edge.is_integer or context.truth(Contains(edge, S.Integers))
+    return (edge,) if is_whole else (floor(edge), ceiling(edge))
 
 
 def _within(claim: Basic, path: tuple[Basic, ...], context: Context) -> bool:
@@ -152,4 +148,5 @@ def named_law(shape: Shape, x: Expr, prior: Distribution | None) -> Distribution
     trend = _step_ratio(formula, x) if x.is_integer else _log_slope(formula, x)
     kinds = families(OnIntegers if x.is_integer else Continuous)
     kinds.sort(key=lambda kind: kind is not type(prior))
-    return next(filter(None, (kind.with_trend(trend, x, low, high) for kind in kinds)), None)
+    laws = (kind.with_trend(trend, x, low, high) for kind in kinds)
+    return next((law for law in laws if law is not None and not any(map(is_undefined, law.args))), None)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from sympy import Abs, Add, Basic, Contains, Dummy, Eq, Expr, Mul, Not, S
+from sympy import Abs, Add, Basic, Contains, Dummy, Eq, Expr, Mul, Ne, Not, S
 
 from exactlearn.errors import NoClosedForm
 from exactlearn.model.branching import Branching, Cases, Indicator, Minimum
@@ -16,7 +16,7 @@ from exactlearn.model.laws.formulas import ByFormula, line
 from exactlearn.model.queries import Binder, Expectation, Probability
 from exactlearn.model.scope import lineage, sources, substitute
 from exactlearn.model.statistics import OfSample
-from exactlearn.model.supports import is_whole
+from exactlearn.model.supports import is_whole, surely
 from exactlearn.model.variables import RandomVariable, Seal
 from exactlearn.numbers.polynomials import normal_form
 
@@ -66,6 +66,18 @@ def _gap(factor: Expr) -> Expr | None:
         return factor.args[0]
     event = factor.args[0] if isinstance(factor, Indicator) else None
     return event.lhs - event.rhs if isinstance(event, Eq) else None
+
+
+def _in_windows(question: Binder, factors: list[Expr]) -> frozenset[Basic]:
+    """The sources with densities that a window holds."""
+    found = question.random_in(*(factor for factor in factors if isinstance(factor, Near)))
+    return frozenset(source for source in found if not _is_discrete(source))
+
+
+def _waits(factor: Expr, windows: frozenset[Basic]) -> bool:
+    """An equation has no mass, unless a window fixes its variable: so that window goes first."""
+    is_equation = isinstance(factor, Indicator) and isinstance(factor.args[0], Eq)
+    return bool(windows) and is_equation and not windows.isdisjoint(sources(factor))
 
 
 def _solvable(question: Binder, gap: Expr) -> list[RandomVariable]:
@@ -143,8 +155,9 @@ class Sift(Move):
         if all_listable(expr.bound) and not _has_long_formula(expr):
             return None
         terms = cls._observed(expr, factors)
+        windows = _in_windows(expr, factors)
         for place, factor in enumerate(factors):
-            if terms is None and (gap := _gap(factor)) is not None:
+            if terms is None and (gap := _gap(factor)) is not None and not _waits(factor, windows):
                 rest = Mul(*factors[:place], *factors[place + 1 :])
                 terms = (
                     cls._near(expr, gap, rest) if isinstance(factor, Near) else cls._equal(expr, gap, rest)
@@ -156,8 +169,9 @@ class Sift(Move):
     def _observed(question: Binder, factors: list[Expr]) -> list[Expr] | None:
         """All the equations that give a variable a plain value, at once: there may be thousands."""
         free, values, rest = set(unconditioned(question)), {}, []
+        windows = _in_windows(question, factors)
         for factor in factors:
-            gap = _gap(factor)
+            gap = None if _waits(factor, windows) else _gap(factor)
             random = [] if gap is None else [term for term in Add.make_args(gap) if question.random_in(term)]
             variable = random[0] if len(random) == 1 and isinstance(random[0], RandomVariable) else None
             if (
@@ -242,17 +256,25 @@ def _changed(gap: Expr, variable: RandomVariable, rest: Expr) -> Iterator[Expr]:
     """A term for each root, and one for the outcomes at which the variable drops out of the equation."""
     law, x = variable.source.law, Dummy("x", real=True)
     function = substitute(gap, {variable: x})
+    fixed, moving = function.as_independent(x, as_Add=True)
+    scale, core = normal_form(moving).as_independent(x, as_Add=False)
+    if any(map(sources, _may_vanish(normal_form(core.diff(x)).as_independent(x, as_Add=False)[0]))):
+        raise NoClosedForm(f"{gap} may not depend on {variable} at every outcome: ask for its cdf or a mean")
     for root, guards in list(roots(function, S.Zero, x, law.extent)):
         stretch = _size(normal_form(substitute(function.diff(x), {x: root})))
         weight = Mul(*map(_indicator, guards)) * _weight(law, root) / stretch
         yield _at(weight, rest, {variable: root})
-    fixed, moving = function.as_independent(x, as_Add=True)
-    scale = normal_form(moving).as_independent(x, as_Add=False)[0]
-    for factor in Mul.make_args(scale):
-        base, power = factor.as_base_exp()
-        is_continuous = any(
-            leaf.source.law.is_continuous for leaf in base.free_symbols if isinstance(leaf, RandomVariable)
-        )
-        if power.is_positive and not is_continuous and Eq(base, 0) is not S.false:
-            yield Indicator.assemble(Eq(scale, 0)) * Near.assemble(fixed) * rest
-            return
+    if _may_vanish(scale):
+        yield Indicator.assemble(Eq(scale, 0)) * Near.assemble(fixed) * rest
+
+
+def _may_vanish(product: Expr) -> list[Expr]:
+    """The factors that may be zero with positive probability."""
+    powers = (factor.as_base_exp() for factor in Mul.make_args(product))
+    bases = (base for base, power in powers if power.is_positive and Eq(base, 0) is not S.false)
+    return [
+        base
+        for base in bases
+        if not any(isinstance(v, RandomVariable) and v.source.law.is_continuous for v in base.free_symbols)
+        and not (sources(base) and surely(Ne(base, 0), Context()))
+    ]

@@ -22,7 +22,12 @@ if TYPE_CHECKING:
 
 
 def inner_nouns(expr: Basic) -> list[Basic]:
-    """The outermost nouns strictly inside the expression, or inside the laws that it binds."""
+    return outermost(expr, (Noun,))
+
+
+def outermost(expr: Basic, kinds: tuple[type, ...]) -> list[Basic]:
+    """The outermost parts of these kinds, strictly inside it or the laws that it binds, and in no noun."""
+    closed = (Noun, *kinds)
     pending = list(expr.args)
     for source in expr.bound if isinstance(expr, Binder) else ():
         if isinstance(source, Sample):
@@ -35,8 +40,8 @@ def inner_nouns(expr: Basic) -> list[Basic]:
         part = pending.pop()
         if part.args and not isinstance(part, Source) and part not in seen:
             seen[part] = None
-            pending.extend(() if isinstance(part, Noun) else reversed(part.args))
-    return [part for part in seen if isinstance(part, Noun)]
+            pending.extend(() if isinstance(part, closed) else reversed(part.args))
+    return [part for part in seen if isinstance(part, kinds)]
 
 
 def is_evaluated(expr: Basic) -> bool:
@@ -55,9 +60,11 @@ class Substitute(Move):
 
     @classmethod
     def attempt(cls, expr: Basic, search: Search) -> Step | None:
-        if not (nouns := inner_nouns(expr)):
-            return None
-        premises = tuple(map(search.derive, nouns))
+        return cls.replacing(expr, nouns, search) if (nouns := inner_nouns(expr)) else None
+
+    @classmethod
+    def replacing(cls, expr: Basic, parts: list[Basic], search: Search) -> Step:
+        premises = tuple(map(search.derive, parts))
         right = substitute(expr, {premise.query: premise.value for premise in premises})
         return Step(expr, "=", tidy(right, search.context), cls(), premises=premises)
 

@@ -18,6 +18,7 @@ from ..branching import Cases, Indicator, Maximum, Minimum
 from ..node import Node, Noun, Scalar
 from ..pen import Pen
 from ..reading import read_expression, read_point
+from ..scope import is_not_real
 from ..table import Table
 from .tabulating import as_grid, as_rows, default_names
 
@@ -55,7 +56,7 @@ class Distribution(Node):
     def assemble(cls, *args: Basic) -> Self:
         for parameter in args:
             for number in parameter if isinstance(parameter, Tuple) else [parameter]:
-                if number.is_number and not (number.is_Rational or number.is_real):
+                if is_not_real(number):
                     raise InvalidModel(f"{cls.__name__} needs finite real parameters, and got {number}")
         law = cls.make(*args)
         for condition, complaint in law.requirements():

@@ -124,7 +124,7 @@ class Binomial(CountingOnIntegers):
 
     def summands(self) -> tuple[Distribution, int] | None:
         n, p = self.args
-        return (Bernoulli.make(p), n.p) if n > 0 else None
+        return (Bernoulli.make(p), n.p) if n.is_Integer and n > 0 else None
 
     def moment(self, order: int) -> Expr:
         n, p = self.args

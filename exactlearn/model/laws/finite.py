@@ -12,13 +12,14 @@ from typing import Any
 from sympy import Add, Basic, Eq, Expr, Rational, S, Tuple, default_sort_key
 
 from exactlearn import decide
-from exactlearn.errors import InvalidModel
+from exactlearn.errors import InvalidModel, NoClosedForm
 from exactlearn.numbers.polynomials import is_zero
 
 from ..data import joint
 from ..data.listed import Data
 from ..pen import Pen, abridged
 from ..reading import coordinates, read_expression, read_point
+from ..scope import is_not_real
 from .base import Atoms, Distribution, Requirement
 
 
@@ -26,7 +27,7 @@ def _compare(first: Basic, second: Basic) -> int:
     for one, other in zip(coordinates(first), coordinates(second), strict=True):
         order = 0 if one == other else decide.sign(one - other)
         if order is None:
-            raise InvalidModel(f"cannot tell whether the values {one} and {other} differ: simplify them")
+            raise NoClosedForm(f"cannot tell whether the values {one} and {other} differ: simplify them")
         if order:
             return order
     return 0
@@ -132,7 +133,11 @@ class Finite(Distribution):
         if len({len(coordinates(value)) for value in values}) > 1 or Tuple() in values:
             raise InvalidModel("a law's values must all be numbers, or all be tuples of one length")
         for mass in args[1]:
-            if mass.is_number and not (mass.is_Rational and mass.p >= 0) and decide.sign(mass) not in (0, 1):
+            if (
+                mass.is_number
+                and not (mass.is_Rational and mass.p >= 0)
+                and (is_not_real(mass) or decide.sign(mass) == -1)
+            ):
                 raise InvalidModel(f"masses cannot be negative or undefined, and one is {mass}")
         return super().assemble(*cls.of(zip(values, args[1], strict=True)).args)
 

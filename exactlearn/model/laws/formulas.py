@@ -58,8 +58,8 @@ def choose(n: Expr, k: Expr) -> Expr:
 
 def power(base: Expr, exponent: Expr) -> Expr:
     """The power of a base that is not negative, so that a pole is +oo."""
-    if base == 0 and exponent.is_negative:
-        return S.Infinity
+    if base == 0 and not exponent.is_nonnegative:
+        return Cases([(S.Infinity, exponent < 0), (base**exponent, S.true)])
     check_growth(Pow, [base, exponent])
     return base**exponent
 

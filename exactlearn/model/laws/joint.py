@@ -34,6 +34,7 @@ from ..branching import Cases, Indicator
 from ..pen import Pen
 from ..queries import average_over
 from ..reading import read_expression
+from ..scope import is_not_real
 from .base import Distribution, Requirement
 from .finite import Dirac
 from .formulas import positive
@@ -105,7 +106,7 @@ class MultivariateNormal(Joint):
         centre, *spread = (Tuple(*map(read_expression, row)) for row in (means, *rows))
         if len(means) == 1:
             return Dirac(means[0]) if spread[0][0] == 0 else Normal(means[0], variance=rows[0][0])
-        for entry in (entry for row in spread for entry in row if entry.is_number and not entry.is_real):
+        for entry in (entry for row in spread for entry in row if entry.is_number and is_not_real(entry)):
             raise InvalidModel(f"a covariance must be finite and real, not {entry}")
         return cls.assemble(centre, Tuple(*spread)).written_with([*means, *(x for row in rows for x in row)])
 

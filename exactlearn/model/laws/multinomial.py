@@ -103,4 +103,4 @@ class Multinomial(Counting):
     def summands(self) -> tuple[Distribution, int] | None:
         n, masses = self.args
         units = (Tuple(*(int(i == j) for j in range(self.dimension))) for i in range(self.dimension))
-        return (Finite.of(zip(units, masses, strict=True)), n.p) if n > 0 else None
+        return (Finite.of(zip(units, masses, strict=True)), n.p) if n.is_Integer and n > 0 else None

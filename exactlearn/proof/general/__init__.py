@@ -10,6 +10,7 @@ from sympy import And, AppliedPredicate, Basic, Eq, Symbol
 
 from exactlearn.engine.integrability import MissingHypothesis
 from exactlearn.engine.rules.base import all_listable
+from exactlearn.engine.rules.guards import guarded
 from exactlearn.errors import InvalidModel
 from exactlearn.model.context import Context, Statement
 from exactlearn.model.node import Noun
@@ -45,7 +46,9 @@ def attempt(claim: Basic, prover: Prover) -> Verdict | None:
     if claim.has(Statement, AppliedPredicate) or not (claim.has(Noun) or sources(claim)):
         return None
     for event in _given_events(claim):
-        prover.context.require(Probability(event) > 0)  # or the claim is not defined
+        # Without it the claim is not defined, unless that part of it stands in a branch.
+        add = prover.context.restrict if next(guarded(claim), None) else prover.context.require
+        add(Probability(event) > 0)
     arguer = Arguer(prover.search)
     if clash := arguer.contradictory():
         raise InvalidModel(f"no law meets all of {', '.join(map(str, clash))}: drop or correct an assumption")

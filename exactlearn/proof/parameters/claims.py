@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from sympy import (
@@ -10,6 +10,7 @@ from sympy import (
     Basic,
     Contains,
     Derivative,
+    Dummy,
     Eq,
     Equivalent,
     Implies,
@@ -27,10 +28,10 @@ from sympy import (
 
 from exactlearn import decide
 from exactlearn.decide.logic import atoms, is_comparison, reduced
-from exactlearn.engine.rules.substitution import inner_nouns
+from exactlearn.engine.rules.guards import guarded
+from exactlearn.engine.rules.substitution import inner_nouns, outermost
 from exactlearn.engine.search import Search
-from exactlearn.engine.validity import check_answer
-from exactlearn.engine.verbs import check_consistent
+from exactlearn.engine.validity import check_answer, check_consistent
 from exactlearn.errors import ExactLearnError, NoClosedForm
 from exactlearn.model.context import Context
 from exactlearn.model.node import Noun
@@ -75,19 +76,14 @@ def _symbols(claim: Basic) -> set[Symbol]:
     return {symbol for symbol in claim.free_symbols if isinstance(symbol, Symbol)}
 
 
-def _unevaluated(node: Basic) -> Iterator[Basic]:
-    """The outermost nouns, sums and integrals."""
-    if isinstance(node, (Noun, *_CALCULUS)):
-        yield node
-    elif node.has(*_CALCULUS):
-        for arg in node.args:
-            yield from _unevaluated(arg)
-    else:
-        yield from inner_nouns(node)
+def unevaluated(claim: Basic) -> list[Basic]:
+    """The outermost nouns, sums and integrals, and the tables of cases that guard any."""
+    tables = [part for part, _ in guarded(claim)]
+    return [*tables, *outermost(substitute(claim, {table: Dummy() for table in tables}), (Noun, *_CALCULUS))]
 
 
 def _evaluated(claim: Basic, prover: Prover) -> Verdict:
-    values = [prover.search.derive(part) for part in dict.fromkeys(_unevaluated(claim))]
+    values = [prover.search.derive(part) for part in dict.fromkeys(unevaluated(claim))]
     for found in values:
         check_answer(claim, found.value, prover.search)
     filled = with_values(claim, {found.query: found.value for found in values})
@@ -162,11 +158,17 @@ def _negation(claim: Basic, prover: Prover) -> Verdict:
 
 
 def _extended(claim: Basic, part: Verdict, prover: Prover) -> Verdict | None:
-    """The refutation of a compound by one part, with values for the other parts' symbols too."""
+    """The refutation of a compound by one part."""
+    point = filled_in(part, claim, known(prover.context))
+    if point is None or part.derivation is None:
+        return None
+    return refuted(deduction(claim, False, FailingPart(), [part.derivation]), point)
+
+
+def filled_in(part: Verdict, claim: Basic, conditions: Iterable[Basic]) -> dict[Basic, Basic] | None:
+    """A part's counterexample, with values for the claim's other symbols that meet the conditions."""
     given = dict(part.counterexample or {})
     fixed = [Eq(key, value, evaluate=False) for key, value in given.items() if isinstance(key, Symbol)]
     free = [Eq(symbol, symbol, evaluate=False) for symbol in sorted(_symbols(claim), key=str)]
-    point = decide.find_point([*known(prover.context), *fixed, *free])
-    if point is None or part.derivation is None:
-        return None
-    return refuted(deduction(claim, False, FailingPart(), [part.derivation]), point | given)
+    point = decide.find_point([*conditions, *fixed, *free])
+    return None if point is None else point | given

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 
 
 class JointRule(Move):
-    """A theorem that may lean on the conditions, and add to `needs` those under which its value exists."""
+    """A theorem that may lean on the conditions, and add to `needs` those that its formula needs."""
 
     applies_to: ClassVar[Any] = Binder
 
@@ -45,7 +45,7 @@ class JointRule(Move):
         if (right := cls.rewrite(expr, search.context, needs)) is None:
             return None
         for need in needs:
-            search.context.require(need)
+            search.context.restrict(need)
         return Step(expr, "=", right, cls(), tuple(needs))
 
     def working(self, step: Step) -> Working:

@@ -32,15 +32,6 @@ _X = Dummy("x", real=True, dummy_index=3 * 10**6)
 Stretch = tuple[Expr, Expr, Expr]
 
 
-def _is_a_level(question: QuantileAt) -> tuple[Basic, ...]:
-    level = question.args[1]
-    return (
-        (level >= 0, level <= 1)
-        if level.free_symbols and all(s.is_Symbol for s in level.free_symbols)
-        else ()
-    )
-
-
 class _Inversion:
     def __init__(self, question: QuantileAt, context: Context, value: Callable[[Basic], Expr]) -> None:
         self.question, self.evaluate, self.outer = question, value, context
@@ -129,19 +120,16 @@ class InvertCdf(Move):
 
     @classmethod
     def attempt(cls, expr: QuantileAt, search: Search) -> Step:
-        hypotheses = tuple(claim for claim in _is_a_level(expr) if search.context.truth(claim) is not True)
-        for hypothesis in hypotheses:
-            search.context.require(hypothesis)
         premises: dict[Basic, Derivation] = {}
 
         def value(query: Basic) -> Expr:
             return premises.setdefault(query, search.derive(query)).value
 
         quantile = _Inversion(expr, search.context, value).quantile()
-        return Step(expr, "=", quantile, cls(), hypotheses, tuple(premises.values()))
+        return Step(expr, "=", quantile, cls(), premises=tuple(premises.values()))
 
     def check(self, step: Step, context: Context) -> bool:
-        if not (isinstance(step.left, QuantileAt) and all(map(context.grants, _is_a_level(step.left)))):
+        if not isinstance(step.left, QuantileAt):
             return False
         found = {premise.query: premise.value for premise in step.premises}
         try:

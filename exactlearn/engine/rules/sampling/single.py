@@ -182,7 +182,7 @@ class LeastSize(OnSample):
     def attempt(cls, expr: Binder, search: Search) -> Step | None:
         for view in cls.views(expr, search.context, search.value):
             if (least := cls._least(view)) and not cls._has_cases(view, least):
-                search.context.require(view.n > least)
+                search.context.restrict(view.n > least)
         return super().attempt(expr, search)
 
     @classmethod

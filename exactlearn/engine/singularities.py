@@ -1,0 +1,164 @@
+"""The parameters at which a formula has no value, and the few points that they may come to."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+
+import sympy
+from sympy import And, Basic, Eq, Expr, Ge, Gt, Mul, Ne, Not, Or, S, Symbol
+
+from exactlearn import decide
+from exactlearn.decide.unknowns import facts, sign_limits
+from exactlearn.errors import InvalidModel, Undefined
+from exactlearn.model.branching import Cases, Indicator, Surprisal
+from exactlearn.model.context import Context
+from exactlearn.model.node import Noun
+from exactlearn.model.scope import Source, indices_of, substitute
+from exactlearn.numbers.polynomials import normal_form
+
+from .calculus.cases import solved
+
+_MOST_POINTS = 4  # with more, a condition is taken to fail on a whole region
+_WITH_POLES = (sympy.gamma, sympy.loggamma, sympy.lowergamma, sympy.beta)  # at 0, in the first argument
+
+Guards = tuple[tuple[Basic, bool], ...]  # the events that lead to a branch, with their truth there
+
+
+@dataclass(frozen=True)
+class Case:
+    """A value for each of some parameters, perhaps in terms of the others."""
+
+    values: tuple[tuple[Symbol, Expr], ...]
+
+    @property
+    def event(self) -> Basic:
+        return And(*(Eq(symbol, value, evaluate=False) for symbol, value in self.values))
+
+    def at(self, expr: Basic) -> Basic:
+        return substitute(expr, dict(self.values))
+
+    def defined_at(self, expr: Basic) -> Basic | None:
+        """None if it has no meaning here."""
+        try:
+            return self.at(expr)
+        except (InvalidModel, Undefined):
+            return None
+
+    def context(self, conditions: Iterable[Basic]) -> Context:
+        """What the conditions, and the signs that the parameters declare, say here of the others."""
+        signs = (
+            (Gt if is_strict else Ge)(side * value, 0)
+            for symbol, value in self.values
+            for side, is_strict in sign_limits(facts(symbol))
+        )
+        there = (self.defined_at(condition) for condition in conditions)
+        return Context([*(condition for condition in there if condition is not None), *signs])
+
+
+def _factors(expr: Expr) -> list[Expr]:
+    """Those of its factors that make it vanish where they do."""
+    powers = (factor.as_base_exp() for factor in Mul.make_args(normal_form(expr)))
+    return [base for base, power in powers if base.free_symbols and not power.is_negative]
+
+
+class Singularities:
+    """Collects the conditions under which formulas have values, but for those that are known to hold."""
+
+    def __init__(
+        self, parameters: Collection[Basic], context: Context, values: Mapping[Basic, Basic]
+    ) -> None:
+        self.parameters, self.context, self.values = set(parameters), context, values
+        strict = (c for c in context.conditions if getattr(c, "rel_op", "") in ("<", ">", "!="))
+        gaps = (c.lhs - c.rhs for c in strict if not c.has(S.Infinity, S.NegativeInfinity))
+        self.granted: dict[Basic, bool] = {
+            Ne(factor, 0, evaluate=False): True for gap in gaps for factor in _factors(gap)
+        }
+
+    def needs(self, exprs: Iterable[Basic], into_nouns: bool = True) -> list[Basic]:
+        found: dict[Basic, None] = {}
+        seen: set[tuple[Basic, Guards]] = set()
+        pending: list[tuple[Basic, Guards]] = [(expr, ()) for expr in exprs]
+        while pending:
+            expr, guards = item = pending.pop()
+            if not expr.args or item in seen or isinstance(expr, Source) or indices_of(expr):
+                continue
+            seen.add(item)
+            for need in self._own(expr):
+                if not self._holds(need):
+                    escapes = (Not(event) if is_so else event for event, is_so in guards)
+                    found[Or(*escapes, need)] = None
+            pending.extend(self._parts(expr, guards) if into_nouns or not isinstance(expr, Noun) else ())
+        return [need for need in found if not self._holds(need)]
+
+    def _holds(self, need: Basic) -> bool:
+        if need not in self.granted:
+            self.granted[need] = self.context.grants(need)
+        return self.granted[need]
+
+    def _is_parametric(self, expr: Basic) -> bool:
+        return bool(expr.free_symbols) and expr.free_symbols <= self.parameters and not expr.has(Noun)
+
+    def _held(self, event: Basic) -> Guards:
+        return tuple((part, True) for part in And.make_args(event) if self._is_parametric(part))
+
+    def _parts(self, expr: Basic, guards: Guards) -> Iterator[tuple[Basic, Guards]]:
+        if isinstance(expr, Cases):
+            for event, option in zip(*expr.args, strict=True):
+                yield event, guards
+                yield option, (*guards, *self._held(event))
+                guards += ((event, False),) if self._is_parametric(event) else ()
+            return
+        events = [arg.args[0] for arg in expr.args if isinstance(arg, Indicator)] if expr.is_Mul else []
+        inside = (*guards, *(guard for event in events for guard in self._held(event)))
+        yield from ((arg, guards if isinstance(arg, Indicator) else inside) for arg in expr.args)
+
+    def _own(self, expr: Basic) -> Iterator[Basic]:
+        """What the outermost operation needs of its argument."""
+        if expr.is_Pow:
+            if (expr.exp.is_integer and expr.exp.is_nonnegative) or expr.is_Matrix:
+                return
+        elif not isinstance(expr, (sympy.log, Surprisal, sympy.Mod, sympy.factorial, *_WITH_POLES)):
+            return
+        argument = expr.args[isinstance(expr, sympy.Mod)]
+        argument = substitute(argument, self.values) if argument.has(Noun) else argument
+        if expr.is_Pow and argument is S.Zero and self._is_parametric(expr.exp):
+            yield expr.exp >= 0
+        if argument.is_positive or not self._is_parametric(argument) or argument.has(S.Infinity):
+            return
+        if isinstance(expr, (sympy.Mod, sympy.factorial, *_WITH_POLES)):
+            yield Ne(argument + int(isinstance(expr, sympy.factorial)), 0)
+            return
+        if not expr.is_Pow or (expr.exp.is_Rational and not expr.exp.is_Integer):
+            yield Ge(argument, 0, evaluate=False)
+        exponent = expr.exp if expr.is_Pow else S.NegativeOne
+        for factor in () if exponent.is_nonnegative else _factors(argument):
+            need = Ne(factor, 0, evaluate=False)
+            may_spare = not self._holds(need) and self._is_parametric(exponent)
+            yield Or(need, exponent >= 0) if may_spare else need
+
+
+def cases_without(need: Basic, conditions: Iterable[Basic]) -> list[Case]:
+    """The cases in which the conditions hold and the need does not; none, if they are more than a few."""
+    failing = Context([*conditions, Not(need)])
+    cases: list[Case] = []
+    while (sample := decide.find_point(failing.conditions)) is not None:
+        if len(cases) == _MOST_POINTS or not need.free_symbols <= sample.keys():
+            return []
+        cases.append(_widest(need, sample, failing))
+        failing.require(Not(cases[-1].event))
+    return cases
+
+
+def _widest(need: Basic, sample: Mapping[Expr, Expr], failing: Context) -> Case:
+    """A case that holds the sample point, and fixes as few parameters as it can."""
+    symbols = sorted(need.free_symbols, key=str)
+    clauses = [clause for clause in Or.make_args(need) if isinstance(clause, Ne)]
+    lines = (solved(Eq(*clause.args, evaluate=False)) for clause in clauses)
+    single = (*(tuple(line.items()) for line in lines if line), *(((s, sample[s]),) for s in symbols))
+    for case in map(Case, single):
+        there = [case.defined_at(clause) for clause in clauses or [need]]
+        is_failing = any(c is S.false or (c is not None and failing.truth(case.event)) for c in there)
+        if is_failing and substitute(case.event, sample) is S.true:
+            return case
+    return Case(tuple((symbol, sample[symbol]) for symbol in symbols))
