@@ -35,7 +35,7 @@ def read(tmp_path):
         "y\tx\n-2,5\t0,1\n1234,5\t1/4\n0,07\t3\n",
         '"x","y"\n"0,1","-2,5"\n"0,25","1234,5"\n"3","0,07"\n',
         'Marks,,,\n"Spring, 2024",,,\n,,,\n,x,,y\n,0.1,,-2.5\n,,,\n,0.25,,"1,234.5"\n,3,,0.07\n\n',
-        "name,x,y\nAnn,0.1,-2.5\nBo,0.25,1234.5\nCy,3,0.07\nTotal,3.35,1232.07\nAverage,1.12,410.69\n",
+        "name,x,y\nAnn,0.1,-2.5\nBo,0.25,1234.5\nCy,3,0.07\nTotal,3.35,1232.07\n",
         "x,y\n0.1,-2.5\n0.25,1234.5\n3,0.07\nTotal,1232.07\n",
         ",x,y\n0,0.1,-2.5\n1,0.25,1234.5\n2,3,0.07\n",
     ],
@@ -57,11 +57,11 @@ def test_exports_read_as_the_clean_file(read, text):
         ("x,y\n1,2\n3,5\nTotal,9\n", "totals=True", {"totals": True}, [(1, 2), (3, 5)]),
         ("x,y\n1,2\n3,5\n,7\n", "totals=True", {"totals": True}, [(1, 2), (3, 5)]),
         ("x,y\nNo,2\nyes,3\n", "row 1 .*codes=", {"codes": {"no": 0, "Yes": 1}}, [(0, 2), (1, 3)]),
-        ("x,y\n1,2\n".encode("utf-16"), "encoding=", {"encoding": "utf-16"}, [(1, 2)]),
+        ("x,y\n1,2\n".encode("utf-16-le"), "encoding=", {"encoding": "utf-16-le"}, [(1, 2)]),
         ("1,5\n2,25\n", "decimal=", {"decimal": ","}, [(R(3, 2),), (R(9, 4),)]),
         ("1,5\n2,25\n", "delimiter=", {"delimiter": ","}, [(1, 5), (2, 25)]),
         ("x y\n1 200\n2 300\n", "delimiter=", {"delimiter": " "}, [(1, 200), (2, 300)]),
-        ("x,y\n1,2\n3,1\n4,4\n8,7\n", "sum of the rows", {"totals": True}, [(1, 2), (3, 1), (4, 4)]),
+        ("x,y\n1,2\n3,1\n4,4\n8,7\n", "totals or means", {"totals": True}, [(1, 2), (3, 1), (4, 4)]),
     ],
 )
 def test_an_ambiguity_names_the_option_that_settles_it(read, text, message, options, rows):
@@ -80,7 +80,7 @@ def test_an_ambiguity_names_the_option_that_settles_it(read, text, message, opti
         ("x,y\n1,2\n3,4o\n", "row 2 .*column 'y'.*'4o' is not a number"),
         ("x,y\n1,2\n1,234,5\n", "line 3 of d.csv has 3 cells"),
         ('x,y\n1,"2\n3,4\n', "line 2 .*quotes"),
-        ("k,y\na,1\nSubtotal,1\nb,2\nTotal,3\n", "line 3 .*not the last"),
+        ("k,y\na,1\nSubtotal,1\nb,2\nTotal,3\n", "line 3 .*labelled 'subtotal'"),
         ("k,y\na,1\nb,2\nmean,2\n", "line 4 .*totals=False"),
         ("x,y\n", "no data"),
         ("", "no data"),
@@ -94,6 +94,93 @@ def test_a_faulty_file_is_refused_with_the_place(read, text, message):
 @pytest.mark.parametrize("top", ["", "x\n", 'Marks\n""\nx\n', "# one\n# two\nx\n", "sep=,\nx\n"])
 def test_one_column(read, top):
     assert list(read(top + "1.5\n\n2\n")) == [R(3, 2), 2]
+
+
+@pytest.mark.parametrize(
+    "tail",
+    [
+        "Mean,3\nSD,2.65",
+        "Class average,3",
+        "Keskiarvo,3\nKeskihajonta,2.65",
+        "Yhteensä,9",
+        "Median,2",
+        "Count,3\nMean,3",
+        "Min,1\nMax,6",
+        "Std. dev.,2.65",
+        "Total,9\nAverage,3",
+        "Среднее,3",
+        ",3",
+    ],
+)
+def test_a_summary_is_left_out_only_as_the_message_says(read, tail):
+    text, count = f"name,x\nA,1\nB,2\nC,6\n{tail}\n", tail.count("\n") + 1
+    with pytest.raises(el.InvalidModel, match=f"line 5 .*totals=False.*totals={count == 1 or count} "):
+        read(text)
+    assert list(read(text, "x", totals=count)) == [1, 2, 6]
+    assert len(read(text, totals=False)) == 3 + count
+
+
+@pytest.mark.parametrize(("word", "number"), [("average", 30), ("average", 15), ("total", 30)])
+def test_a_row_that_may_be_data_is_never_dropped(read, word, number):
+    text = f"kind,x\ngood,10\npoor,20\n{word},{number}\n"
+    with pytest.raises(el.InvalidModel, match="totals=False"):
+        read(text)
+    assert list(read(text, "x", totals=False)) == list(read(text, "x", codes={word: 1})) == [10, 20, number]
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "message"),
+    [
+        ("k,x\nA,1\nB,2\nC,6\nMean,3\nSD,2.65\n", {"totals": True}, "line 5 .*totals=1 .*totals=2"),
+        ("k,x\nTotal,9\nA,1\nB,2\nC,6\n", {}, "line 2 .*remove it$"),
+        ("k,x\nA,1\nB,3\nMean,2\nC,5\nD,9\nMean,7\n", {}, "line 4 "),
+        ("k,x\nA,1\n", {"totals": 1}, "no data"),
+        ("k,x\nA,1\n", {"totals": "no"}, "True, False or a number"),
+    ],
+)
+def test_other_summaries_are_refused(read, text, options, message):
+    with pytest.raises(el.InvalidModel, match=message):
+        read(text, **options)
+
+
+def test_a_coded_label_of_a_two_way_table_is_no_margin(read):
+    table = read(",0,1\nsome,1,2\nall,3,4\n", codes={"some": 0, "all": 1})
+    masses = {(0, 0): "0.1", (0, 1): "0.2", (1, 0): "0.3", (1, 1): "0.4"}
+    assert el.Finite.two_way(table, counts=True) == el.Finite(masses)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Aufgabe;x\n1.1;1.234\n1.2;12.345\n1.3;987\n",
+        "Aufgabe\tx\n1.1\t1.234\n1.2\t12.345\n1.3\t987\n",
+        'y,x\n"0,5",1.234\n1,12.345\n2,987\n',
+        "x\n1.234\n12.345\n987\n",
+    ],
+)
+def test_only_its_own_column_settles_a_mark(read, text):
+    with pytest.raises(el.InvalidModel, match="decimal="):
+        list(read(text)["x"])
+    assert list(read(text, "x", decimal=",")) == [1234, 12345, 987]
+
+
+@pytest.mark.parametrize("title", ["", "Survey\n"])
+@pytest.mark.parametrize("cell", ["A;B", "1;2", "a|b"])
+def test_another_delimiter_within_a_text_column(read, title, cell):
+    assert list(read(title + f"x,y,options\n1,2,{cell}\n3,4,{cell}\n5,6,{cell}\n")["x"]) == [1, 3, 5]
+
+
+@pytest.mark.parametrize(
+    ("heading", "encoding"),
+    [("Größe", "latin-1"), ("€ ½", "cp1252"), ("Балл", "cp1251"), ("Балл", "utf-16"), ("½", "utf-8")],
+)
+def test_encodings(read, heading, encoding):
+    text = f"{heading};y\r\n1\u00a0234,5;2\r\n"
+    assert list(read(text.encode(encoding))[heading]) == [R(2469, 2)]
+
+
+def test_a_name_is_not_a_summary(read):
+    assert list(read("name,state,x\nAnn,SC,1\nMax,SD,4\nBo,TN,9\n", "x")) == [1, 4, 9]
 
 
 def test_a_category_is_not_a_summary(read):

@@ -12,9 +12,9 @@ from sympy import Add, Expr, Rational
 from exactlearn.errors import InvalidModel
 
 from .containers import Column
-from .listed import Data, read_cell, read_data
+from .listed import Data, folded, read_cell, read_data
 from .marks import is_number
-from .totals import is_summary
+from .totals import TOTAL
 
 Pairs = list[tuple[tuple[Expr, ...], Expr]]
 
@@ -42,8 +42,8 @@ def two_way(source: Any, rows: Any, columns: Any, are_counts: bool) -> Pairs:
         data = _headed(data)
     columns = None if columns is None else list(columns)
     labels, body = _margin(data, rows is None and len(columns or ()) != len(data.headings))
-    body = [column for column in body if not is_summary(column.heading)]
-    kept = [i for i in range(len(data)) if labels is None or not is_summary(labels.cells[i])]
+    body = [column for column in body if not _is_margin(column.heading, data)]
+    kept = [i for i in range(len(data)) if labels is None or not _is_margin(labels.cells[i], data)]
     if (rows is None and labels is None) or (columns is None and not all(c.heading for c in body)):
         raise InvalidModel("the table lacks labels: give the values as rows=[...] and columns=[...]")
     if rows is None and labels is not None:
@@ -55,6 +55,12 @@ def two_way(source: Any, rows: Any, columns: Any, are_counts: bool) -> Pairs:
         weights = _weights(data, column)
         pairs += [((label, value), weights[i]) for label, i in zip(down, kept, strict=True)]
     return _scaled(pairs, are_counts, "counts=True")
+
+
+def _is_margin(label: Any, data: Data) -> bool:
+    """pandas calls its margins "All". A word that has a code is a value."""
+    word = folded(label)
+    return word not in data.grid.codes and (word == "all" or bool(TOTAL.fullmatch(word)))
 
 
 def _headed(data: Data) -> Data:

@@ -114,7 +114,7 @@ class Data:
         if len(found := self._headed(name)) > 1:
             raise InvalidModel(f"{len(found)} columns are headed {name!r}: rename one, or give its position")
         if not found:
-            hint = ". If they are on another line, pass its number as header=" * bool(self.grid.file)
+            hint = ". If these are wrong, pass header=, delimiter= or encoding=" * bool(self.grid.file)
             raise InvalidModel(f"there is no column {name!r}: {self._contents()}{hint}")
         return found[0]
 

@@ -49,28 +49,26 @@ def _either(text: str) -> Unclear:
     )
 
 
-def plain_columns(
-    columns: Sequence[Sequence[str]], decimal: str | None, usual: str | None
-) -> list[list[str | Unclear]]:
+def has_decimal_comma(text: str) -> bool:
+    return "," in text and _possible_marks(text) == ","
+
+
+def plain_column(cells: Sequence[str], decimal: str | None, usual: str | None) -> list[str | Unclear]:
     """The cells, with each number rewritten with a decimal point and no mark between thousands.
 
-    With no `decimal`, the mark in a cell such as 1,234 is decimal if the file's other numbers show only
-    that mark, or show none and it is the `usual` one. It parts thousands only if its column surely does so.
+    With no `decimal`, the mark in a cell such as 1,234 is decimal if the column's other numbers show only
+    that mark, or show none and it is the `usual` one. It parts thousands only if the column surely does so.
     """
-    marks = [{text: _possible_marks(text) for text in set(column)} for column in columns]
-    shown = {mark for column in marks for mark in column.values() if len(mark) == 1} or {usual or ""}
-    rewritten = []
-    for column, possible in zip(columns, marks, strict=True):
-        grouped = {mark for text, mark in possible.items() if len(mark) == 1 and _OTHER[mark] in text}
-        plain: dict[str, str | Unclear] = {}
-        for text, mark in possible.items():
-            if decimal is not None and mark == _OTHER[decimal]:
-                plain[text] = Unclear(f'{text!r} is not a number with decimal="{decimal}": correct it')
-            elif decimal is not None or len(mark) < 2:
-                plain[text] = _plain(text, decimal or mark or ".")
-            elif len(shown) == 1 and (only := next(iter(shown))) and (only in text or grouped):
-                plain[text] = _plain(text, only)
-            else:
-                plain[text] = _either(text)
-        rewritten.append([plain[text] for text in column])
-    return rewritten
+    possible = {text: _possible_marks(text) for text in set(cells)}
+    shown = {mark for mark in possible.values() if len(mark) == 1} or {usual}
+    only = shown.pop() if len(shown) == 1 else None
+    is_grouped = any(len(mark) == 1 and _OTHER[mark] in text for text, mark in possible.items())
+    plain: dict[str, str | Unclear] = {}
+    for text, mark in possible.items():
+        if decimal is not None and mark == _OTHER[decimal]:
+            plain[text] = Unclear(f'{text!r} is not a number with decimal="{decimal}": correct it')
+        elif decimal is not None or len(mark) < 2:
+            plain[text] = _plain(text, decimal or mark or ".")
+        else:
+            plain[text] = _plain(text, only) if only and (only in text or is_grouped) else _either(text)
+    return [plain[text] for text in cells]

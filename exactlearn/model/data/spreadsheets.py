@@ -13,11 +13,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from exactlearn.errors import InvalidModel
+from exactlearn.files import decode
 from exactlearn.limits.budget import check_size
 
 from .containers import Column, Grid, check_cells
 from .listed import Data, folded, is_missing
-from .marks import is_number, plain_columns
+from .marks import has_decimal_comma, is_number, plain_column
 from .totals import without_totals
 
 MOST_BYTES = 100_000_000
@@ -49,19 +50,22 @@ def read_csv(
     decimal: str | None = None,
     delimiter: str | None = None,
     header: int | None = None,
-    totals: bool | None = None,
-    encoding: str = "utf-8-sig",
+    totals: int | None = None,
+    encoding: str | None = None,
 ) -> Data:
     """The table in a CSV file, as `Data` in which each decimal is exact.
 
     Titles, empty rows and columns, and totals are left out. Where the file is ambiguous, the error names the
     option that settles it: `decimal` is "." or ","; `delimiter` parts the cells; `header` is the number of
-    the line of headings, or 0 for none; `totals` says whether the last row holds totals.
+    the line of headings, or 0 for none; `totals` is how many last rows are summaries (True for one,
+    False for none); `encoding` is for a file that is not in UTF-8, UTF-16, cp1252 or cp1251.
     """
     if decimal not in (None, ".", ","):
         raise InvalidModel(f'decimal is "." or ",", not {decimal!r}')
     if delimiter is not None and not (isinstance(delimiter, str) and len(delimiter) == 1):
         raise InvalidModel(f'delimiter is one character, such as ";", not {delimiter!r}')
+    if totals is not None and not (isinstance(totals, int) and totals >= 0):
+        raise InvalidModel(f"totals is True, False or a number of last rows, not {totals!r}")
     if not isinstance(path, str | PathLike):
         raise InvalidModel("read_csv takes a file's path: for lists, arrays and frames use el.Data(source)")
     text, name = _text(Path(path), encoding), Path(path).name
@@ -74,28 +78,31 @@ def read_csv(
     _check_widths(top, body, name)
     if delimiter is None and decimal is None:
         _check_columns_are_clear(top, body, text, name)
-    grid = _grid(top, body, name, decimal, usual=None if parting == ";" else ".")
+    # Where commas part the cells, the mark is a point, unless a quoted number casts doubt on that.
+    is_usual = parting in ", " and len(body[0].cells) > 1
+    is_usual &= not any(has_decimal_comma(cell) for line in body for cell in line.cells)
+    grid = _grid(top, body, name, decimal, usual="." if is_usual else None)
     if header is None and top is not None and top.has_number:
         doubt = (
             f"line {top.number} of {name} has numbers, so it may be headings or data: choose columns by "
             f"name, or pass header={top.number} (headings) or header=0 (data) to read_csv"
         )
         grid = replace(grid, doubt=doubt)
-    return Data(without_totals(grid, totals), columns, codes=codes)
+    return Data(without_totals(grid, totals, words), columns, codes=codes)
 
 
-def _text(path: Path, encoding: str) -> str:
+def _text(path: Path, encoding: str | None) -> str:
     if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers"):
         raise InvalidModel(f"{path.name} is a workbook: save the sheet as CSV, or read it with pandas")
     try:
         check_size(path.stat().st_size, MOST_BYTES, "bytes of data", "keep fewer rows or columns")
-        return path.read_text(encoding).lstrip("\ufeff")
+        return decode(path.read_bytes(), encoding).text
     except OSError as error:
         raise InvalidModel(f"cannot read {path}: {error.strerror}. Check the path") from None
     except (UnicodeError, LookupError):
         raise InvalidModel(
-            f'{path.name} is not text in the encoding {encoding}: save it as "CSV UTF-8", or name its '
-            'encoding, such as encoding="cp1252" or encoding="utf-16"'
+            f"{path.name} is not text in {encoding or 'a known encoding'}: "
+            'save it as "CSV UTF-8", or name its encoding, such as encoding="utf-16-le"'
         ) from None
 
 
@@ -104,10 +111,20 @@ def _delimiter(text: str, decimal: str | None) -> str:
     first = [line for line in islice(io.StringIO(text), _LOOKED_AT) if line.strip()]
     unquoted = ["".join(line.split('"')[::2]) for line in first]
     for mark in ";\t|":
-        if 2 * sum(mark in line for line in unquoted) > len(first):
+        if 2 * sum(mark in line for line in unquoted) > len(first) and not _is_within_cells(mark, unquoted):
             return mark
     is_one_column = decimal == "," and all("," not in line or is_number(line.strip()) for line in unquoted)
     return ";" if is_one_column else ","
+
+
+def _is_within_cells(mark: str, lines: list[str]) -> bool:
+    """Whether commas part all the rows alike, under headings that lack the mark and hold no number."""
+    *_, headings = takewhile(lambda line: line.count(",") == lines[-1].count(","), reversed(lines))
+    return (
+        "," in headings
+        and mark not in headings
+        and not any(map(is_number, headings.replace(",", " ").split()))
+    )
 
 
 def _lines(text: str, delimiter: str, name: str) -> list[_Line]:
@@ -207,11 +224,11 @@ def _grid(top: _Line | None, body: list[_Line], name: str, decimal: str | None, 
     rows = [line.cells[:width] for line in ([top] if top else []) + body]
     written = {i: cells for i, cells in enumerate(zip_longest(*rows, fillvalue=""), start=1) if any(cells)}
     columns = []
-    for (position, cells), plain in zip(
-        written.items(), plain_columns(list(written.values()), decimal, usual), strict=True
-    ):
-        heading = (plain[0] if isinstance(plain[0], str) else cells[0]) if top else None
-        columns.append(Column(heading or None, position, plain[1:] if top else plain))
+    for position, cells in written.items():
+        (heading,) = plain_column(cells[:1], decimal, usual)
+        heading = heading if isinstance(heading, str) else cells[0]
+        plain = plain_column(cells[1:] if top else cells, decimal, usual)
+        columns.append(Column(heading if top and heading else None, position, plain))
     # pandas and R write the labels of the rows first, under no heading.
     labels = columns.pop(0) if top and len(columns) > 1 and not columns[0].heading else None
     return Grid(columns, labels, name, [line.number for line in body])
