@@ -1,7 +1,6 @@
 """What a noun needs in order to describe itself once, for both plain text and LaTeX."""
 
 import re
-import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import islice
@@ -12,53 +11,13 @@ from sympy.logic.boolalg import And, Or
 from sympy.printing.latex import greek_letters_set
 from sympy.printing.precedence import PRECEDENCE
 
+from .escaping import escape_latex
+
 Item = TypeVar("Item")
 
 _MATHEMATICAL_NAME = re.compile(r"([A-Za-z]+)('{0,4})(\d{0,12}|_[A-Za-z0-9,]{1,16})('{0,4})")
 _TALL = re.compile(r"\\(frac|sum|prod|int|begin|middle|binom|left)")
 _LONGEST_WORD = 30  # a longer name is written in pieces, between which a line may break
-_SIGNS = {"≤": "le", "≥": "ge", "≠": "ne", "≈": "approx", "×": "times", "∞": "infty", "∈": "in"}
-_LETTERS = {"ß": "ss", "æ": "ae", "Æ": "AE", "œ": "oe", "Œ": "OE", "ø": "o", "Ø": "O", "ł": "l", "Ł": "L"}
-_ACCENTS = dict(
-    zip(
-        "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327",
-        "`'^~=u.\"rHvc",
-        strict=True,
-    )
-)
-_ESCAPES = (
-    {character: "\\" + character for character in "#$%&_{}"}
-    | {sign: rf"\ensuremath{{\{name}}}" for sign, name in _SIGNS.items()}
-    | {letter: rf"\{name}{{}}" for letter, name in _LETTERS.items()}
-    | {"–": "--", "—": "---", "‘": "`", "’": "'", "“": "``", "”": "''", "\n": " ", "\t": " "}
-    | {
-        "…": r"\ldots{}",
-        "\\": r"\textbackslash{}",
-        "^": r"\textasciicircum{}",
-        "~": r"\textasciitilde{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-    }
-)
-
-
-def _escape_character(character: str) -> str:
-    if character in _ESCAPES or " " <= character <= "~":
-        return _ESCAPES.get(character, character)
-    letter, *marks = list(unicodedata.normalize("NFD", character))
-    if letter.isascii() and letter.isalpha() and len(marks) == 1 and marks[0] in _ACCENTS:
-        return rf"\{_ACCENTS[marks[0]]}{{{letter}}}"
-    if greek := re.fullmatch(r"GREEK (SMALL|CAPITAL) LETTER (\w+)", unicodedata.name(character, "")):
-        name = greek[2].lower().replace("lamda", "lambda")
-        if name in greek_letters_set:
-            return rf"\ensuremath{{{latex(Symbol(name if greek[1] == 'SMALL' else name.title()))}}}"
-    return f"(U+{ord(character):04X})"
-
-
-def escape_latex(text: str) -> str:
-    """Text that pdflatex typesets as it stands. A character that its fonts lack is shown by its code."""
-    return "".join(map(_escape_character, unicodedata.normalize("NFC", text)))
 
 
 def latex_name(name: str, escape: Callable[[str], str] = escape_latex) -> str:
@@ -67,7 +26,7 @@ def latex_name(name: str, escape: Callable[[str], str] = escape_latex) -> str:
         stem, early, subscript, late = match.groups()
         if len(stem) == 1 or stem.lower() in greek_letters_set:
             return latex(Symbol(stem)) + early + late + (f"_{{{subscript.lstrip('_')}}}" if subscript else "")
-    step = _LONGEST_WORD if name.isascii() else _LONGEST_WORD // 5
+    step = _LONGEST_WORD // 5 if "(U+" in escape(name) else _LONGEST_WORD
     return "".join(rf"\text{{{escape(name[at : at + step])}}}" for at in range(0, len(name) or 1, step))
 
 

@@ -113,6 +113,6 @@ def _position(cells: tuple[Any, ...], names: list[tuple[Cell, ...]], what: str) 
         return names.index(wanted)
     with suppress(ValueError):
         return names.index(tuple(map(read_query, cells)))
-    shown = [", ".join(map(str, name)) for name in (cells, *names[:_MOST_LISTED])]
+    shown = [", ".join(map(repr, name)) for name in (cells, *names[:_MOST_LISTED])]
     more = "; ..." * (len(names) > _MOST_LISTED)
     raise InvalidModel(f"the table has no {what} {shown[0]}; it has {'; '.join(shown[1:])}{more}")

@@ -11,6 +11,7 @@ from sympy.printing.pretty.pretty_symbology import greek_unicode
 from exactlearn.engine.floats import to_float
 from exactlearn.errors import InvalidModel
 from exactlearn.extras import require
+from exactlearn.model.escaping import escape_latex
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -42,9 +43,7 @@ def text(name: Any) -> str:
 
     words = greek_unicode.get(str(name), str(name)) if isinstance(name, Basic) else str(name)
     if rcParams["text.usetex"]:
-        from pylatexenc.latexencode import unicode_to_latex
-
-        return unicode_to_latex(words)
+        return escape_latex(words)
     words = words.replace("$", r"\$") if rcParams["text.parse_math"] else words
     # A legend leaves out a label that starts with an underscore.
     return "\N{ZERO WIDTH SPACE}" + words if words.startswith("_") else words

@@ -9,7 +9,7 @@ from typing import Unpack
 from sympy import Basic, ImmutableMatrix, MatrixBase
 
 from exactlearn.model.derivation import Derivation
-from exactlearn.model.pen import escape_latex
+from exactlearn.model.escaping import escape_latex, visible, without_commands
 from exactlearn.model.style import Style
 
 from . import to_latex, to_markdown, to_text
@@ -52,7 +52,7 @@ def latex_value(expr: Basic, *, full: bool = False) -> str:
 
 def text_value(expr: Basic, *, full: bool = False) -> str:
     """A value or a noun on one line of plain text."""
-    return to_text.visible(Scribe(False, full=full).result(_immutable(expr)))
+    return without_commands(visible(Scribe(False, full=full).result(_immutable(expr))))
 
 
 def _immutable(expr: Basic) -> Basic:

@@ -7,7 +7,7 @@ from types import ModuleType
 from sympy import Basic, Expr, Float, Rational
 
 from exactlearn.errors import ExactLearnError, InvalidModel
-from exactlearn.model.pen import escape_latex
+from exactlearn.model.escaping import escape_latex, visible, without_commands
 from exactlearn.model.table import Cell, Table
 from exactlearn.numbers.balls import ball
 from exactlearn.numbers.bounds import bits_for, decimal_bounds
@@ -75,7 +75,7 @@ def _cell(cell: Cell, form: str, scribe: Scribe, digits: int) -> str:
 
 
 def _prose(words: str, form: str) -> str:
-    return to_text.visible(words) if form == "text" else to_markdown.write([Sentence((words,))]).strip()
+    return visible(words) if form == "text" else to_markdown.write([Sentence((words,))]).strip()
 
 
 def _grid(rows: Sequence[Sequence[str]], form: str) -> str:
@@ -99,4 +99,4 @@ def write(table: Table, form: str, digits: int, full: bool) -> str:
     scribe = Scribe(form != "text", full=full, escape=escape)
     rows = [[_cell(cell, form, scribe, digits) for cell in row] for row in (table.headings, *table.rows)]
     notes = [_WRITERS[form].write([Sentence((note,)) for note in table.notes])] if table.notes else []
-    return "\n\n".join([_grid(rows, form), *notes])
+    return "\n\n".join([without_commands(_grid(rows, form)), *notes])

@@ -13,7 +13,7 @@ from latex2mathml.converter import convert_to_element
 from latex2mathml.symbols_parser import convert_symbol
 from markupsafe import Markup, escape
 
-from .to_text import visible
+from exactlearn.model.escaping import visible
 
 _LONGEST = 10_000
 _TOKENS = {"mi", "mn", "mo", "mtext"}

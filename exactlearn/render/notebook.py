@@ -6,6 +6,7 @@ from typing import Any
 from sympy import Basic, ImmutableMatrix, MatrixBase, Rational, Tuple
 
 from exactlearn.model.derivation import Derivation
+from exactlearn.model.escaping import visible, without_commands
 from exactlearn.model.laws.base import Distribution
 from exactlearn.model.laws.finite import Finite
 from exactlearn.model.laws.tabulating import as_grid, as_rows, default_names
@@ -13,7 +14,7 @@ from exactlearn.model.reading import read_query
 from exactlearn.model.table import MOST_ROWS, Table, excerpt
 from exactlearn.proof.verdict import Verdict
 
-from . import to_markdown, to_text
+from . import to_markdown
 from .blocks import Maths, Sentence, Words, listed
 from .listing import with_decimal
 from .scribe import Scribe
@@ -36,7 +37,7 @@ def _formula(value: Basic | MatrixBase, scribe: Scribe) -> str:
 
 
 def plain(value: Basic | MatrixBase, full: bool = False) -> str:
-    return to_text.visible(_formula(value, _scribe(False, full)))
+    return without_commands(visible(_formula(value, _scribe(False, full))))
 
 
 def typeset(value: Basic | MatrixBase) -> str:
@@ -81,7 +82,8 @@ def verdict_markdown(verdict: Verdict) -> str:
 
 
 def verdict_plain(verdict: Verdict) -> str:
-    return to_text.visible(f"{verdict.status.title()}: {''.join(_verdict(verdict, _scribe(False)))}")
+    words = "".join(_verdict(verdict, _scribe(False)))
+    return without_commands(visible(f"{verdict.status.title()}: {words}"))
 
 
 def _shell() -> Any:

@@ -9,13 +9,13 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from exactlearn.model.derivation import Derivation
+from exactlearn.model.escaping import visible
 
 from .alignment import aligned_rows, with_signs
 from .blocks import Chain, Maths, Table
 from .layout import lay_out
 from .mathml import escape_words, typeset
 from .scribe import Scribe
-from .to_text import visible
 
 _FORMULA = re.compile(r"(?<!\\)\$\$?(.+?)(?<!\\)\$\$?|\\[(\[](.+?)\\[)\]]", re.DOTALL)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from exactlearn.model.pen import escape_latex
+from exactlearn.model.escaping import escape_latex
 
 from .alignment import Row, aligned_rows, with_signs
 from .blocks import Block, Chain, Maths, Sentence, Table

@@ -4,9 +4,10 @@ import re
 import textwrap
 from collections.abc import Iterable
 
+from exactlearn.model.escaping import visible, without_commands
+
 from .alignment import aligned_rows, with_signs
 from .blocks import Block, Chain, Maths, Sentence, Table
-from .to_text import visible
 
 _REASON_COLUMNS = 44
 
@@ -49,7 +50,7 @@ def write(blocks: Iterable[Block]) -> str:
         else _sentence(block)
         for block in blocks
     )
-    return "\n\n".join(written) + "\n"
+    return without_commands("\n\n".join(written)) + "\n"
 
 
 def _respelled(latex: str) -> str:

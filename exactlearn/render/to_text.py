@@ -3,17 +3,14 @@
 import textwrap
 from collections.abc import Iterable
 
+from exactlearn.model.escaping import visible, without_commands
+
 from .blocks import Block, Chain, Table
 from .breaking import break_text
 from .widths import TERMINAL_COLUMNS
 
 _WIDEST_LEFT = 36
 _GAP = 4  # between a formula and its reason, and the indent of a continued line
-
-
-def visible(text: str) -> str:
-    """The text with each control character written as its escape, so that it cannot steer a terminal."""
-    return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
 def write(blocks: Iterable[Block]) -> str:
@@ -25,7 +22,7 @@ def write(blocks: Iterable[Block]) -> str:
         else _wrapped("".join(block.words), TERMINAL_COLUMNS)
         for block in blocks
     )
-    return "\n\n".join("\n".join(line.rstrip() for line in lines) for lines in written)
+    return without_commands("\n\n".join("\n".join(line.rstrip() for line in lines) for lines in written))
 
 
 def _wrapped(text: str, columns: int, indent: int = 0) -> list[str]:

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from exactlearn.model.escaping import CYRILLIC_WORD
+
 TERMINAL_COLUMNS = 100
 LINE_EMS = 32.5  # the text width of the article class at 12pt; it is wider at 10pt and 11pt
 
@@ -31,6 +33,7 @@ def text_share(text: str) -> float:
 
 
 def latex_share(latex: str) -> float:
+    latex = CYRILLIC_WORD.sub(lambda word: "n" * word[1].count("\\"), latex)
     return _grid(iter(TOKEN.findall(latex)), in_text=False) / LINE_EMS
 
 

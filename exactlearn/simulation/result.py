@@ -7,6 +7,7 @@ from html import escape
 from math import floor, isfinite, log10
 from typing import Any
 
+from exactlearn.model.escaping import visible, without_commands
 from exactlearn.numbers.digits import leading_digits
 
 LEVEL = 0.999
@@ -76,7 +77,7 @@ class Simulation:
         ]
 
     def __repr__(self) -> str:
-        return "\n".join(f"{label:<11}{text}" for label, text in self._rows())
+        return without_commands("\n".join(f"{label:<11}{visible(text)}" for label, text in self._rows()))
 
     def _repr_html_(self) -> str:
         row = '<tr><th style="text-align:left">{}</th><td style="text-align:left">{}</td></tr>'

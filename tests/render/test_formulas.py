@@ -82,7 +82,7 @@ def test_long_sums_and_matrices_count_what_they_leave_out():
 
 def test_names_stay_text():
     assert text_value(Symbol("a\x1b[2J\n")) == r"a\x1b[2J\n"
-    assert escape_latex("é_θ 中") == r"\'{e}\_\ensuremath{\theta} (U+4E2D)"
+    assert escape_latex("é_θ 中") == r"\'e\_\ensuremath{\theta} (U+4E2D)"
 
 
 def arithmetic_of(text):
