@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from exactlearn.errors import ExactLearnError, InvalidModel
 
-from .documents import format_of, guess_format, read_items, read_text
+from .documents import Project, format_of, guess_format, read_items
+from .documents.project import OUTSIDE
 from .findings import Claim, Report
 from .formulas import Tree, parse, written_number
 from .formulas.tree import name
@@ -18,6 +21,7 @@ from .judging.rounding import Decimal
 from .judging.steps import JUDGED, reason_of
 from .models.declaring import Declarer
 from .models.meanings import Setting
+from .redaction import Redactor
 
 _FORMATS = {
     "tex": "tex",
@@ -29,6 +33,11 @@ _FORMATS = {
     "ipynb": "ipynb",
     "txt": "txt",
 }
+# A code page is only presumed. These signs have one code in the usual pages, and others may be misread.
+_UNSURE = r"[^\x00-\x7f\xa0×÷·²³¼½¾–—…‘’“”„«»]"
+_UNSURE_WITHIN = re.compile(rf"{_UNSURE}|\s[²³]")
+_UNSURE_BEFORE = re.compile(rf"(?:\d\s*{_UNSURE}\S{{0,2}}\s*|{_UNSURE})(?:\$|\\\()*\Z")
+_UNSURE_AFTER = re.compile(rf"(?:\$|\\\))*{_UNSURE}")
 
 
 def parsed(text: str) -> Tree | Exception:
@@ -119,11 +128,48 @@ def check(text: str, format: str | None = None, *, path: str = "") -> Report:
     kind = guess_format(text) if format is None else _FORMATS.get(format.lower().lstrip("."))
     if kind is None:
         raise InvalidModel(f"there is no format {format!r}: use md, tex, ipynb or txt")
+    return _check(text, kind, Project(path))
+
+
+def check_file(path: str | Path, named: Sequence[str] | None = None) -> Report:
+    """`named` holds the paths that the user gave, if they are not just this one."""
+    project = Project(str(path), named)
+    if not project.is_inside(path):
+        return Report(
+            (_not_read(Place(str(path), 1, 1, ""), "", f"it links to a file that {OUTSIDE}"),), str(path)
+        )
+    text = project.read(str(path))
+    return _check(text, format_of(path) or guess_format(text), project)
+
+
+def check_content(content: bytes, path: str, named: Sequence[str]) -> Report:
+    project = Project(path, named)
+    text = project.decode(content, path)
+    return _check(text, guess_format(text), project)
+
+
+def _check(text: str, kind: str, project: Project) -> Report:
     checker = _Checker()
+    claims = [
+        claim for item in read_items(text, kind, project.path, project) for claim in checker.claims(item)
+    ]
+    redactor = Redactor(project.lent & project.macros.used)
     return Report(
-        tuple(claim for item in read_items(text, kind, path) for claim in checker.claims(item)), path
+        tuple(redactor.claim(_unless_misread(c, project.code_pages.get(c.place.path))) for c in claims),
+        project.path,
+        tuple(project.included),
+        tuple((redactor.text(path, text), error) for path, error in project.errors.items()),
     )
 
 
-def check_file(path: str | Path) -> Report:
-    return check(read_text(path), format_of(path), path=str(path))
+def _unless_misread(claim: Claim, code_page: str | None) -> Claim:
+    if code_page and claim.chain and claim.status != "unchecked":
+        sides = claim.chain.sides[max(claim.position - 1, 0) : claim.position + 3]
+        within = " ".join([*(side.written for side in sides), *claim.declarations])
+        before, after = claim.chain.before, claim.chain.after
+        if _UNSURE_WITHIN.search(within) or _UNSURE_BEFORE.search(before) or _UNSURE_AFTER.match(after):
+            reason = (
+                f"it may be misread, as the file was only presumed to be in {code_page}; save it as UTF-8"
+            )
+            return replace(claim, status="unchecked", detail=reason, slip="", reading="", declarations=())
+    return claim

@@ -56,11 +56,13 @@ class Report:
 
     claims: tuple[Claim, ...]
     path: str = ""
+    included: tuple[str, ...] = ()  # the files that were checked as part of it
+    errors: tuple[tuple[str, str], ...] = ()  # each included file that could not be read, and why
 
     @property
     def ok(self) -> bool:
-        """Whether no step is wrong."""
-        return all(claim.status != "wrong" for claim in self.claims)
+        """Whether no step is wrong, and every included file could be read."""
+        return not self.errors and all(claim.status != "wrong" for claim in self.claims)
 
     @property
     def summary(self) -> dict[str, int]:
@@ -69,10 +71,12 @@ class Report:
     def __repr__(self) -> str:
         """The wrong steps and the summary, as the command prints them."""
         from .reporting import Survey, as_text
+        from .reporting.escaping import inert
 
         survey = Survey()
         survey.add(self)
-        return "\n".join(as_text(survey, {"wrong"}))
+        errors = (inert(f"{path}: {error}") for path, error in self.errors)
+        return "\n".join([*errors, *as_text(survey, {"wrong"})])
 
     def _repr_html_(self) -> str:
         from .reporting.to_html import html_fragment

@@ -7,7 +7,18 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from .output import UNUSABLE, WRONG, Budget, Output, complain, deliver, stream, wants_colour
+from .output import (
+    UNUSABLE,
+    WRONG,
+    Budget,
+    Output,
+    check_replaceable,
+    complain,
+    deliver,
+    remark,
+    stream,
+    wants_colour,
+)
 
 if TYPE_CHECKING:
     from exactlearn.checker.reporting import Survey
@@ -49,13 +60,15 @@ def check(
     factor: Budget = 1,
 ) -> None:
     """Find the wrong steps in notes, solutions and notebooks."""
+    check_replaceable(output)
+
     from exactlearn.checker.reporting import wording
     from exactlearn.limits.budget import budget
 
     from .surveying import survey_paths
 
     with budget(factor):
-        survey = survey_paths(paths)
+        survey = survey_paths(paths, output)
     if output and os.path.realpath(output) in (os.path.realpath(file.path) for file in survey.files):
         raise typer.BadParameter(f"the report would replace {str(output)!r}, which is being checked.")
     counts = survey.summary
@@ -66,7 +79,7 @@ def check(
     lines = _lines(survey, form, shown, failing, colour=not output and wants_colour())
     if output:
         deliver("".join(f"{line}\n" for line in lines), output)
-        typer.echo(f"{wording.summary(survey)} Wrote {output}.", err=True)
+        remark(f"{wording.summary(survey)} Wrote {output}.")
     else:
         stream(lines)
     if survey.unusable:

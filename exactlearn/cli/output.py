@@ -2,7 +2,8 @@
 
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -11,24 +12,50 @@ import typer
 from exactlearn.errors import ExactLearnError
 from exactlearn.files import save
 
+from .recognition import is_report
+
 WRONG, UNUSABLE = 1, 2
 
 Output = Annotated[
     Path | None,
-    typer.Option("--output", "-o", metavar="FILE", readable=False, help="Write the report to this file."),
+    typer.Option(
+        "--output",
+        "-o",
+        metavar="FILE",
+        readable=False,
+        help="Write the report to a new file, or over an earlier report.",
+    ),
 ]
 Budget = Annotated[
     float, typer.Option("--budget", metavar="FACTOR", help="Allow this many times the usual time and memory.")
 ]
 
 
+def check_replaceable(path: Path | None) -> None:
+    """Called before the work too, so that a refusal comes at once."""
+    with _writing(path):
+        text = path.read_text("utf-8-sig", errors="replace") if path and path.is_file() else ""
+    if text and not is_report(text):
+        raise ExactLearnError(
+            f"{str(path)!r} is not a report of exactlearn's, and -o would replace it. Name a new file, "
+            "or delete this one first."
+        )
+
+
 def deliver(report: str, path: Path | None) -> None:
     """Print the report, or write it to a file, which is either complete or left as it was."""
-    try:
+    check_replaceable(path)
+    with _writing(path):
         if path is None:
             _print([report.encode()])
         else:
             save(report.encode(), path)
+
+
+@contextmanager
+def _writing(path: Path | None) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         place = "standard output" if path is None else repr(str(path))
         raise ExactLearnError(
@@ -60,9 +87,13 @@ def explained(error: Exception) -> str:
 
 
 def complain(message: str) -> None:
+    remark(f"Error: {message}")
+
+
+def remark(message: str) -> None:
     from exactlearn.checker.reporting.escaping import inert
 
-    typer.echo(f"Error: {inert(message)}", err=True)
+    typer.echo(inert(message), err=True)
 
 
 def _print(pieces: Iterable[bytes]) -> None:

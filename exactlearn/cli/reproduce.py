@@ -7,7 +7,7 @@ import typer
 
 from exactlearn.worked_examples import NAMES
 
-from .output import WRONG, Output, deliver
+from .output import WRONG, Output, check_replaceable, deliver, remark
 
 
 class Format(StrEnum):
@@ -42,12 +42,13 @@ def reproduce(
 ) -> None:
     """Check the worked examples against their printed figures."""
     chosen = _chosen(names or [])
+    check_replaceable(output)
 
     from .reproduction import WRITERS, check_examples
 
     report = check_examples(chosen)
     deliver(WRITERS[form](report), output)
     if output:
-        typer.echo(f"{report.summary} Wrote {output}.", err=True)
+        remark(f"{report.summary} Wrote {output}.")
     if report.failures:
         raise typer.Exit(WRONG)

@@ -1,6 +1,5 @@
 """From the paths on the command line to their findings. No file's failure stops the rest."""
 
-import io
 import os
 import sys
 from collections.abc import Iterator, Sequence
@@ -20,19 +19,31 @@ _STANDARD_INPUT = "<stdin>"
 _SUFFIXES = ".tex, .md, .Rmd, .qmd, .ipynb or .txt"
 
 
-def survey_paths(paths: Sequence[str]) -> Survey:
+def survey_paths(paths: Sequence[str], report: Path | None = None) -> Survey:
+    """The `report` that is being replaced is no document of a folder."""
     survey = Survey()
     documents: dict[str, str] = {}
     for path in paths:
         for document in _documents_in(path, survey) if path != "-" and os.path.isdir(path) else [path]:
-            documents.setdefault(document if document == "-" else os.path.realpath(document), document)
-    names = list(documents.values())
+            real = document if document == "-" else os.path.realpath(document)
+            if document == path or not report or real != os.path.realpath(report):
+                documents.setdefault(real, document)
+    names, found = list(documents.values()), {}
     for name in _with_progress(names) if len(names) > 1 and "-" not in names and _is_watched() else names:
         path = _STANDARD_INPUT if name == "-" else name
+        survey.add(Report((), path))  # its place in the order
         try:
-            survey.add(_check_standard_input() if name == "-" else _check_file(name))
+            found[os.path.realpath(path)] = (
+                _check_standard_input(paths) if name == "-" else _check_file(name, paths)
+            )
         except Exception as error:
             survey.refuse(path, explained(error).removeprefix(f"{path} "))
+    # On its own, a chapter lacks its document's macros, and looks for its files in the wrong place.
+    included = {real: set(map(os.path.realpath, each.included)) for real, each in found.items()}
+    chapters = {inner for outer in found for inner in included[outer] if outer not in included.get(inner, ())}
+    for real, each in found.items():
+        if real not in chapters:
+            survey.add(each)
     return survey
 
 
@@ -40,7 +51,7 @@ def _documents_in(folder: str, survey: Survey) -> list[str]:
     found: list[Path] = []
     failures: list[OSError] = []
     for parent, folders, files in os.walk(folder, onerror=failures.append):
-        folders[:] = sorted(name for name in folders if not name.startswith(".") and name != "node_modules")
+        folders[:] = sorted(name for name in folders if not _belongs_to_a_tool(parent, name))
         # Hidden files are editors' locks and macOS's resource forks. Reading a pipe would never end.
         paths = (Path(parent, name) for name in files if not name.startswith(".") and format_of(name))
         found += [path for path in paths if os.path.isfile(path) or not os.path.exists(path)]
@@ -51,25 +62,25 @@ def _documents_in(folder: str, survey: Survey) -> list[str]:
     return list(map(str, sorted(found)))
 
 
-def _check_file(path: str) -> Report:
+def _belongs_to_a_tool(parent: str, name: str) -> bool:
+    is_environment = any(
+        os.path.exists(os.path.join(parent, name, mark)) for mark in ("pyvenv.cfg", "conda-meta")
+    )
+    return is_environment or name.startswith(".") or name in ("node_modules", "site-packages")
+
+
+def _check_file(path: str, named: Sequence[str]) -> Report:
     if format_of(path) is None and os.path.exists(path):
         raise InvalidModel(
             f"is not a {_SUFFIXES} file; if it is such text, pipe it into `exactlearn check -`"
         )
-    return checking.check_file(path)
+    return checking.check_file(path, named)
 
 
-def _check_standard_input() -> Report:
+def _check_standard_input(named: Sequence[str]) -> Report:
     if sys.stdin is None:
         raise InvalidModel("is closed: pipe a document in, or name a file")
-    content = sys.stdin.buffer.read(MAX_DOCUMENT_BYTES + 1)
-    if len(content) > MAX_DOCUMENT_BYTES:
-        raise InvalidModel(f"is larger than {MAX_DOCUMENT_BYTES // 10**6} MB; split it")
-    try:
-        text = io.TextIOWrapper(io.BytesIO(content), "utf-8-sig").read()
-    except UnicodeDecodeError:
-        raise InvalidModel("is not UTF-8 text; convert it to the UTF-8 encoding") from None
-    return checking.check(text, path=_STANDARD_INPUT)
+    return checking.check_content(sys.stdin.buffer.read(MAX_DOCUMENT_BYTES + 1), _STANDARD_INPUT, named)
 
 
 def _is_watched() -> bool:

@@ -10,12 +10,12 @@ from typing import Any
 
 from exactlearn.errors import InvalidModel
 
-MARK = "% Written by exactlearn.write_macros."
+_MARK = "% Written by exactlearn.write_macros."
 
 _LONGEST_NAME = 200
 _HEADING = "% Result: "
 _PREAMBLE = (
-    MARK
+    _MARK
     + r""" Do not edit: change the script and run it again.
 % Needs amsmath and amssymb. Use \elexact{name}, \eldecimal{name}, \elresult{name},
 % \elderivation{name} and \eltable{name}.
@@ -56,6 +56,13 @@ _PREAMBLE = (
 \ExplSyntaxOff
 """
 )
+
+
+def is_ours(text: str) -> bool:
+    """Notes into which the macros were pasted have more than comments before or after them."""
+    before, mark, rest = text.partition(_MARK)
+    first, last = (re.sub(r"(?m)^\s*%.*", "", part).strip() for part in (before, rest))
+    return bool(mark) and not first and last.endswith(("}%", r"\ExplSyntaxOff"))
 
 
 def check_name(name: Any) -> None:

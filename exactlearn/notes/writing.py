@@ -59,7 +59,7 @@ def _read(file: Path) -> str:
         text = file.read_text("utf-8-sig", errors="replace") if file.is_file() else ""
     except OSError as error:
         raise ExactLearnError(f"cannot read {file}: {error.strerror}. Name another file.") from None
-    if text.strip() and tex.MARK not in text:
+    if text.strip() and not tex.is_ours(text):
         raise InvalidModel(
             f"{file} was not written by write_macros, and would be lost: give the results a file of their "
             r"own, and \input it"

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from exactlearn.checker.documents import format_of, guess_format, limits, read_items, read_text, split_chains
+from exactlearn.checker.documents import Project, format_of, guess_format, limits, read_items, split_chains
 from exactlearn.checker.items import Chain, Directive, Heading, Prose, Skipped
 from exactlearn.errors import InvalidModel
 
@@ -209,13 +209,13 @@ def test_a_macro_loop_is_skipped(body):
 
 def test_included_files(tmp_path):
     (tmp_path / "part.tex").write_text("\\def\\two{2}\n$1=1$\\input{main}")
-    (tmp_path / "data.txt").write_text("$1=2$")
+    (tmp_path / "data.txt").write_text("$3=3$")
     main = tmp_path / "main.tex"
     main.write_text(r"\input{part}\include{gone}\input{data.txt}$\two=2$")
-    arguments = read_text(main), "tex", str(main)
-    assert read(*arguments) == "1 = 1 | 2 = 2"
+    arguments = main.read_text(), "tex", str(main)
+    assert read(*arguments) == "1 = 1 | 3 = 3 | 2 = 2"
     assert of_kind(Chain, *arguments)[0].signs[0].place.path == str(tmp_path / "part.tex")
-    assert ["cycle" in each.reason for each in of_kind(Skipped, *arguments)] == [True, False, False]
+    assert ["cycle" in each.reason for each in of_kind(Skipped, *arguments)] == [True, False]
 
 
 def test_notebook_cells_count_from_one_and_share_macros():
@@ -232,15 +232,15 @@ def test_formats():
 
 def test_unreadable_files_name_the_cause(tmp_path, monkeypatch):
     path = tmp_path / "a.md"
-    path.write_bytes("é = 1".encode("latin-1"))
+    path.write_bytes("é = 1".encode("utf-16-le"))
     with pytest.raises(InvalidModel, match="UTF-8"):
-        read_text(path)
+        Project("").read(str(path))
     for broken in ("{", "[]", '{"cells": [1]}'):
         with pytest.raises(InvalidModel, match="not a notebook"):
             read_items(broken, "ipynb")
     monkeypatch.setattr(limits, "MAX_DOCUMENT_BYTES", 2)
     with pytest.raises(InvalidModel, match="larger"):
-        read_text(path)
+        Project("").read(str(path))
 
 
 def test_long_markdown_is_read_as_its_parts_are():

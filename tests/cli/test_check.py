@@ -16,18 +16,6 @@ UNCHECKED = "$9^{9^{9^9}} = 7$\n"
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX pipes and terminals")
 
 
-@pytest.fixture
-def write(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-    def write(name, text):
-        Path(name).parent.mkdir(parents=True, exist_ok=True)
-        Path(name).write_text(text, encoding="utf-8")
-        return name
-
-    return write
-
-
 def statuses(printed):
     files = json.loads(printed)["files"]
     return [(Path(file["path"]).as_posix(), [claim["status"] for claim in file["claims"]]) for file in files]
@@ -66,6 +54,8 @@ def test_what_is_listed_and_what_fails(run, write, text, options, status, listed
 def test_a_folder_is_walked_in_order_without_what_tools_leave_there(run, write):
     for name in (".git/a.md", "node_modules/a.md", "b/.ipynb_checkpoints/a.md", "._a.md", "a.py"):
         write(f"notes/{name}", WRONG)
+    for name in ("venv/pyvenv.cfg", "venv/lib/a.md", "conda/conda-meta/history", "conda/a.md"):
+        write(f"notes/{name}", WRONG)
     for name in ("c.MD", "b/z.tex", "a.txt"):
         write(f"notes/{name}", RIGHT)
     status, printed, _ = run("check", "notes", "./notes/a.txt", "--format", "json")
@@ -94,13 +84,13 @@ def test_unusable_paths_are_named_and_the_rest_is_checked(run, write):
 
 def test_a_fault_in_one_file_is_reported_for_that_file(run, write, monkeypatch):
     real = checking.check_file
-    monkeypatch.setattr(checking, "check_file", lambda path: 1 / 0 if path == "a.md" else real(path))
+    monkeypatch.setattr(checking, "check_file", lambda path, _: 1 / 0 if path == "a.md" else real(path))
     status, printed, errors = run("check", write("a.md", RIGHT), write("b.md", RIGHT), "--format", "github")
     assert status == 2 and errors.startswith("Error: a.md: a fault in exactlearn (ZeroDivisionError")
     assert printed.startswith("::error file=a.md,") and "1 ok" in printed
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "latin-1"])
 def test_standard_input(run, monkeypatch, encoding):
     content = "é $2+2 = 5$\r\n".encode(encoding)
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content)))
@@ -109,9 +99,9 @@ def test_standard_input(run, monkeypatch, encoding):
 
 
 def test_standard_input_in_another_encoding_is_refused(run, monkeypatch):
-    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(RIGHT.encode("utf-16"))))
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(RIGHT.encode("utf-32-le"))))
     status, _, errors = run("check", "-")
-    assert status == 2 and "not UTF-8" in errors
+    assert status == 2 and "save it as UTF-8" in errors
 
 
 def test_a_notebook_names_its_cell(run, write):

@@ -129,16 +129,26 @@ def test_a_place_that_cannot_be_written_exits_2(run, risk, tmp_path, name):
     assert status == 2 and "cannot write" in err and not os.listdir(tmp_path)
 
 
+@pytest.mark.parametrize("form", WRITERS)
+def test_only_a_report_is_replaced(run, risk, tmp_path, form):
+    out = tmp_path / "out"
+    assert [run("reproduce", "dictionaries", "--format", form, "-o", out)[0] for _ in range(2)] == [0, 0]
+    out.write_text(notes := "My notes\n" + out.read_text("utf-8"), "utf-8")
+    assert run("reproduce", "dictionaries", "--format", form, "-o", out)[0] == 2
+    assert out.read_text("utf-8") == notes
+
+
 def test_a_failed_write_leaves_the_old_file(run, risk, tmp_path, monkeypatch):
     def fill_the_disk(path, content):
         path.write_text("half")
         raise OSError(28, "No space left on device")
 
-    (tmp_path / "out.txt").write_text("old")
+    run("reproduce", "dictionaries", "--format", "json", "-o", tmp_path / "out.txt")
+    old = (tmp_path / "out.txt").read_text()
     monkeypatch.setattr(Path, "write_bytes", fill_the_disk)
     status, _, err = run("reproduce", "dictionaries", "-o", tmp_path / "out.txt")
     assert status == 2 and "No space" in err
-    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("out.txt", "old")]
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("out.txt", old)]
 
 
 @posix_only

@@ -70,6 +70,15 @@ def test_a_check_names_the_stale_results_and_writes_nothing(file, monkeypatch, b
     assert file.read_bytes() == before and list(file.parent.iterdir()) == [file]
 
 
+@pytest.mark.parametrize("around", ["My notes\n%s", "%s\\begin{document}Notes\\end{document}\n"])
+def test_notes_into_which_the_macros_were_pasted_are_not_replaced(file, around):
+    write_macros(file, {"a": 1})
+    file.write_text(notes := around % file.read_text())
+    with pytest.raises(el.InvalidModel, match="would be lost"):
+        write_macros(file, {"a": 2})
+    assert file.read_text() == notes
+
+
 def test_a_failure_loses_nothing(file, monkeypatch):
     write_macros(file, {"a": 1})
     before = file.read_bytes()

@@ -47,7 +47,11 @@ _UNREAD_DEFINITION = re.compile(rf"\*?(?:\s*+(?:{GROUP}|\[[^\[\]]*+\]|\\[A-Za-z]
 _UNREAD_DEFINERS = re.compile(
     r"\\(?:(?:re)?newenvironment|(?:New|Renew|Declare)Document(?:Command|Environment))"
 )
-_FILE = re.compile(r"\s*+\{([^{}]*+)\}|[ \t]++([\w./-]++)")
+_INCLUDE = re.compile(
+    r"\\(?P<verb>(?P<two>(?:sub)?(?:import|inputfrom|includefrom))|input|include|subfile(?:include)?"
+    rf"|(?:Input)?IfFileExists)(?(two)\*?\s*+(?P<folder>{GROUP}))"
+    rf"(?:\s*+(?P<name>{GROUP})|[ \t]++(?P<bare>[\w./-]++))"
+)
 _WRAPS_FORMULA = re.compile(rf"\s*(?:\\ensuremath\b|{BEGIN})")
 
 
@@ -111,8 +115,8 @@ def scan(text: str, macros: Macros) -> Iterator[Span | Mark]:
         elif token == r"\ensuremath" and (argument := argument_at(text, position)):
             body, end = argument
             found = Span(start, end, end - len(body) - (text[end - 1] == "}"), body, True)
-        elif token in (r"\input", r"\include", r"\subfile") and (name := _FILE.match(text, position)):
-            found = Mark("include", start, name.end(), (name[1] or name[2] or "").strip())
+        elif command := _INCLUDE.match(text, start):
+            found = Mark("include", start, command.end(), command[0])
         elif token in macros.table:
             found = _from_macro(text, match, finder, macros)
         elif _DEFINER.fullmatch(token):
@@ -120,8 +124,18 @@ def scan(text: str, macros: Macros) -> Iterator[Span | Mark]:
         elif _UNREAD_DEFINERS.fullmatch(token) and (rest := _UNREAD_DEFINITION.match(text, position)):
             position = rest.end()
         if found:
-            position = found.end
+            # The other arguments of a macro that includes a file may hold formulas.
+            position = position if isinstance(found, Mark) and token in macros.table else found.end
             yield found
+
+
+def includes(text: str) -> Iterator[tuple[str, str, str]]:
+    """The command, the folder and the file's name in each inclusion."""
+    for found in _INCLUDE.finditer(text):
+        folder, name = (
+            re.sub(rf'[{{}}"{FILLER}]', "", found[part] or "").strip() for part in ("folder", "name")
+        )
+        yield found["verb"], folder, name or found["bare"] or ""
 
 
 def _unclosed(match: re.Match[str]) -> Mark:
@@ -141,14 +155,14 @@ def _delimited(text: str, match: re.Match[str], finder: Finder) -> Span | Mark:
     return Span(start, end[1], inside, text[inside : end[0]], match[0] == r"\(")
 
 
-def _from_macro(text: str, match: re.Match[str], finder: Finder, macros: Macros) -> Span | None:
-    """The formula that a macro such as \\beq or \\eq{...} opens."""
+def _from_macro(text: str, match: re.Match[str], finder: Finder, macros: Macros) -> Span | Mark | None:
+    """The formula that a macro such as \\beq or \\eq{...} opens, or the inclusion that it stands for."""
     macro = macros.table[match[0]]
     opener = _WRAPS_FORMULA.match(macro.body)
     start, end = match.span()
-    if opener is None:
+    if opener is None and not _INCLUDE.search(macro.body):
         return None
-    if opener["environment"] and r"\end" not in macro.body:
+    if opener and opener["environment"] and r"\end" not in macro.body:
         closer = environment_end(opener["environment"])
         names = [re.escape(name) for name, each in macros.table.items() if re.search(closer, each.body)]
         end = finder.find("|".join([closer, *(name + "(?![A-Za-z])" for name in names)]), end)[1]
@@ -156,4 +170,6 @@ def _from_macro(text: str, match: re.Match[str], finder: Finder, macros: Macros)
     for index in range(macro.arguments):
         argument = argument_at(text, end, optional=index == 0 and macro.default is not None)
         end = argument[1] if argument else end
+    if opener is None:
+        return Mark("include", start, end, text[start:end])
     return Span(start, end, start, text[start:end], not opener["environment"])

@@ -1,5 +1,7 @@
 """How much a document may hold."""
 
+from exactlearn.errors import InvalidModel
+
 MAX_DOCUMENT_BYTES = 50_000_000
 MAX_INCLUDE_DEPTH = 20
 MAX_INCLUDED_FILES = 2_000
@@ -13,3 +15,11 @@ MAX_DEFINITION_CHARACTERS = 5_000
 MAX_SIGNATURE_CHARACTERS = 300  # the name and the options of a definition
 MAX_ARGUMENT_NESTING = 50
 CONTEXT_CHARACTERS = 300
+
+
+def check_size(size: int, name: str) -> None:
+    if size > MAX_DOCUMENT_BYTES:
+        raise InvalidModel(
+            f"{name} is larger than {MAX_DOCUMENT_BYTES // 10**6} MB; "
+            "split it, or clear its outputs if it is a notebook"
+        )

@@ -107,6 +107,7 @@ def _signature(text: str) -> tuple[str, list[str], int] | None:
 class Macros:
     def __init__(self) -> None:
         self.table: dict[str, Macro] = {}
+        self.used: set[Macro] = set()
         self._allowance = limits.EXPANSION_ALLOWANCE
 
     def define(self, text: str, position: int) -> int | None:
@@ -192,6 +193,11 @@ class Macros:
         result.text = "".join([*pieces, text[copied:]])
         return result
 
+    def expand_as_text(self, text: str) -> str:
+        """Without the spaces that keep the calls in a formula apart, as in the name of a file."""
+        result = self.expand(text, 0)
+        return "".join(c for at, c in enumerate(result.text) if c != " " or at not in result.starts)
+
     def _call(self, name: str, text: str, position: int) -> tuple[str, int]:
         """The expansion of one call, and where its arguments end."""
         # As in TeX, a macro at the end of a body takes its arguments from what follows the call.
@@ -207,6 +213,8 @@ class Macros:
             output.append(top.text[top.position : match.start()])
             top.position = match.end()
             macro = self.table.get(match[0])
+            if macro:
+                self.used.add(macro)
             if macro is None or macro.final:
                 output.append(macro.body if macro else match[0])
                 continue

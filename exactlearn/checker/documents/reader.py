@@ -97,7 +97,8 @@ class Reader:
         elif mark.kind == "directive":
             yield from self._directive(mark)
         elif mark.kind == "include" and self.include:
-            yield from self.include(mark)
+            yield from () if self.ignoring else self.include(mark)
+            self.ignoring = False
         else:
             yield self._skipped(mark.text, mark.start, mark.end)
 

@@ -25,7 +25,7 @@ class Survey:
         self._files: dict[str, FileReport] = {}
 
     def add(self, report: Report) -> None:
-        by_path: dict[str, list[Claim]] = {report.path: []}
+        by_path: dict[str, list[Claim]] = {path: [] for path in (report.path, *report.included)}
         for claim in report.claims:
             by_path.setdefault(claim.place.path, []).append(claim)
         own = self._file(report.path)
@@ -36,6 +36,8 @@ class Survey:
                 file.is_included = True
             elif not file.is_included:
                 file.claims = _merged(file.claims, claims) if file.claims else claims
+        for path, error in report.errors:
+            self.refuse(path, error)
 
     def refuse(self, path: str, error: str) -> None:
         self._file(path).error = error

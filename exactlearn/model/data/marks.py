@@ -60,7 +60,7 @@ def plain_column(cells: Sequence[str], decimal: str | None, usual: str | None) -
     that mark, or show none and it is the `usual` one. It parts thousands only if the column surely does so.
     """
     possible = {text: _possible_marks(text) for text in set(cells)}
-    shown = {mark for mark in possible.values() if len(mark) == 1} or {usual}
+    shown = {mark for mark in possible.values() if len(mark) == 1} or {usual or ""}
     only = shown.pop() if len(shown) == 1 else None
     is_grouped = any(len(mark) == 1 and _OTHER[mark] in text for text, mark in possible.items())
     plain: dict[str, str | Unclear] = {}

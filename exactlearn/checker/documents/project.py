@@ -1,0 +1,150 @@
+"""A document with the files that it includes, which share its macros."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from pathlib import Path
+from typing import NamedTuple
+
+from exactlearn.checker.documents import latex, limits, lookup
+from exactlearn.checker.documents.lookup import Imports
+from exactlearn.checker.documents.macros import Macro, Macros
+from exactlearn.checker.documents.reader import Reader
+from exactlearn.checker.documents.source import Mark, Source, Span
+from exactlearn.checker.items import Heading, Item, Skipped
+from exactlearn.errors import ExactLearnError, InvalidModel
+from exactlearn.files import decode
+
+OUTSIDE = "is hidden, or outside the working folder and the paths named; name it too, to check its steps"
+_WAY_OUT = 'correct the name, check the main file, or put "% exactlearn: ignore" before the command'
+
+
+class _File(NamedTuple):
+    """A file that is being included."""
+
+    path: str
+    imports: Imports = Imports()
+    parents: tuple[str, ...] = ()  # the real paths of the files that include it
+    is_library: bool = False  # whether it was found on TeX's search path
+
+
+class Project:
+    """A file outside the working folder and the `named` paths only lends its macros.
+
+    Otherwise a document could have any file quoted in the report. A named file stands for its folder too.
+    """
+
+    def __init__(self, path: str, named: Sequence[str] | None = None) -> None:
+        self.path = path
+        self.macros = Macros()
+        self.included: list[str] = []  # the files whose steps were read
+        self.errors: dict[str, str] = {}  # why an included file could not be read, by its path
+        self.code_pages: dict[str, str] = {}  # of the files that are not Unicode
+        self.lent: set[Macro] = set()
+        self._named = [path] if named is None else named
+        self._mains: list[Path] = []
+        self._optional: set[str] = set()
+        self._files = self._size = 0
+
+    def is_inside(self, path: str | Path) -> bool:
+        real = Path(os.path.realpath(path))
+        folders = (each if os.path.isdir(each) else os.path.dirname(each) for each in self._named)
+        return any(
+            real.is_relative_to(place) and not any(p.startswith(".") for p in real.relative_to(place).parts)
+            for place in map(os.path.realpath, chain(["."], folders, self._named))
+        )
+
+    def read(self, path: str) -> str:
+        try:
+            limits.check_size(os.path.getsize(path), path)
+            return self.decode(Path(path).read_bytes(), path)
+        except OSError as error:
+            raise InvalidModel(f"{path} cannot be read ({error.strerror}); check the path") from None
+
+    def decode(self, content: bytes, path: str) -> str:
+        limits.check_size(len(content), path)
+        try:
+            text, self.code_pages[path] = decode(content)
+        except UnicodeError:
+            raise InvalidModel(f"{path} is not text in a known encoding; save it as UTF-8") from None
+        return text
+
+    def items(self, source: Source) -> Iterator[Item]:
+        self._mains = lookup.main_folders(self.path, source.text)
+        self.macros.table[r"\jobname"] = Macro(Path(self.path).stem)
+        return self._items(source, _File(self.path))
+
+    def _items(self, source: Source, file: _File) -> Iterator[Item]:
+        text, marks = latex.hide(source.text)
+        reader = Reader(source, text, self.macros, lambda mark: self._include(mark, source, file))
+        return reader.items(marks, latex.scan(text, self.macros))
+
+    def _include(self, mark: Mark, source: Source, parent: _File) -> Iterator[Item]:
+        place = source.place(mark.start)
+        for file in self._targets(mark, parent):
+            try:
+                if self.is_inside(file.path):
+                    inner = self._open(file)
+                    self.included.append(file.path)
+                    yield from self._items(inner, file)
+                    continue
+                if not self._borrow(file):
+                    continue
+                reason = f"{file.path} {OUTSIDE}"
+            except InvalidModel as error:
+                reason, where = str(error), f"line {place.line} of {place.path or 'the text'}"
+                self.errors[file.path] = f"is included on {where}, but {reason.removeprefix(f'{file.path} ')}"
+            yield Skipped(reason, source.text[mark.start : mark.end], place)
+            yield Heading()  # what was not read may have declared the names anew
+
+    def _targets(self, mark: Mark, parent: _File) -> Iterator[_File]:
+        """The files that a command includes. One that is not found has the path where it should be."""
+        try:
+            command = self.macros.expand_as_text(mark.text)
+        except ExactLearnError:
+            command = mark.text
+        listed = re.findall(r"\{([^{}]*)\}", self.macros.table.get(r"\input@path", Macro("")).body)
+        folders = [*parent.imports.folders, "", *listed]
+        for verb, folder, written in latex.includes(command):
+            imports, name = parent.imports.entering(verb, folder, written)
+            if verb.endswith("IfFileExists"):
+                self._optional.add(name.removesuffix(".tex"))
+            if verb == "IfFileExists":
+                continue
+            self._files += 1
+            near = lookup.find(name, self._mains, folders)
+            far = None if near or self._files > limits.MAX_INCLUDED_FILES else lookup.on_search_path(name)
+            if near or far or name.removesuffix(".tex") not in self._optional:
+                path = near or far or self._mains[0] / (name if Path(name).suffix else f"{name}.tex")
+                yield _File(str(path), imports, (*parent.parents, os.path.realpath(parent.path)), bool(far))
+
+    def _open(self, file: _File) -> Source:
+        if len(file.parents) > limits.MAX_INCLUDE_DEPTH or self._files > limits.MAX_INCLUDED_FILES:
+            raise InvalidModel("too many files are included, or too deeply; check it on its own")
+        if not os.path.isfile(file.path):
+            raise InvalidModel(f"{file.path} was not found; {_WAY_OUT}")
+        if os.path.realpath(file.path) in file.parents:
+            raise InvalidModel(f"{file.path} includes itself; remove the cycle")
+        limits.check_size(self._size, "the included text")
+        text = self.read(file.path)
+        self._size += len(text)
+        return Source(text, file.path)
+
+    def _borrow(self, file: _File) -> bool:
+        """Takes in the macros of a file, and says whether it holds anything else to check."""
+        text, marks = latex.hide(self._open(file).text)
+        known, has_more = set(self.macros.table.values()), bool(marks)
+        try:
+            for found in latex.scan(text, self.macros):
+                if isinstance(found, Span):
+                    has_more = True
+                # TeX's own files include others under conditions that are not followed here.
+                elif found.kind == "include" and not file.is_library:
+                    for inner in self._targets(found, file):
+                        has_more |= self._borrow(inner)
+        except InvalidModel:
+            raise InvalidModel("a file that it includes cannot be read; name it too, to see which") from None
+        finally:
+            self.lent |= set(self.macros.table.values()) - known
+        return has_more
