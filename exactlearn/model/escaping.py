@@ -8,7 +8,7 @@ from typing import Any
 
 # The characters for which pylatexenc's commands need no further package.
 _KNOWN = re.compile(
-    r"[ -~\xa0-ňŊ-žΆ-ΏΑ-ώϑϕϖϵ‐-₱℃℉ℂℓℕ№ℙℚℝ™ℤ←-↙↦⇐-⇕∀-∞∠-∮∴∵∼≃≅≈≔≜≠-≢≤≥≪≫⊂-⊇⊕⊗⊤⊥⋀-⋃⋅⋮⋯⌈-⌋■□△○⟨⟩⩽⩾]"
+    r"[ -~\xa0-ňŊ-žΆ-ΏΑ-ώϑϕϖϵ‐-⁒⁰-₱℃℉ℂℓℕ№ℙℚℝ™ℤ←-↙↦⇐-⇕∀-∞∠-∮∴∵∼≃≅≈≔≜≠-≢≤≥≪≫⊂-⊇⊕⊗⊤⊥⋀-⋃⋅⋮⋯⌈-⌋■□△○⟨⟩⩽⩾]"
 )
 _IN_T1 = "«»‹›‚„ÐðÞþĐđŊŋĄąĘęĮįŲų"
 _MENDED = {

@@ -20,6 +20,12 @@ _NUMBERS_IN_BATCH = 8 * 10**6
 _USUAL_WORK = 4 * 10**8  # past which the default number of runs is lowered
 
 
+def is_proportion(question: Binder) -> bool:
+    return isinstance(question, Probability) or (
+        isinstance(question, Expectation) and isinstance(question.body, Indicator)
+    )
+
+
 def _batch(question: Binder, experiment: Experiment, size: int) -> Array:
     """Two columns, with an entry for each run that meets the conditions."""
     world = World(experiment, (size,), {}).inside(question)
@@ -70,9 +76,7 @@ def estimate(question: Binder, experiment: Experiment, runs: int, batch: int, mi
                 "continuous variable, give a window such as abs(X - 1) < 0.01 in its place"
             )
         experiment.notes[f"The {held}."] = None
-    if isinstance(question, Probability) or (
-        isinstance(question, Expectation) and isinstance(question.body, Indicator)
-    ):
+    if is_proportion(question):
         found = moments.mean(miss)
         return found._replace(doubt="") if moments.ones is not None else found
     if isinstance(question, Expectation):

@@ -87,7 +87,8 @@ def _beyond(expr: Basic) -> NoClosedForm:
 
 
 def _rational(value: float) -> Rational:
-    return Rational(Fraction(value).limit_denominator(_LONGEST_DENOMINATOR))
+    fraction = Fraction(value).limit_denominator(_LONGEST_DENOMINATOR)
+    return Rational(fraction if np.isclose(float(fraction), value, atol=0) else Fraction(value))
 
 
 def has_few_cases(expr: Basic, world: World) -> bool:

@@ -25,6 +25,7 @@ class Experiment:
         self.work = 0
         self.notes: dict[str, None] = {}
         self.evaluated: dict[Any, Any] = {}  # the parts that were handed to `exact`
+        self.grid_error = 0.0  # the most probability that a grid may have misplaced
         self.grids: dict[Any, Array] = {}
 
     def count(self, shape: Shape) -> None:

@@ -13,23 +13,34 @@ import sympy
 from exactlearn.model.branching import Indicator, Maximum, Minimum, Surprisal
 
 from .experiment import Array
+from .rounding import TIE, watch_tie
 
-# Numbers this close, relative to their size, are a tie that rounding has broken: 0.1 + 0.2 and 0.3.
-TIE = 1e-12
+_RATIONAL = (
+    *(sympy.Abs, sympy.sign, sympy.Heaviside, sympy.KroneckerDelta, sympy.Piecewise),
+    *(sympy.floor, sympy.ceiling, sympy.frac, sympy.Mod, sympy.factorial, sympy.binomial),
+)
 
 
-def cancelled(total: Array, size: Array) -> Array:
+def cancelled(total: Array, size: Array, *terms: Array) -> Array:
     """A sum, or 0 where it is only the rounding error of terms of this size."""
-    return np.where(np.abs(total) < TIE * size, 0.0, total)
+    watch_tie(tied := np.abs(total) < TIE * size, *terms)
+    return np.where(tied, 0.0, total)
 
 
 def add(*terms: Array) -> Array:
-    return cancelled(reduce(np.add, terms), reduce(np.add, map(np.abs, terms)))
+    return cancelled(reduce(np.add, terms), reduce(np.add, map(np.abs, terms)), *terms)
+
+
+def _order(left: Array, right: Array) -> Array:
+    is_tied = (left == right) | (np.abs(left - right) < TIE * (np.abs(left) + np.abs(right)))
+    return np.where(is_tied, 0.0, np.sign(left - right))
 
 
 def order(left: Array, right: Array) -> Array:
     """-1, 0 or 1, as the left is less, tied or greater."""
-    return np.where(left == right, 0.0, np.sign(add(left, -right)))
+    sign = _order(left, right)
+    watch_tie(sign == 0, left, right)
+    return sign
 
 
 def first_case(events: Sequence[Array], options: Sequence[Array]) -> Array:
@@ -42,7 +53,9 @@ def first_case(events: Sequence[Array], options: Sequence[Array]) -> Array:
 def at_first_least(scores: Array, options: Array) -> Array:
     """Along the first axis, the option at the earliest least score."""
     least = scores.min(axis=0)
-    place = np.argmax(order(scores, least) == 0, axis=0)
+    is_least = _order(scores, least) == 0
+    watch_tie(is_least.sum(axis=0) > 1, scores)
+    place = np.argmax(is_least, axis=0)
     return np.where(np.isnan(least), np.nan, np.take_along_axis(options, place[None], axis=0)[0])
 
 
@@ -117,7 +130,8 @@ OPERATIONS: dict[Any, Callable[..., Array]] = {
     Indicator: lambda event: event,
     Surprisal: lambda chance: np.where(order(chance, 1.0) > 0, np.nan, -np.log(chance)),
     sympy.KroneckerDelta: _relation(0),
-    sympy.Heaviside: np.heaviside,
+    sympy.sign: lambda value: order(value, 0.0),
+    sympy.Heaviside: lambda value, middle: np.heaviside(order(value, 0.0), middle),
     sympy.floor: _floor,
     sympy.ceiling: lambda value: -_floor(-value),
     sympy.frac: lambda value: add(value, -_floor(value)),
@@ -133,6 +147,13 @@ OPERATIONS: dict[Any, Callable[..., Array]] = {
     **{getattr(sympy, name): _each(getattr(math, name)) for name in ("erf", "erfc", "gamma")},
     **{
         getattr(sympy, name): getattr(np, name)
-        for name in ("exp", "log", "sign", "sin", "cos", "tan", "sinh", "cosh", "tanh")
+        for name in ("exp", "log", "sin", "cos", "tan", "sinh", "cosh", "tanh")
     },
 }
+
+
+def is_transcendental(expr: sympy.Basic) -> bool:
+    """Whether its value at a fraction is seldom one. A function that NumPy lacks is taken to be so."""
+    if isinstance(expr, sympy.Pow):
+        return not expr.exp.is_integer
+    return isinstance(expr, sympy.Function) and not isinstance(expr, _RATIONAL)

@@ -19,6 +19,7 @@ class Estimate(NamedTuple):
     low: float
     high: float
     doubt: str = ""  # why the interval may miss more often than its level says
+    runs: int = 0  # that met the conditions
 
 
 def _at_most(hits: int, runs: int, p: float) -> float:
@@ -68,22 +69,22 @@ class Moments:
     def mean(self, miss: float) -> Estimate:
         value, half, doubt = _normal(self.sums[:, 0] / self.runs, self.runs, miss)
         if self.ones is not None:
-            return proportion(self.ones, self.runs, miss)._replace(doubt=doubt)
+            return proportion(self.ones, self.runs, miss)._replace(doubt=doubt, runs=self.runs)
         value, half = self.centres[0] + self.scales[0] * value, self.scales[0] * half
-        return Estimate(value, value - half, value + half, doubt)
+        return Estimate(value, value - half, value + half, doubt, self.runs)
 
     def covariance(self, miss: float) -> Estimate:
         means = self.sums / self.runs
         central = _recentring(means[1, 0]) @ means @ _recentring(means[0, 1]).T
         value, half, doubt = _normal(np.diag(central), self.runs, miss)
         # The error of the two means, which is all the error for a fair coin's variance.
-        half += (1 + _quantile(miss) ** 2) * sqrt(abs(central[2, 0] * central[0, 2])) / self.runs
+        half += (1 + critical_value(miss) ** 2) * sqrt(abs(central[2, 0] * central[0, 2])) / self.runs
         scale = self.scales.prod()
         value, half = scale * value * self.runs / (self.runs - 1), scale * half
-        return Estimate(value, value - half, value + half, doubt)
+        return Estimate(value, value - half, value + half, doubt, self.runs)
 
 
-def _quantile(miss: float) -> float:
+def critical_value(miss: float) -> float:
     return -NormalDist().inv_cdf(miss / 2)
 
 
@@ -97,7 +98,7 @@ def _normal(moments: Array, runs: int, miss: float) -> tuple[float, float, str]:
     _, _, second, third, fourth = _recentring(moments[1]) @ moments
     if second <= 0:
         return moments[1], 0.0, "Every run gave the same value, so a rare outcome may have been missed."
-    z = _quantile(miss)
+    z = critical_value(miss)
     z += abs(third) / second**1.5 * (2 * z**2 + 1) / (6 * sqrt(runs)) + (z**3 + z) / (4 * runs)
     doubt = (
         "A few runs carry most of the spread, so the interval is unreliable: the mean or variance may be "

@@ -21,13 +21,14 @@ from exactlearn.model.named import Defined
 from exactlearn.model.queries import Known, Law
 from exactlearn.model.reading import coordinates
 
-from . import borrowed, written
+from . import borrowed, rounding, written
 from .experiment import Array
 
 if TYPE_CHECKING:
     from .world import World
 
 _MOST_TRIES = 3_000  # to meet the condition of a `Law`
+_JOINT_DENSITIES = (joint.Dirichlet, joint.MultivariateNormal, JointDensity)
 
 
 def _whole(value: Array) -> Array:
@@ -80,7 +81,10 @@ def draw(law: Basic, world: World) -> list[Array]:
     if sampler is None:
         raise NoClosedForm(f"{law} does not say how to draw from it: to simulate, choose a particular law")
     world.experiment.count((law.dimension, *world.shape))
-    return [np.broadcast_to(np.asarray(values, dtype=float), world.shape) for values in sampler(law, world)]
+    point = [np.broadcast_to(np.asarray(values, dtype=float), world.shape) for values in sampler(law, world)]
+    for values in point:
+        rounding.watch_draws(law, values, isinstance(law, _JOINT_DENSITIES) or law.is_continuous)
+    return point
 
 
 def _named(law: Any, world: World) -> list[Array]:

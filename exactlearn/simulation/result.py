@@ -11,6 +11,7 @@ from exactlearn.model.escaping import visible, without_commands
 from exactlearn.numbers.digits import leading_digits
 
 LEVEL = 0.999
+FALSE_ALARM = 1e-6  # the chance allowed of refuting a right value
 _LONGEST_VALUE = 60
 _DIGITS = 8
 
@@ -52,8 +53,8 @@ class Simulation:
             return "exact", f"none: {self.refusal}"
         if not (self.exact.is_number and self.exact.is_finite):
             return "exact", shortened(self.exact)
-        written, decimal = str(self.exact), _decimal(self.exact)
-        if len(written) > _LONGEST_VALUE:
+        written, decimal = shortened(self.exact), _decimal(self.exact)
+        if written.endswith("..."):
             return "exact", f"about {decimal} (in full in .exact)"
         is_plain = self.exact.is_Integer
         return "exact", written if is_plain else f"{written}, about {decimal}"
@@ -62,8 +63,7 @@ class Simulation:
         low, high = map(self._rounded, self.interval)
         verdicts = {
             True: "they agree: the value lies in the interval",
-            False: "THEY DISAGREE: the value lies outside the interval, "
-            f"as chance has it once in {1 / (1 - self.level):,.0f} seeds",
+            False: "THEY DISAGREE: the value lies further out than chance or rounding explains",
             None: "the simulation cannot confirm or refute a value",
         }
         seed = "unseeded" if self.seed is None else f"seed {self.seed}"
@@ -86,7 +86,10 @@ class Simulation:
 
 
 def shortened(value: Any, longest: int = _LONGEST_VALUE) -> str:
-    text = str(value)
+    try:
+        text = str(value)
+    except ValueError:  # Python refuses to print an integer of over 4,300 digits
+        text = "a formula with very long numbers..."
     return text if len(text) <= longest else text[: longest - 3] + "..."
 
 

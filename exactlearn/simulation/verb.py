@@ -13,10 +13,9 @@ from exactlearn.errors import InvalidModel, NoClosedForm, TooLarge, Undefined
 from exactlearn.model.reading import read_query
 from exactlearn.model.scope import sources
 
-from .result import LEVEL, Simulation, shortened
+from .result import Simulation, shortened
 
 _CERTIFIED_DIGITS = 12
-_ROUNDING = 1e-9  # the relative error allowed to floats
 _MOST_NAMED = 3
 
 
@@ -41,17 +40,17 @@ def _check_whole(value: Any, name: str, least: int) -> None:
         raise InvalidModel(f"{name} must be a whole number of at least {least}, not {value!r}")
 
 
-def _first_opinion(query: Basic) -> tuple[Any, Any, str]:
+def _first_opinion(query: Basic) -> tuple[Any, Any, Exception | None]:
     """The exact value, or certified bounds, or the reason for neither. An invalid model raises its error."""
     try:
-        return exact(query), None, ""
+        return exact(query), None, None
     except Undefined as refusal:
-        return None, None, str(refusal)
+        return None, None, refusal
     except (NoClosedForm, TooLarge) as refusal:
         try:
-            return None, enclose(query, _CERTIFIED_DIGITS), str(refusal)
+            return None, enclose(query, _CERTIFIED_DIGITS), refusal
         except (NoClosedForm, TooLarge, Undefined):
-            return None, None, str(refusal)
+            return None, None, refusal
 
 
 def simulate(query: Any, runs: int | None = None, seed: int | None = 0) -> Simulation:
@@ -63,12 +62,11 @@ def simulate(query: Any, runs: int | None = None, seed: int | None = 0) -> Simul
     import numpy as np
 
     from . import arithmetic, averaging, borrowed
-    from .experiment import Experiment
-    from .world import World
+    from .trial import Trial
 
     _check_whole(runs, "runs", averaging.FEWEST_RUNS)
     _check_whole(seed, "seed", 0)
-    query, experiment = _read(query), Experiment(seed)
+    query = _read(query)
     try:
         formula = arithmetic.Unfolding()(query)
         if not (questions := list(dict.fromkeys(arithmetic.questions_in(formula)))):
@@ -77,30 +75,23 @@ def simulate(query: Any, runs: int | None = None, seed: int | None = 0) -> Simul
                 "or simulate an E, P, Var or Cov"
             )
         value, bounds, refusal = _first_opinion(query)
+        known = bounds[0] if bounds else value
+        target = np.nan if known is None else borrowed.as_float(known)
+        trial = Trial(formula, questions, runs and int(runs), np.random.SeedSequence(seed).entropy)
         with np.errstate(all="ignore"):
-            runs, batches = averaging.plan(questions, experiment, runs)
-            miss = (1 - LEVEL) / len(questions)  # so that all the intervals hold together
-            estimates = {
-                question: averaging.estimate(question, experiment, int(runs), batch, miss)
-                for question, batch in zip(questions, batches, strict=True)
-            }
-            found = arithmetic.combine(formula, estimates, World(experiment, (1,), {}))
+            found, agrees = trial.compare(target, isinstance(refusal, Undefined))
     except RecursionError:
         raise TooLarge("the expression is nested too deeply: simulate its parts one by one") from None
 
-    notes = [*filter(None, [found.doubt]), *experiment.notes]
-    if inner := list(experiment.evaluated):
+    notes = [*filter(None, [found.doubt]), *trial.experiment.notes]
+    if inner := list(trial.experiment.evaluated):
         named = "; ".join(map(shortened, inner[:_MOST_NAMED]))
         more = f"; and {len(inner) - _MOST_NAMED} more" if len(inner) > _MOST_NAMED else ""
         notes.append(f"Evaluated exactly, and so not checked: {named}{more}.")
-    known = bounds[0] if bounds else value
-    agrees = None
-    if known is not None and np.isfinite(target := borrowed.as_float(known)):
-        slack = _ROUNDING * abs(target)
-        is_inside = bool(found.low - slack <= target <= found.high + slack)
-        is_telling = np.isfinite([found.low, found.high]).all() and (is_inside or not found.doubt)
-        agrees = is_inside if is_telling else None
-    elif known is not None and known.is_infinite:
+    if known is not None and known.is_infinite:
         notes.append("The value is infinite, which no average of finitely many runs can show.")
-    interval = (found.low, found.high)
-    return Simulation(query, found.value, interval, runs, seed, value, bounds, refusal, agrees, tuple(notes))
+    elif np.isinf(target) or (target == 0 and value is not None and value.is_zero is False):
+        agrees = None
+        notes.append("Floats cannot judge this value: it is beyond their range.")
+    drawn = found.value, (found.low, found.high), trial.runs, seed
+    return Simulation(query, *drawn, value, bounds, str(refusal or ""), agrees, tuple(notes))

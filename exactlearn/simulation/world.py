@@ -19,9 +19,9 @@ from exactlearn.model.samples import Sample
 from exactlearn.model.scope import Source, lineage, sources, substitute
 from exactlearn.model.variables import RandomVariable, Seal
 
-from . import borrowed, laws
+from . import borrowed, laws, rounding
 from .experiment import Array, Experiment, Shape
-from .functions import OPERATIONS, add, at_first_least, cancelled, first_case, order
+from .functions import OPERATIONS, add, at_first_least, cancelled, first_case, is_transcendental, order
 
 _WORST_CONDITION = 1e14  # of a linear system that floats can solve
 _MOST_TERMS = 1_000
@@ -92,13 +92,24 @@ class World:
         if expr not in self.values:
             self.values[expr] = value = self._value(expr)
             self.experiment.count(np.shape(value))
+            self._watch(expr, value)
         return self.values[expr]
+
+    def _watch(self, expr: Basic, value: Array) -> None:
+        parts = [self.drawn.get(part, self.values.get(part)) for part in expr.args]
+        parts = [part for part in parts if isinstance(part, (np.ndarray, np.floating))]
+        rounding.watch_value(expr, value, parts)
+        if parts and is_transcendental(expr):
+            rounding.watch_function(expr, value, parts)
+        elif parts and (expr.is_Mul or expr.is_Pow):
+            rounding.watch_product(expr, value, parts)
 
     def _value(self, expr: Basic) -> Array:
         if expr is S.true or expr is S.false:
             return np.float64(bool(expr))
         if isinstance(expr, Expr) and expr.is_number and not expr.has(Node):
-            return borrowed.as_float(expr)
+            rounding.watch_constant(expr, value := borrowed.as_float(expr))
+            return value
         if isinstance(expr, Defined):
             return self(expr.definition)
         if isinstance(expr, statistics.Statistic):
@@ -168,7 +179,7 @@ class World:
     def _determinant(self, matrix: Any) -> Array:
         entries = np.stack(np.broadcast_arrays(*map(self, matrix)), axis=-1)
         square = entries.reshape(*entries.shape[:-1], *matrix.shape)
-        return cancelled(np.linalg.det(square), np.linalg.norm(square, axis=-1).prod(axis=-1))
+        return cancelled(np.linalg.det(square), np.linalg.norm(square, axis=-1).prod(axis=-1), entries)
 
     def _draws(self, sample: Sample) -> dict[str, Array]:
         """Each variable's draws, on an axis in front of all this world's."""
@@ -190,9 +201,10 @@ class World:
         self.experiment.count(each.shape)
         rows, *others = (np.broadcast_to(each(body), each.shape) for body in statistic.bodies)
         if isinstance(statistic, statistics.Total):
-            return cancelled(rows.sum(axis=0), np.abs(rows).sum(axis=0)) * self(statistic.weight)
+            return cancelled(rows.sum(axis=0), np.abs(rows).sum(axis=0), rows) * self(statistic.weight)
         if isinstance(statistic, statistics.SampleProduct):
-            return rows.prod(axis=0)
+            rounding.watch_product(statistic, product := rows.prod(axis=0), rows)
+            return product
         if isinstance(statistic, statistics.Extreme):
             return rows.max(axis=0) if isinstance(statistic, statistics.Greatest) else rows.min(axis=0)
         if isinstance(statistic, statistics.Ranked):

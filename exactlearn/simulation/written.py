@@ -69,6 +69,7 @@ def draw(law: Any, world: World) -> list[Array]:
         cells, tolerance = _FINE_INTEGERS if is_fixed else _COARSE_INTEGERS
     else:
         cells, tolerance = _FINE if is_fixed else _COARSE
+    experiment.grid_error = max(experiment.grid_error, tolerance)
     side = round(cells ** (1 / law.dimension))
     key = (law, len(world.shape))
     if (cumulative := experiment.grids.get(key)) is None:

@@ -42,7 +42,7 @@ def test_every_character_compiles_wherever_it_stands(tmp_path):
 def test_cyrillic_letters_are_not_joined_into_others(tmp_path):
     letters = "абвгдеёжзийклмнопрстуфхцчшщъыьэюяј"
     words = [a + b for a in letters for b in letters]
-    boxes = "".join(rf"\setbox0\hbox{{{render.escape_latex(w + w.upper())}}}\showbox0 " for w in words)
+    boxes = "\n".join(rf"\setbox0\hbox{{{render.escape_latex(w + w.upper())}}}\showbox0 " for w in words)
     log = log_of(tmp_path, render.latex_document("", r"\showboxdepth1 \showboxbreadth99 " + boxes))
     assert log.count("\n.\\wncyr ") == 4 * len(words) and "(ligature" not in log
 

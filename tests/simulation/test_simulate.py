@@ -6,7 +6,23 @@ from math import pi, sqrt
 import numpy as np
 import pytest
 from scipy import stats
-from sympy import Eq, Lambda, Matrix, Max, Piecewise, Rational, Sum, Symbol, exp, factorial, oo
+from sympy import (
+    Eq,
+    Lambda,
+    Matrix,
+    Max,
+    Piecewise,
+    Rational,
+    Sum,
+    Symbol,
+    exp,
+    factorial,
+    floor,
+    log,
+    oo,
+    sign,
+    tanh,
+)
 
 import exactlearn as el
 from exactlearn import Cov, E, P, Sample, Var, rv
@@ -103,10 +119,77 @@ def test_the_interval_is_narrow_and_holds_the_value(query, value):
     assert result.agrees is True
 
 
-def test_a_wrong_exact_value_is_contradicted(monkeypatch):
-    monkeypatch.setattr(verb, "exact", lambda query: Rational(51, 100))
-    result = simulate(E(U))
+@pytest.mark.parametrize(
+    "query",
+    [
+        E(U),
+        E(exp(U) + Z**2),
+        Var(abs(Z)),
+        Cov(W, Z),
+        P(U < 0.3),
+        P(Eq(DICE.mean(D / 10), Rational(1, 3))),
+        P(TOSSES.sum(B) >= 2),
+        E(D % 4 + floor(3 * U)),
+        E(TASK.risk(RULE)),
+        E(U * E(W**2, given=Z)),
+        E(D) / Var(B),
+        E(rv("H", el.Density(x, 2 * x, (0, 1)))),
+    ],
+)
+def test_a_wrong_exact_value_is_contradicted(monkeypatch, query):
+    monkeypatch.setattr(verb, "exact", lambda query: el.exact(query) * Rational(11, 10))
+    result = simulate(query)
     assert result.agrees is False and "DISAGREE" in str(result)
+
+
+THIN, SMALL = rv("Q", el.Beta("1/100", "1/100")), rv("G", el.Gamma("1/200", rate=1))
+T, RARE = rv("T", el.Exponential(rate=1)), rv("R", el.Bernoulli("1e-9"))
+
+
+@pytest.mark.parametrize(
+    ("query", "reason"),
+    [
+        (P(THIN < 1), "Floats"),
+        (P(SMALL > 0), "Floats"),
+        (E(log(SMALL)), "Floats"),
+        (E(U + sign(Z**1001) ** 2), "Floats"),
+        (P(U**1000 > 0) + P(T**1000 > 0), "Floats"),
+        (P(tanh(20 * D) < 1), "Floats"),
+        (P(rv("N", el.Normal(10**20, variance=1)) > 10**20), "Floats"),
+        (Var(rv("N", el.Normal(10**16, variance=1))), "Floats"),
+        (P(rv("F", el.Finite.uniform([1, 1 + Rational(1, 10**20)])) > 1), "Floats"),
+        (E(3 ** (10 * D) % 2 + U), "Floats"),
+        (P(rv("N", el.Normal(10**11, variance=1)) > 10**11), "Floats"),
+        (P(Sample(U, 50).product(U**20) > 0), "Floats"),
+        (P(rv("N", el.DiscreteUniform(9 * 10**11, 9 * 10**11 + 1)) > 9 * 10**11), "Floats"),
+        (E(U + 10**9 * RARE), "rare outcomes"),
+        (Var(U + 10**5 * RARE), "rare outcomes"),
+        (E(U + E(10**9 * RARE)), "rare outcomes"),
+        (E(Z + U ** Rational(-999, 1000) / 10**4), "rare outcomes"),
+        (P(rv("H", el.Density(x, 3 * el.Indicator(x < Rational(1, 3)), (0, 1))) < Rational(1, 3)), ""),
+    ],
+)
+def test_a_right_value_is_never_contradicted(query, reason):
+    result = simulate(query, runs=20_000)
+    assert result.exact is not None or result.bounds
+    assert result.agrees is not False and reason in " ".join(result.notes)
+
+
+def test_rounding_is_noted_where_there_is_no_value_to_compare_with(monkeypatch):
+    monkeypatch.setattr(verb, "_first_opinion", lambda query: (None, None, el.NoClosedForm("none")))
+    assert "Floats" in simulate(P(THIN < 1)).notes[0] and not simulate(P(U < 0.5)).notes
+
+
+def test_a_value_of_thousands_of_digits_is_printed():
+    result = simulate(P(rv("K", el.Binomial(10_000, "1/3")) > 3_400), runs=100)
+    assert f"about {stats.binom.sf(3_400, 10_000, 1 / 3):.8g} (in full" in str(result)
+
+
+def test_a_miss_by_chance_refutes_nothing(monkeypatch):
+    low, high = simulate(E(U)).interval
+    monkeypatch.setattr(verb, "exact", lambda query: Rational(high + (high - low) / 10))
+    result = simulate(E(U))
+    assert result.agrees is None and "by chance" in result.notes[0]
 
 
 def test_the_seed_fixes_the_draws():
