@@ -11,6 +11,7 @@ from exactlearn.model.queries import Binder, Expectation, Probability, Variance
 
 from .experiment import Array, Experiment
 from .intervals import Estimate, Moments
+from .result import shortened
 from .world import World
 
 RUNS = 100_000
@@ -38,7 +39,8 @@ def _batch(question: Binder, experiment: Experiment, size: int) -> Array:
     if not np.isfinite(kept).all():
         fault = "does not exist" if np.isnan(kept).any() else "is infinite, or too large for a float,"
         raise Undefined(
-            f"what {question} averages {fault} in some runs: exclude them with given= or a Piecewise"
+            f"what {shortened(question)} averages {fault} in some runs: "
+            "exclude them with given= or a Piecewise"
         )
     return kept
 
@@ -69,7 +71,7 @@ def estimate(question: Binder, experiment: Experiment, runs: int, batch: int, mi
     for done in range(0, runs, batch):
         moments.add(_batch(question, experiment, min(batch, runs - done)))
     if moments.runs < runs:
-        held = f"condition of {question} held in {moments.runs:,} of {runs:,} runs"
+        held = f"condition of {shortened(question)} held in {moments.runs:,} of {runs:,} runs"
         if moments.runs < _FEWEST_KEPT:
             raise NoClosedForm(
                 f"the {held}, too few to estimate from. If it is rare, pass more runs=. If it fixes a "

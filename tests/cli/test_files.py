@@ -122,6 +122,11 @@ def test_a_chapter_that_cannot_be_read_does_not_pass(check, files, cause):
     assert not report.ok and cause in repr(report).replace(os.sep, "/")
 
 
+@pytest.mark.parametrize("name", ["a\0b", "\ud800", "a" * 5_000, "", "|ls", "-help", r"\unknown"])
+def test_an_odd_name_is_a_missing_file(write, name):
+    assert "was not found" in el.check(rf"\input{{{name}}}", "tex").errors[0][1]
+
+
 def test_an_inclusion_can_be_ignored(check):
     assert check({"main.tex": "% exactlearn: ignore\n\\input{made}\n$1+1=3$"}) == (1, [("1+1", "wrong")], "")
 
@@ -172,6 +177,10 @@ def test_outside_steps_are_checked_only_when_named(check):
     }
     assert [status for _, status in check(files)[1]] == ["unchecked", "unchecked"]
     assert check(files, "main.tex", "../b")[:2] == (0, [("E[X]", "ok")])
+
+
+def test_a_chapter_in_a_named_folder_finds_files_from_there(check):
+    assert check({"../b/ch/a.tex": r"\input{ch/b}", "../b/ch/b.tex": "$1+1=3$"}, "../b")[0] == 1
 
 
 def test_a_named_file_brings_its_folder(check):

@@ -16,6 +16,7 @@ from exactlearn.checker.documents.source import (
     overwrite,
 )
 from exactlearn.checker.documents.spans import BEGIN, CLOSERS, closing_dollar, environment_end
+from exactlearn.model.escaping import visible
 
 _CODE = (
     "comment|[BL]?[vV]erbatim|lstlisting|minted|alltt|tikzpicture|tikzcd|pspicture|picture|axis|forest|asy"
@@ -135,7 +136,7 @@ def includes(text: str) -> Iterator[tuple[str, str, str]]:
         folder, name = (
             re.sub(rf'[{{}}"{FILLER}]', "", found[part] or "").strip() for part in ("folder", "name")
         )
-        yield found["verb"], folder, name or found["bare"] or ""
+        yield found["verb"], visible(folder), visible(name) or found["bare"] or ""
 
 
 def _unclosed(match: re.Match[str]) -> Mark:

@@ -5,6 +5,7 @@ from exactlearn.errors import InvalidModel
 MAX_DOCUMENT_BYTES = 50_000_000
 MAX_INCLUDE_DEPTH = 20
 MAX_INCLUDED_FILES = 2_000
+MAX_SEARCHES = 50  # of TeX's search path, each of which starts a process
 # One macro call in a formula, with all the calls that it leads to.
 MAX_CALL_EXPANSIONS = 2_000
 MAX_CALL_CHARACTERS = 200_000

@@ -3,7 +3,7 @@
 import os
 import re
 import subprocess
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -31,12 +31,10 @@ class Imports(NamedTuple):
         return Imports((folder, *self.folders)), os.path.join(folder, name)
 
 
-def main_folders(path: str, text: str) -> list[Path]:
-    """Where LaTeX may be run. For a chapter on its own, that is any folder up to the working one."""
+def main_folders(path: str, text: str, is_inside: Callable[[Path], bool]) -> list[Path]:
+    """Where LaTeX may be run. For a chapter on its own, that is also any of the user's folders above it."""
     own = Path(path).parent
-    above = (
-        [] if _WHOLE_DOCUMENT.search(text) else [p for p in own.resolve().parents if Path.cwd() in p.parents]
-    )
+    above = [] if _WHOLE_DOCUMENT.search(text) else filter(is_inside, own.resolve().parents)
     return [own, *(Path(os.path.relpath(folder)) for folder in above), Path()]
 
 

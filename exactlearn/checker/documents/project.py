@@ -45,6 +45,7 @@ class Project:
         self._named = [path] if named is None else named
         self._mains: list[Path] = []
         self._optional: set[str] = set()
+        self._asked: set[str] = set()
         self._files = self._size = 0
 
     def is_inside(self, path: str | Path) -> bool:
@@ -71,7 +72,7 @@ class Project:
         return text
 
     def items(self, source: Source) -> Iterator[Item]:
-        self._mains = lookup.main_folders(self.path, source.text)
+        self._mains = lookup.main_folders(self.path, source.text, self.is_inside)
         self.macros.table[r"\jobname"] = Macro(Path(self.path).stem)
         return self._items(source, _File(self.path))
 
@@ -114,7 +115,9 @@ class Project:
                 continue
             self._files += 1
             near = lookup.find(name, self._mains, folders)
-            far = None if near or self._files > limits.MAX_INCLUDED_FILES else lookup.on_search_path(name)
+            if not near and len(self._asked) < limits.MAX_SEARCHES:
+                self._asked.add(name)
+            far = lookup.on_search_path(name) if not near and name in self._asked else None
             if near or far or name.removesuffix(".tex") not in self._optional:
                 path = near or far or self._mains[0] / (name if Path(name).suffix else f"{name}.tex")
                 yield _File(str(path), imports, (*parent.parents, os.path.realpath(parent.path)), bool(far))
