@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from sympy import And, Basic, Derivative, Expr, MatrixBase, Not, Or, S, Symbol, Tuple
+from sympy import And, Basic, Derivative, Expr, MatrixBase, Not, Or, S, Tuple
 
 from exactlearn import decide
 from exactlearn.errors import InvalidModel, NoClosedForm, TooLarge, Undefined
@@ -17,13 +17,14 @@ from exactlearn.model.branching import Cases, Surprisal, public_form
 from exactlearn.model.context import Context
 from exactlearn.model.derivation import Derivation, Rule, Step
 from exactlearn.model.laws.base import Distribution
+from exactlearn.model.queries import Binder
 from exactlearn.model.reading import is_event
 from exactlearn.model.scope import sources, substitute
 
 from .agreement import unnested
 from .calculus.sites import BINDING
 from .piecewise import pinned, serves
-from .singularities import Case, Singularities, cases_without
+from .singularities import Case, Singularities, cases_without, parameters_of
 
 if TYPE_CHECKING:
     from .search import Search
@@ -80,10 +81,8 @@ def _is_scalar(value: Basic) -> bool:
 
 
 def within(derivation: Derivation, case: Iterable[Basic]) -> Derivation:
-    """The derivation for one case, which its last step names."""
-    events, steps = tuple(case), derivation.steps
-    named = (*steps[:-1], *(replace(last, hypotheses=last.hypotheses + events) for last in steps[-1:]))
-    return replace(derivation, steps=named, conditions=derivation.conditions + events)
+    events = tuple(event for event in case if event is not S.true)
+    return replace(derivation, conditions=derivation.conditions + events, case=events)
 
 
 class Boundary:
@@ -92,7 +91,7 @@ class Boundary:
     def __init__(self, query: Basic, search: Search, stated: Sequence[Basic]) -> None:
         self.query, self.search, self.stated = query, search, tuple(stated)
         context = search.context
-        self.parameters = {symbol for symbol in query.free_symbols if isinstance(symbol, Symbol)}
+        self.parameters = parameters_of(query)
         self.restrictions = [c for c in (*context.conditions, *context.facts) if c in context.restrictions]
         self.existence = [c for c in context.conditions if c not in (*self.stated, *self.restrictions)]
         values = {key: derivation.value for key, derivation in search.found.items() if key != query}
@@ -168,22 +167,25 @@ def _meets(answer: Derivation, case: Case, need: Basic) -> bool:
 def completed(general: Derivation, search: Search, stated: Sequence[Basic], depth: int) -> Derivation:
     """The derivation with a case, or else a condition, for each boundary at which it would not hold."""
     query, value = general.query, general.value
-    if not any(isinstance(symbol, Symbol) for symbol in query.free_symbols):
+    if not parameters_of(query):
         return general
     boundary = Boundary(query, search, stated)
     own = boundary.needs_of_query()
     needs = [need for need in boundary.needs_of([value]) if need not in own]
-    has_values = boundary.singularities.needs(boundary.existence) == []
+    # A condition that the user wrote may well be impossible. Any other is tested, as is one with no value.
+    is_written = any(is_event(item) for question in query.atoms(Binder) for item in question.given)
+    is_trusted = is_written and not boundary.singularities.needs(boundary.existence)
+    trusted, doubted = (boundary.existence, []) if is_trusted else ([], boundary.existence)
     answers: dict[Case, Derivation] = {}
     left_out: list[Case] = []
-    for case in boundary.cases(needs, [*own, *(boundary.existence if has_values else ())]):
+    for case in boundary.cases([*needs, *doubted], [*own, *trusted]):
         answer = _answer_in(case, boundary, depth)
         is_same = answer is not None and _serves(general, case, answer)
         if answer and not is_same and isinstance(value, Distribution) and _holds(case, needs, boundary):
             continue  # one law has many spellings, as Geometric(1) and Dirac(1)
         if answer is None or not (is_same or _is_scalar(value)):
             left_out.append(case)
-        elif not (is_same and _changes_nothing(answer, case, boundary, needs)):
+        elif not (is_same and _changes_nothing(answer, case, boundary, [*needs, *doubted])):
             answers[case] = answer
     if not (own or needs or answers or left_out):
         return general

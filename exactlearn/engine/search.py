@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from copy import copy
 from dataclasses import replace
 
-from sympy import Basic, Expr
+from sympy import Basic, Expr, S
 
 from exactlearn.errors import NoClosedForm, Undefined
 from exactlearn.model.context import Context
@@ -69,6 +69,10 @@ class Search:
     def derive(self, expr: Basic, tidied: bool = False) -> Derivation:
         if expr in self.found:
             return self.found[expr]
+        if expr is S.NaN or expr is S.ComplexInfinity:
+            raise Undefined(
+                f"the question is {expr}, from a division by zero or a value outside a function's domain"
+            )
         steps: list[Step] = []
         current = expr
         while step := self._next_step(current):

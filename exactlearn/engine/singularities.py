@@ -6,10 +6,10 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 import sympy
-from sympy import And, Basic, Eq, Expr, Ge, Gt, Mul, Ne, Not, Or, S, Symbol
+from sympy import And, Basic, Eq, Expr, Ge, Gt, Indexed, Mul, Ne, Not, Or, S, Symbol
 
 from exactlearn import decide
-from exactlearn.decide.unknowns import facts, sign_limits
+from exactlearn.decide.unknowns import facts, sign_limits, unknowns
 from exactlearn.errors import InvalidModel, Undefined
 from exactlearn.model.branching import Cases, Indicator, Surprisal
 from exactlearn.model.context import Context
@@ -54,6 +54,10 @@ class Case:
         )
         there = (self.defined_at(condition) for condition in conditions)
         return Context([*(condition for condition in there if condition is not None), *signs])
+
+
+def parameters_of(query: Basic) -> set[Basic]:
+    return {symbol for symbol in query.free_symbols if isinstance(symbol, (Symbol, Indexed))}
 
 
 def _factors(expr: Expr) -> list[Expr]:
@@ -115,6 +119,8 @@ class Singularities:
 
     def _own(self, expr: Basic) -> Iterator[Basic]:
         """What the outermost operation needs of its argument."""
+        if isinstance(expr, Cases) and expr.events()[-1] is not S.true and self._is_parametric(expr.args[0]):
+            yield Or(*expr.events())
         if expr.is_Pow:
             if (expr.exp.is_integer and expr.exp.is_nonnegative) or expr.is_Matrix:
                 return
@@ -124,13 +130,16 @@ class Singularities:
         argument = substitute(argument, self.values) if argument.has(Noun) else argument
         if expr.is_Pow and argument is S.Zero and self._is_parametric(expr.exp):
             yield expr.exp >= 0
-        if argument.is_positive or not self._is_parametric(argument) or argument.has(S.Infinity):
+        is_plain = argument.is_positive and not isinstance(expr, Surprisal)
+        if is_plain or not self._is_parametric(argument) or argument.has(S.Infinity):
             return
         if isinstance(expr, (sympy.Mod, sympy.factorial, *_WITH_POLES)):
             yield Ne(argument + int(isinstance(expr, sympy.factorial)), 0)
             return
         if not expr.is_Pow or (expr.exp.is_Rational and not expr.exp.is_Integer):
             yield Ge(argument, 0, evaluate=False)
+        if isinstance(expr, Surprisal):
+            yield argument <= 1
         exponent = expr.exp if expr.is_Pow else S.NegativeOne
         for factor in () if exponent.is_nonnegative else _factors(argument):
             need = Ne(factor, 0, evaluate=False)
@@ -143,7 +152,7 @@ def cases_without(need: Basic, conditions: Iterable[Basic]) -> list[Case]:
     failing = Context([*conditions, Not(need)])
     cases: list[Case] = []
     while (sample := decide.find_point(failing.conditions)) is not None:
-        if len(cases) == _MOST_POINTS or not need.free_symbols <= sample.keys():
+        if len(cases) == _MOST_POINTS or not sample.keys() >= set(unknowns([need])):
             return []
         cases.append(_widest(need, sample, failing))
         failing.require(Not(cases[-1].event))
@@ -152,7 +161,7 @@ def cases_without(need: Basic, conditions: Iterable[Basic]) -> list[Case]:
 
 def _widest(need: Basic, sample: Mapping[Expr, Expr], failing: Context) -> Case:
     """A case that holds the sample point, and fixes as few parameters as it can."""
-    symbols = sorted(need.free_symbols, key=str)
+    symbols = sorted(unknowns([need]), key=str)
     clauses = [clause for clause in Or.make_args(need) if isinstance(clause, Ne)]
     lines = (solved(Eq(*clause.args, evaluate=False)) for clause in clauses)
     single = (*(tuple(line.items()) for line in lines if line), *(((s, sample[s]),) for s in symbols))

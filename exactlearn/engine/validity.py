@@ -7,7 +7,7 @@ from itertools import chain, product
 from math import prod
 from typing import TYPE_CHECKING
 
-from sympy import And, Basic, Dummy, Expr, Lambda, Or, Product, S, Sum, Tuple
+from sympy import And, Basic, Dummy, Expr, Indexed, Lambda, Or, Product, S, Sum, Tuple
 
 from exactlearn import decide
 from exactlearn.errors import InvalidModel, NoClosedForm, Undefined
@@ -149,6 +149,21 @@ def require_valid(query: Basic, search: Search) -> int:
             within = And(position >= 1, position <= part.sample.n)
             _require(part, within, f"positions run from 1 to {part.sample.n}", search)
     return decimals
+
+
+def check_samples(query: Basic) -> None:
+    """Refuses a free index in what is sampled, which reads as the number of the draw."""
+    if not (indices := query.free_symbols):
+        return
+    for part in _model_parts(query):
+        if isinstance(part, (Sample, Statistic)):
+            drawn = Tuple(*(seal.law for seal in part.seals) if isinstance(part, Sample) else part.bodies)
+            for entry in drawn.atoms(Indexed):
+                if stray := indices.intersection(Tuple(*entry.indices).free_symbols):
+                    raise InvalidModel(
+                        f"nothing binds {min(map(str, stray))}, so {entry} would be the same at every draw: "
+                        "make a variable for each draw, or write a plain Symbol for one constant"
+                    )
 
 
 def check_consistent(context: Context) -> None:

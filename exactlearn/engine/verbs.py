@@ -16,6 +16,7 @@ from exactlearn.numbers.digits import allow_printing
 
 from .guard import guarded
 from .search import Search
+from .validity import check_samples
 
 
 def read_assumptions(assuming: Any) -> Iterator[Basic]:
@@ -34,7 +35,7 @@ def derive(query: Any, assuming: Any = None) -> Derivation:
     """The exact value with its working: `.value`, `.conditions`, `.steps`, `.latex()`, `.verify()`."""
     search = Search(Context())
     try:
-        query = read_query(query)
+        check_samples(query := read_query(query))
         for assumption in read_assumptions(assuming):
             search.assume(assumption)
         derivation = search.answer(query)

@@ -115,9 +115,8 @@ def check_unbound(
         return
     own = function.variables if isinstance(function, Lambda) else ()
     names = {variable.name for variable in own if not isinstance(variable, Dummy)}
-    is_constant = not names and body_of(function).free_symbols.isdisjoint(own)
-    if is_constant:
-        names = {*beside, *(f.name.lower() for f in features if isinstance(f, RandomVariable))}
+    if is_constant := body_of(function).free_symbols.isdisjoint(own):
+        names |= {*beside, *(f.name.lower() for f in features if isinstance(f, RandomVariable))}
     for symbol in function.free_symbols:
         if isinstance(symbol, RandomVariable):
             is_stray = isinstance(predictor, Entry) and symbol in features

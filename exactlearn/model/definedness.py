@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sympy
-from sympy import Abs, And, Basic, Contains, Eq, Expr, Ge, Gt, Lt, Mul, Ne, Not, Or, Piecewise, S, sift
+from sympy import Abs, And, Basic, Contains, Eq, Expr, Ge, Lt, Mul, Ne, Not, Or, Piecewise, S, sift
 
 from .branching import Branching, Indicator, Minimum, Surprisal
 from .node import Noun
@@ -61,7 +61,7 @@ def _domain(expr: Expr) -> Basic:
             real = Or(real, Contains(exponent, S.Integers))
         return And(real, S.true if exponent.is_nonnegative else Or(_nonzero(base), Ge(exponent, 0)))
     if isinstance(expr, (sympy.log, Surprisal)):
-        return Gt(expr.args[0], 0)
+        return And(expr.args[0] > 0, expr.args[0] <= 1 if isinstance(expr, Surprisal) else S.true)
     if isinstance(expr, sympy.Mod):
         return _nonzero(expr.args[1])
     return Lt(Abs(expr, evaluate=False), S.Infinity, evaluate=False)

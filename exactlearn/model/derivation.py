@@ -71,6 +71,7 @@ class Derivation:
     value: Basic
     conditions: tuple[Basic, ...] = ()
     decimals: int = 0  # the most decimal places that the user wrote in the model's laws
+    case: tuple[Basic, ...] = ()  # for a premise, those of its conditions that pick it out
 
     @property
     def relation(self) -> str | None:

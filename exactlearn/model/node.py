@@ -7,12 +7,13 @@ from decimal import Decimal
 from functools import cached_property
 from typing import Any, Self
 
-from sympy import Basic, Expr, Float, Rational, S
+from sympy import Basic, Expr, Float, Lambda, Rational, S
 from sympy.core.assumptions import _assume_defined
 from sympy.core.relational import Relational
 from sympy.core.traversal import iterargs
 from sympy.logic.boolalg import Boolean
 
+from exactlearn.numbers.digits import allow_printing
 from exactlearn.numbers.reading import read_number
 
 from . import upward
@@ -51,14 +52,28 @@ class Node(Basic):
     def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
         return type(self).make, self.args
 
+    def _eval_subs(self, old: Basic, new: Basic) -> Basic | None:
+        """SymPy would replace, or capture, the arguments of a loss or a predictor."""
+        from .reading import protect
+        from .scope import substitute
+
+        return substitute(self, {old: protect(new)}) if old.is_Symbol and self.has(Lambda) else None
+
     def notation(self, pen: Pen) -> str:
         return pen.call(type(self).__name__, self.args)
 
+    def _written(self, pen: Pen) -> str:
+        try:
+            return self.notation(pen)
+        except ValueError:  # Python's limit on the digits of an integer
+            allow_printing(self)
+            return self.notation(pen)
+
     def _sympystr(self, printer: Any) -> str:
-        return self.notation(Pen(printer, is_latex=False))
+        return self._written(Pen(printer, is_latex=False))
 
     def _latex(self, printer: Any) -> str:
-        return self.notation(Pen(printer, is_latex=True))
+        return self._written(Pen(printer, is_latex=True))
 
     def _pretty(self, printer: Any) -> Any:
         return printer.emptyPrinter(self)

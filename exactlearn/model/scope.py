@@ -11,7 +11,7 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any
 
-from sympy import Abs, And, Basic, Dummy, Lambda, Limit, Mod, Mul, Or, S, Subs, Tuple, log, sift
+from sympy import Abs, And, Basic, Dummy, Eq, Lambda, Limit, Mod, Mul, Or, S, Subs, Tuple, log, sift
 from sympy.concrete.expr_with_limits import ExprWithLimits
 from sympy.core.relational import Relational
 
@@ -290,8 +290,11 @@ def rebuilt(expr: Basic, args: list[Basic]) -> Basic:
         return expr.assemble(*args)
     if isinstance(expr, log) and args[0] is S.Zero:
         return S.NegativeInfinity
-    if isinstance(expr, Mod) and args[1] is S.Zero:
+    # SymPy gives sign(1/0) a size, raises at 1 % 0, and writes 0**-k as zoo**k.
+    if expr.is_Function and (S.ComplexInfinity in args or (isinstance(expr, Mod) and args[1] is S.Zero)):
         return S.NaN
+    if expr.is_Pow and args[0] is S.Zero and args[1].free_symbols and args[1].could_extract_minus_sign():
+        return Cases([(S.One, Eq(args[1], 0)), (S.Zero, args[1] > 0)])
     if isinstance(expr, Relational) and any(map(is_undefined, args)):
         raise undefined_comparison(expr)
     if isinstance(expr, Relational) and any(isinstance(arg, Node) for arg in args) and args[0] != args[1]:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator
 from functools import cached_property
-from itertools import groupby, islice, product
+from itertools import groupby, product
 from math import prod
 from typing import Any
 
 from sympy import Basic, FiniteSet, MatrixBase, Tuple, default_sort_key
 
 from exactlearn.errors import InvalidModel, TooLarge
+from exactlearn.numbers.lists import read_list
 
 from .branching import Indicator
 from .node import Node
@@ -83,12 +84,7 @@ def check_size(count: int, what: str) -> None:
 
 def read_points(points: Any) -> Tuple:
     """The members of a finite set, in order."""
-    if isinstance(points, str) or not isinstance(points, Iterable):
-        raise InvalidModel(f"{points!r} is not a set of points: list them, as in [1, 2] or [(0, 0), (0, 1)]")
-    if not getattr(points, "is_iterable", True):
-        raise InvalidModel(f"the points of {points} cannot be listed: give a finite set")
-    listed = list(islice(points, MOST_POINTS + 1))
-    check_size(len(listed), "this set")
+    listed = read_list(points, "points", MOST_POINTS)
     read = {p[0] if isinstance(p, Tuple) and len(p) == 1 else p for p in map(read_point, listed)}
     if stray := [p for p in read if not (coordinates(p) and all(c.is_Rational for c in coordinates(p)))]:
         raise InvalidModel(f"a point must be a rational number or a tuple of them, and {stray[0]} is not")

@@ -10,6 +10,7 @@ from sympy import Basic, MatrixBase, Rational
 
 from exactlearn.errors import InvalidModel
 from exactlearn.extras import require
+from exactlearn.numbers.lists import read_list
 
 from . import upward
 from .branching import public_form
@@ -25,7 +26,7 @@ _MOST_LISTED = 12  # names, in a message
 def _read_cells(cells: Iterable[Any]) -> tuple[Cell, ...]:
     return tuple(
         cell if cell is None or isinstance(cell, (str, Rational)) else public_form(read_query(cell))
-        for cell in cells
+        for cell in read_list(cells, "cells")
     )
 
 
@@ -42,7 +43,9 @@ class Table:
         self, headings: Iterable[Any], rows: Iterable[Iterable[Any]], notes: Iterable[str] = (), keys: int = 1
     ):
         self.headings = _read_cells(headings)
-        self.rows = tuple(map(_read_cells, rows.tolist() if isinstance(rows, MatrixBase) else rows))
+        self.rows = tuple(
+            map(_read_cells, rows.tolist() if isinstance(rows, MatrixBase) else read_list(rows, "rows"))
+        )
         self.notes, self._keys = tuple(notes), keys
         if not self.headings or any(len(row) != len(self.headings) for row in self.rows):
             raise InvalidModel("a table needs headings, and in each row one cell for each heading")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
@@ -52,3 +53,9 @@ def notebook() -> ModuleType:
     from exactlearn.render import notebook
 
     return notebook
+
+
+def guarded(work: Callable[[], Any]) -> Any:
+    from exactlearn.engine.guard import guarded
+
+    return guarded(work)()

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from sympy import Basic, Not, S, Symbol
+from sympy import Basic, Not, S
 
 from exactlearn.engine.boundaries import DEEPEST, Boundary
 from exactlearn.engine.search import Search
-from exactlearn.engine.singularities import Case
+from exactlearn.engine.singularities import Case, parameters_of
 from exactlearn.errors import InvalidModel, Undefined
 from exactlearn.model.context import Context
 from exactlearn.model.derivation import Rule, Step
@@ -50,7 +50,7 @@ class FailsInCase(Rule):
 def extended(general: Verdict, search: Search, stated: Sequence[Basic], depth: int, prove: Prove) -> Verdict:
     """The verdict on the whole claim, from that on its general case."""
     claim = general.claim
-    if not search.found or not any(isinstance(symbol, Symbol) for symbol in claim.free_symbols):
+    if not search.found or not parameters_of(claim):
         return general
     boundary = Boundary(claim, search, stated)
     own = boundary.needs_of_query()

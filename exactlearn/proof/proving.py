@@ -9,9 +9,9 @@ from sympy import Basic
 
 from exactlearn.engine.guard import guarded
 from exactlearn.engine.search import Search
-from exactlearn.engine.validity import check_consistent, require_valid
+from exactlearn.engine.validity import check_consistent, check_samples, require_valid
 from exactlearn.engine.verbs import read_assumptions
-from exactlearn.errors import NoClosedForm, TooLarge
+from exactlearn.errors import InternalError, NoClosedForm, TooLarge
 from exactlearn.model.context import Context
 from exactlearn.model.reading import read_event
 
@@ -43,14 +43,22 @@ class Prover:
         return unknown(claim, reason or "no rule applies to a claim of this kind")
 
 
-@guarded
 def prove(claim: Any, assuming: Any = None) -> Verdict:
     """Decides a relation between nouns, a `Q` predicate or a statement about measurability.
 
     The claim ranges over all values that the laws' own conditions and the assumptions allow, and at
     which it is defined. Relations between random variables are meant almost surely.
     """
+    try:
+        return _within_limits(claim, assuming)
+    except InternalError as failure:
+        return unknown(claim, str(failure))
+
+
+@guarded
+def _within_limits(claim: Any, assuming: Any) -> Verdict:
     statement, search = read_event(claim), Search(Context())
+    check_samples(statement)
     try:
         for assumption in read_assumptions(assuming):
             search.assume(assumption)

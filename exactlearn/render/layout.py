@@ -173,8 +173,11 @@ class _Page:
         for position, lemma in enumerate((*first, *last)):
             if hidden and position == len(first):
                 self.say(f"({hidden} more results are not shown.)")
-            if lemma in self.shown or (self.scribe(lemma.query), self.scribe(lemma.value)) in self.shown:
+            is_known = not lemma.case and (self.scribe(lemma.query), self.scribe(lemma.value)) in self.shown
+            if lemma in self.shown or is_known:
                 continue
+            if lemma.case:
+                self.say("Where ", *conditions_in_words(lemma.case, self.scribe), ":")
             self.shown.add(lemma)
             self.worked += 1
             if self.worked <= _MOST_WORKED and depth <= _DEEPEST_WORKED:

@@ -150,15 +150,7 @@ def is_callable_name(name):
     return callable(value) and not is_error and not isinstance(value, Basic) and name != "init_notebook"
 
 
-# These do not read their lists with `read_list` yet.
-UNREAD = {"MeasurableSpace", "Mixture", "Multinomial", "Table"}
-NAMES = [
-    pytest.param(name, marks=[pytest.mark.xfail] * (name in UNREAD))
-    for name in filter(is_callable_name, el.__all__)
-]
-
-
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", list(filter(is_callable_name, el.__all__)))
 def test_every_argument_is_junk(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     function = getattr(el, name)

@@ -38,7 +38,7 @@ from sympy import (
 from sympy.simplify.fu import TR8
 
 from exactlearn.errors import NoClosedForm, Undefined
-from exactlearn.model.branching import Surprisal
+from exactlearn.model.branching import Cases, Surprisal
 from exactlearn.model.scope import substitute
 
 from . import beta_forms, exponential_forms, power_forms
@@ -81,7 +81,7 @@ _SPELLINGS: dict[type, Callable[..., Expr]] = {
     Contains: lambda u, within: Eq(floor(u), u) if within is S.Integers else Contains(u, within),
     uppergamma: lambda a, u: gamma(a) - lowergamma(a, u) if a.is_positive else uppergamma(a, u),
     FallingFactorial: lambda u, k: binomial(u, k) * factorial(k),
-    Surprisal: lambda u: -log(u),
+    Surprisal: lambda u: Cases([(-log(u), u <= 1)]),
     re: lambda u: u if u.is_Symbol else re(u),
 }
 

@@ -183,15 +183,6 @@ class Least(Searched, Scalar):
     def condition(self) -> Basic:
         return protect(self.args[0].expr)
 
-    def _eval_subs(self, old: Basic, new: Basic) -> Basic | None:
-        """The size is bound: it is not replaced, and captures nothing."""
-        if old.has(self.size):
-            return self
-        if not new.has(self.size):
-            return None
-        size = Dummy(self.size.name, **self.size.assumptions0)
-        return self.make(Lambda(size, substitute(self.condition, {self.size: size}))).subs(old, new)
-
     def compute(self, context: Context) -> Basic:
         return _Scan(self.size, self.condition, context).least()
 

@@ -13,6 +13,7 @@ from sympy import MatrixBase, MatrixExpr, S
 
 from exactlearn.errors import InvalidModel
 from exactlearn.limits.budget import check_size
+from exactlearn.numbers.lists import read_list
 
 MOST_CELLS = 5_000_000
 
@@ -77,8 +78,7 @@ def grid_of(source: Any, what: str) -> Grid:
 
 def _cells(values: Any) -> list[Any]:
     if not hasattr(values, "tolist"):
-        check_cells(len(values) if isinstance(values, range) else 0)
-        return list(values)
+        return read_list(values, "cells of data", MOST_CELLS, "keep fewer rows or columns")
     dtype = getattr(values, "dtype", None)
     dtype = dtype.categories.dtype if dtype is not None and hasattr(dtype, "categories") else dtype
     kind = getattr(dtype, "name", "").lower()

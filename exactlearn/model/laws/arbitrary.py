@@ -9,6 +9,7 @@ from sympy import Basic, Eq, Expr, Interval, Matrix, Or, S, Tuple
 from sympy.core.symbol import Str
 
 from exactlearn.errors import InvalidModel, NoClosedForm
+from exactlearn.numbers.lists import read_list
 
 from ..pen import Pen
 from ..reading import protect, read_expression
@@ -43,6 +44,7 @@ class Arbitrary(Distribution):
             raise InvalidModel(
                 f"the support of an arbitrary law is an Interval, such as Interval(0, 1); got {support}"
             )
+        moments = read_list(moments, "moments")
         if moments and (mean is None or variance is None):
             raise InvalidModel("moments= lists the third and later moments: give mean= and variance= too")
         higher = Tuple(*map(read_expression, moments))

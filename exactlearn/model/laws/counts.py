@@ -90,7 +90,7 @@ class Bernoulli(Distribution):
         return [(S.Zero, 1 - self.args[0]), (S.One, self.args[0])]
 
     def weight(self, point: Expr) -> Expr:
-        return self.args[0] ** point * (1 - self.args[0]) ** (1 - point)
+        return power(self.args[0], point) * power(1 - self.args[0], 1 - point)
 
     def plus(self, other: Distribution) -> Distribution | None:
         return Binomial.make(S.One, *self.args).plus(other)
@@ -132,7 +132,7 @@ class Binomial(CountingOnIntegers):
 
     def weight(self, point: Expr) -> Expr:
         n, p = self.args
-        return choose(n, point) * p**point * (1 - p) ** (n - point)
+        return choose(n, point) * power(p, point) * power(1 - p, n - point)
 
     @property
     def _is_long(self) -> bool:

@@ -13,6 +13,7 @@ from sympy import Add, Basic, Eq, Expr, Rational, S, Tuple, default_sort_key
 
 from exactlearn import decide
 from exactlearn.errors import InvalidModel, NoClosedForm
+from exactlearn.numbers.lists import read_list
 from exactlearn.numbers.polynomials import is_zero
 
 from ..data import joint
@@ -74,7 +75,10 @@ class Finite(Distribution):
         if isinstance(masses, Data) or hasattr(masses, "columns"):
             raise InvalidModel("for a table, use Finite.from_table, Finite.two_way or Finite.empirical")
         try:
-            pairs = [(value, mass) for value, mass in getattr(masses, "items", lambda: masses)()]
+            pairs = [
+                (value, mass)
+                for value, mass in read_list(getattr(masses, "items", lambda: masses)(), "masses")
+            ]
         except (TypeError, ValueError):
             raise InvalidModel(
                 "Finite takes {value: mass}; for equal masses use Finite.uniform(values)"
@@ -88,7 +92,7 @@ class Finite(Distribution):
         """Equal masses on the values; one that is listed twice counts twice."""
         if isinstance(values, Data) or hasattr(values, "ndim"):
             return cls.empirical(values)
-        values = list(values)
+        values = read_list(values, "values", way_out="use DiscreteUniform(low, high)")
         mass = Rational(1, len(values) or 1)
         return cls([(value, mass) for value in values])
 

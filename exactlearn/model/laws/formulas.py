@@ -2,11 +2,28 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from flint import fmpq, fmpz
-from sympy import Add, And, Basic, Contains, Dummy, Expr, Integer, Integral, Pow, S, Sum, binomial, exp, floor
+from sympy import (
+    Add,
+    And,
+    Basic,
+    Contains,
+    Dummy,
+    Eq,
+    Expr,
+    Integer,
+    Integral,
+    Pow,
+    S,
+    Sum,
+    binomial,
+    exp,
+    floor,
+)
 
 from exactlearn.errors import InvalidModel
 from exactlearn.limits.budget import over_budget, raised
@@ -51,15 +68,15 @@ def line(expr: Expr, x: Expr) -> tuple[Expr, Expr] | None:
 
 def choose(n: Expr, k: Expr) -> Expr:
     check_growth(binomial, [n, k])
-    if n.is_Integer and k.is_Integer and 0 <= k <= n:
+    if n.is_Integer and k.is_Integer and 0 <= k <= n <= sys.maxsize:
         return Integer(int(fmpz.bin_uiui(n.p, k.p)))  # SymPy multiplies one factor at a time
     return binomial(n, k)
 
 
 def power(base: Expr, exponent: Expr) -> Expr:
     """The power of a base that is not negative, so that a pole is +oo."""
-    if base == 0 and not exponent.is_nonnegative:
-        return Cases([(S.Infinity, exponent < 0), (base**exponent, S.true)])
+    if base == 0 and not exponent.is_nonnegative:  # SymPy would write 0**-k as zoo**k
+        return Cases([(S.Infinity, exponent < 0), (S.One, Eq(exponent, 0)), (S.Zero, S.true)])
     check_growth(Pow, [base, exponent])
     return base**exponent
 

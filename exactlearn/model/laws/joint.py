@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from itertools import combinations
 from typing import Any
 
@@ -27,6 +27,7 @@ from sympy import (
 from exactlearn import decide
 from exactlearn.errors import InvalidModel, TooLarge, Undefined
 from exactlearn.numbers.growth import check_growth
+from exactlearn.numbers.lists import read_list
 from exactlearn.numbers.matrices import determinant, solve
 from exactlearn.numbers.polynomials import is_zero, normal_form
 
@@ -43,12 +44,12 @@ from .normal import Normal
 _MOST_DOUBTFUL_ROWS = 8
 
 
-def read_list(values: Any, what: str) -> list[Any]:
+def read_vector(values: Any, what: str) -> list[Any]:
     if isinstance(values, MatrixBase) and 1 in values.shape:
         return values.flat()
-    if not (isinstance(values, (list, tuple, Tuple)) or getattr(values, "ndim", 0) > 0) or not len(values):
-        raise InvalidModel(f"give {what} as a list, not as {values}")
-    return list(values)
+    if isinstance(values, (MatrixBase, Set, Mapping)) or not (listed := read_list(values, what)):
+        raise InvalidModel(f"give the {what} as a list, not as {values}")
+    return listed
 
 
 class Joint(Distribution):
@@ -98,9 +99,9 @@ class MultivariateNormal(Joint):
     """The normal law with this mean vector and covariance matrix, which may be singular."""
 
     def __new__(cls, mean: Any, covariance: Any) -> Distribution:
-        means = read_list(mean, "the mean")
+        means = read_vector(mean, "means")
         table = covariance.tolist() if isinstance(covariance, MatrixBase) else covariance
-        rows = [read_list(row, "each row of the covariance") for row in read_list(table, "the covariance")]
+        rows = [read_vector(row, "covariances") for row in read_vector(table, "rows")]
         if {len(rows), *map(len, rows)} != {len(means)}:
             raise InvalidModel(f"a mean with {len(means)} entries needs a square covariance of that size")
         centre, *spread = (Tuple(*map(read_expression, row)) for row in (means, *rows))
@@ -153,7 +154,7 @@ class Dirichlet(Joint):
     """The law of shares that total 1, with density proportional to the product of x_i^(a_i - 1)."""
 
     def __new__(cls, concentrations: Any) -> Dirichlet:
-        listed = read_list(concentrations, "the concentrations")
+        listed = read_vector(concentrations, "concentrations")
         if len(listed) < 2:
             raise InvalidModel("Dirichlet takes the concentrations of at least two categories")
         return cls.assemble(Tuple(*map(read_expression, listed))).written_with(listed)

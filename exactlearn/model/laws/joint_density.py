@@ -20,7 +20,7 @@ from ..variables import Seal
 from .base import Distribution, Requirement
 from .bounded import Uniform
 from .gamma import Exponential
-from .joint import Joint, read_list
+from .joint import Joint, read_vector
 from .normal import Normal
 
 
@@ -29,7 +29,7 @@ def _points(count: int) -> list[Dummy]:
 
 
 def _read_range(extent: Any) -> Tuple:
-    ends = (extent.start, extent.end) if isinstance(extent, Interval) else read_list(extent, "each range")
+    ends = (extent.start, extent.end) if isinstance(extent, Interval) else read_vector(extent, "each range")
     if len(ends) != 2:
         raise InvalidModel(f"give each range as (low, high) or an Interval, not {extent}")
     return Tuple(*map(read_expression, ends))
@@ -41,7 +41,7 @@ class JointDensity(Joint, Guarded):
     # args: (ranges, formula), written in `points`.
 
     def __new__(cls, variables: Any, formula: Any, ranges: Any) -> JointDensity:
-        letters, extents = read_list(variables, "the variables"), read_list(ranges, "the ranges")
+        letters, extents = read_vector(variables, "variables"), read_vector(ranges, "ranges")
         is_named = all(isinstance(letter, Symbol) for letter in letters)
         if not (is_named and 1 < len(set(letters)) == len(letters) == len(extents)):
             raise InvalidModel(

@@ -8,6 +8,7 @@ from typing import Any, Self
 from sympy import Add, Basic, Eq, Expr, Or, S, Tuple
 
 from exactlearn.errors import InvalidModel
+from exactlearn.numbers.lists import read_list
 
 from ..branching import Maximum, Minimum
 from ..pen import Pen
@@ -21,7 +22,7 @@ class Mixture(Distribution, Guarded):
     """The law of a draw from one of several laws, chosen with these weights: `[(weight, law), ...]`."""
 
     def __new__(cls, components: Iterable[tuple[Any, Distribution]]) -> Mixture:
-        pairs = list(components) if isinstance(components, Iterable) else []
+        pairs = read_list(components, "(weight, law) pairs")
         if not pairs or not all(
             isinstance(pair, (tuple, list)) and len(pair) == 2 and isinstance(pair[1], Distribution)
             for pair in pairs

@@ -21,6 +21,7 @@ from sympy import (
 from sympy.functions.combinatorial.numbers import stirling
 
 from exactlearn.errors import InvalidModel
+from exactlearn.numbers.lists import read_list
 
 from ..branching import Cases
 from ..reading import read_expression
@@ -47,7 +48,7 @@ class Multinomial(Counting):
     is_whole = True
 
     def __new__(cls, n: Any, probabilities: Iterable[Any]) -> Multinomial:
-        probabilities = list(probabilities)
+        probabilities = read_list(probabilities, "probabilities")
         if len(probabilities) < 2:
             raise InvalidModel("Multinomial takes the probabilities of at least two categories")
         masses = Tuple(*map(read_expression, probabilities))

@@ -11,6 +11,7 @@ from sympy import Add, Expr, S, erf, erfinv, exp, pi, sqrt
 from exactlearn.errors import InvalidModel
 from exactlearn.numbers.polynomials import normal_form
 
+from .. import upward
 from ..pen import Pen
 from ..reading import read_expression
 from .base import Distribution, Requirement
@@ -30,7 +31,7 @@ class Normal(Continuous):
         spread = read_expression(variance)
         if spread.is_extended_positive is False:
             raise InvalidModel(f"a variance must be positive, not {spread}; for 0 use Dirac(mean)")
-        return cls.read(mean, spread, sqrt(spread)).written_with([mean, variance])
+        return cls.read(mean, spread, upward.guarded(lambda: sqrt(spread))).written_with([mean, variance])
 
     @classmethod
     def of(cls, mean: Expr, variance: Expr) -> Normal:
