@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from math import fsum, isclose
@@ -16,8 +16,6 @@ from .containers import Column, Grid
 from .listed import folded
 
 _FEWEST = 3  # numbers; that one is the sum or mean of two others is too often chance
-_LAST_ROWS = 3  # that are judged by their numbers, whatever their labels
-_MOST_SUMMARIES = 12  # past this many rows from the end, leaving out the rest is not suggested
 _TOTALS = (
     r"(?:grand |sub-?)?total[se]?|sum(?:s|me|m?a)?|somm[ae]|(?:ins)?gesamt\w*|итого?|всего|сумма|σ|合[计計]"
 )
@@ -33,21 +31,19 @@ _ALSO_A_NAME = re.compile(r"(?:all|min|max|count|n|s\.?d|std|mode|range|m[eé]di
 def without_totals(grid: Grid, totals: int | None, words: Collection[str]) -> Grid:
     """The grid less as many last rows as `totals` says. A cell that is among the coded `words` is data."""
     rows = len(grid.lines)
-    kept = rows - (totals or 0)
-    if kept < 1:
+    if (kept := rows - (totals or 0)) < 1:
         raise InvalidModel(f"there are no data: {grid.file} has {rows} row(s), so pass a smaller totals=")
-    # True says that the last row is a summary, and not that the one above it is none.
-    if totals is None or totals is True:
-        table = _Rows(grid, words)
-        kept -= totals is None and table.is_total(rows - 1)
-        if doubt := table.first_doubt(kept):
+    if totals is None or totals is True:  # True says nothing of the row above the last
+        labels = [_labels(column, words) for column in filter(None, (grid.labels, *grid.columns))]
+        named = (column for column in labels if TOTAL.fullmatch(column.get(rows - 1, "")))
+        kept -= totals is None and any(_borne_out(grid, rows - 1) >= min(len(c), _FEWEST) for c in named)
+        if doubt := min(_doubts(grid, labels, kept), default=None):
             row, reason = doubt
-            leave = "True to leave it out" if row == rows - 1 else f"{rows - row} to leave out all from it on"
             raise InvalidModel(
                 f"row {row + 1} (line {grid.lines[row]} of {grid.file}) may be a summary, as {reason}. "
                 f"If it is data, pass totals={rows - kept or False} to read_csv. If not, remove it"
-                + f", or pass totals={leave}"
-                * (row > 0 and rows - row <= _MOST_SUMMARIES)
+                + f", or pass totals={row == rows - 1 or rows - row} to end the data above it"
+                * (row > 0)
             )
 
     def cut(column: Column) -> Column:
@@ -64,83 +60,41 @@ def _number(cell: Any) -> float | None:
     return None
 
 
-def _places(cells: Sequence[Any], end: int) -> int:
-    return max(map(decimal_places, cells[: max(1, min(end, 100))]))
+def _labels(column: Column, words: Collection[str]) -> dict[int, str]:
+    texts = {
+        cell: folded(cell) for cell in set(column.cells) if isinstance(cell, str) and _number(cell) is None
+    }
+    return {row: texts[c] for row, c in enumerate(column.cells) if c in texts and texts[c] not in words}
 
 
-class _Rows:
-    """The numbers and the labels of each column, by their rows."""
+def _doubts(grid: Grid, labels: list[dict[int, str]], count: int) -> Iterator[tuple[int, str]]:
+    for column in labels:
+        first = {label: row for row, label in reversed(column.items()) if _SUMMARY.search(label)}
+        # Where such a word recurs, as "average" does among ratings, only the numbers raise a doubt.
+        are_categories = sum(label in first for label in column.values()) > len(first)
+        for label, row in first.items():
+            if row < count and (not are_categories or "total" in label or _borne_out(grid, row, True) > 1):
+                yield row, f"it is labelled {label[:40]!r}"
+        row = count - 1  # Max or SD is a name, except among the last rows
+        while _ALSO_A_NAME.fullmatch(label := column.get(row, "")) or label in first:
+            yield from () if label in first else [(row, f"it is labelled {label!r}")]
+            row -= 1
+    # A mean may be followed by a standard deviation, which has more decimal places than the data.
+    is_finer = any(decimal_places(c.cells[count - 1]) > decimal_places(c.cells[0]) for c in grid.columns)
+    for row in range(max(count - 1 - is_finer, 0), count):
+        own = [column[row] for column in labels if row in column]
+        if _borne_out(grid, row, means=bool(own)) >= _FEWEST - ("" in own):
+            yield row, "its numbers are the totals or means of those above it"
 
-    def __init__(self, grid: Grid, words: Collection[str]) -> None:
-        self.numbers: list[tuple[Sequence[Any], list[float | None]]] = []
-        self.labels: list[dict[int, str]] = []
-        for column in filter(None, (grid.labels, *grid.columns)):
-            known = {cell: _number(cell) for cell in set(column.cells)}
-            texts = {c: folded(c) for c, number in known.items() if number is None and isinstance(c, str)}
-            self.labels.append(
-                {row: texts[c] for row, c in enumerate(column.cells) if c in texts and texts[c] not in words}
-            )
-            if column is not grid.labels:
-                self.numbers.append((column.cells, list(map(known.get, column.cells))))
 
-    def is_total(self, row: int) -> bool:
-        """Alone among numbers, the word is no category, so fewer rows need to bear it out."""
-        return any(
-            self._summed_up(row, slack=True)[0] >= (1 if len(labels) == 1 else _FEWEST)
-            for labels in self.labels
-            if TOTAL.fullmatch(labels.get(row, ""))
-        )
-
-    def first_doubt(self, count: int) -> tuple[int, str] | None:
-        """The first of so many rows that may be a summary, with the reason."""
-        row, reason = min(self._doubts(count), default=(count, ""))
-        # Max or SD is a name, except at the end or just above a summary.
-        while found := [w for labels in self.labels if _ALSO_A_NAME.fullmatch(w := labels.get(row - 1, ""))]:
-            if sum(found[0] == word for labels in self.labels for word in labels.values()) > 1:
-                break
-            row, reason = row - 1, f"it is labelled {found[0]!r}"
-        return (row, reason) if reason else None
-
-    def _doubts(self, count: int) -> Iterator[tuple[int, str]]:
-        named: dict[int, str] = {}
-        for labels in self.labels:
-            places: dict[str, list[int]] = {}
-            for row in filter(count.__gt__, labels):
-                places.setdefault(labels[row], []).append(row)
-            named |= {rows[0]: label for label, rows in places.items() if len(rows) == 1}
-            words = {label: rows for label, rows in places.items() if _SUMMARY.search(label)}
-            # Down to the last word that recurs, these are categories, unless their numbers say otherwise.
-            end = max((rows[-1] for rows in words.values() if rows[1:]), default=-1)
-            for label, (row, *_) in words.items():
-                if row > end or "total" in label or any(self._summed_up(row, slack=True)):
-                    yield row, f"it is labelled {label[:40]!r}"
-                    break
-        # A mean may be followed by a standard deviation, which has more decimal places than the data.
-        is_finer = any(decimal_places(c[count - 1]) > _places(c, count - _LAST_ROWS) for c, _ in self.numbers)
-        for row in range(max(count - (_LAST_ROWS if is_finer else 1), 2), count):
-            added, averaged = self._summed_up(row, slack=False)
-            # Among bare numbers, many a row is the mean of those above it by chance.
-            if added + averaged * (row in named) >= _FEWEST - (named.get(row) == ""):
-                yield row, "its numbers are the totals or means of those above it"
-
-    def _summed_up(self, row: int, slack: bool) -> tuple[int, int]:
-        """How many numbers the row adds, and how many it averages; none if a number in it does neither.
-
-        `slack` allows for a spreadsheet, which adds its numbers before it rounds them.
-        """
-        added = averaged = 0
-        for cells, numbers in self.numbers:
-            stated, above = numbers[row], [number for number in numbers[:row] if number is not None]
-            if stated is None or not above:
-                continue
-            shown, places = decimal_places(cells[row]), _places(cells, row)
-            half_unit = 0.5 * 0.1**shown if shown and (slack or shown > places) else 0
-            each, total = 0.5 * 0.1**places if slack and places else 0, fsum(above)
-            if isclose(stated, total, abs_tol=half_unit + each * len(above)):
-                terms = sum(map(bool, above))
-                added += terms if terms > 1 else 0
-            elif isclose(stated, total / len(above), abs_tol=half_unit + each):
-                averaged += len(above) if len(set(above)) > 1 else 0
-            else:
-                return 0, 0
-        return added, averaged
+def _borne_out(grid: Grid, row: int, means: bool = False) -> int:
+    """How many numbers the row adds, or averages, to its own decimal places; 0 if any does neither."""
+    count = 0
+    for cells in (column.cells for column in grid.columns if _number(column.cells[row]) is not None):
+        above = [number for number in map(_number, cells[:row]) if number is not None]
+        stated, places = _number(cells[row]) or 0, decimal_places(cells[row])
+        targets = [fsum(above) / size for size in ([1, len(above)] if means and above else [1])]
+        if not any(isclose(stated, target, abs_tol=0.5 * 0.1**places * bool(places)) for target in targets):
+            return 0
+        count += sum(map(bool, above))
+    return count
