@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: examples test lint benchmarks reference
+.PHONY: examples test fuzz lint benchmarks reference
 
 examples: .venv/installed
 	$(BIN)/exactlearn reproduce
@@ -11,6 +11,11 @@ examples: .venv/installed
 
 test: lint
 	$(BIN)/python -m pytest -n auto --maxprocesses 4
+
+# The tests run the first 40 seeds of each fuzzer. A thousand take about six minutes on two cores.
+SEEDS ?= 40:1040
+fuzz: .venv/installed-test
+	FUZZ_SEEDS=$(SEEDS) $(BIN)/python -m pytest -n auto --maxprocesses 4 tests/fuzzing
 
 lint: .venv/installed-test
 	$(BIN)/ruff check .

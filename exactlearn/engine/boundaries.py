@@ -98,8 +98,8 @@ class Boundary:
         self.singularities = Singularities(self.parameters, context, values)
 
     def needs_of_query(self) -> list[Basic]:
-        """Where the operations around its nouns have values."""
-        return self.singularities.needs([self.query], into_nouns=False)
+        """Where the operations around its nouns, and the bodies of its questions, have values."""
+        return [*self.search.domain, *self.singularities.needs([self.query], into_nouns=False)]
 
     def needs_of(self, values: Iterable[Basic]) -> list[Basic]:
         """Where the values, and the conditions that were found with them, have a meaning."""

@@ -12,6 +12,7 @@ from exactlearn.errors import NoClosedForm, Undefined
 from exactlearn.model.context import Context
 from exactlearn.model.derivation import Derivation, Step
 from exactlearn.model.node import Noun
+from exactlearn.model.queries import Binder
 from exactlearn.model.scope import is_undefined
 
 from . import calculus
@@ -19,13 +20,14 @@ from .boundaries import completed, in_only_case
 from .rules import BEFORE_PARTS, ON_PLAIN_EXPRESSIONS, WITH_PARTS_KNOWN
 from .rules.base import Move
 from .rules.substitution import Arithmetic, Substitute
-from .validity import check_answer, check_consistent, require_valid
+from .validity import check_answer, check_consistent, check_defined, require_valid
 
 
 class Search:
     def __init__(self, context: Context) -> None:
         self.context = context
         self.found: dict[Basic, Derivation] = {}
+        self.domain: list[Basic] = []  # conditions for the bodies of questions to exist, which no rule needs
 
     def assume(self, assumption: Basic) -> None:
         """Adds an assumption to the context: evaluated if it can be, and otherwise as it stands."""
@@ -37,7 +39,7 @@ class Search:
     def within(self, context: Context) -> Search:
         """A search of the same kind, under other conditions."""
         other = copy(self)
-        other.context, other.found = Context([*context.conditions, *context.facts]), {}
+        Search.__init__(other, Context([*context.conditions, *context.facts]))
         return other
 
     def answer(self, query: Basic, depth: int = 0) -> Derivation:
@@ -73,6 +75,8 @@ class Search:
             raise Undefined(
                 f"the question is {expr}, from a division by zero or a value outside a function's domain"
             )
+        if isinstance(expr, Binder):
+            check_defined(expr, self)
         steps: list[Step] = []
         current = expr
         while step := self._next_step(current):

@@ -12,6 +12,7 @@ from exactlearn import decide
 from exactlearn.decide.unknowns import facts, sign_limits, unknowns
 from exactlearn.errors import InvalidModel, Undefined
 from exactlearn.model.branching import Cases, Indicator, Surprisal
+from exactlearn.model.cancellation import without_cancelling
 from exactlearn.model.context import Context
 from exactlearn.model.node import Noun
 from exactlearn.model.scope import Source, indices_of, substitute
@@ -36,7 +37,7 @@ class Case:
         return And(*(Eq(symbol, value, evaluate=False) for symbol, value in self.values))
 
     def at(self, expr: Basic) -> Basic:
-        return substitute(expr, dict(self.values))
+        return without_cancelling(expr, dict(self.values))
 
     def defined_at(self, expr: Basic) -> Basic | None:
         """None if it has no meaning here."""

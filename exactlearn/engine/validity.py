@@ -7,16 +7,18 @@ from itertools import chain, product
 from math import prod
 from typing import TYPE_CHECKING
 
-from sympy import And, Basic, Dummy, Expr, Indexed, Lambda, Or, Product, S, Sum, Tuple
+from sympy import And, Basic, Dummy, Eq, Expr, Indexed, Lambda, Mod, Not, Or, Pow, Product, S, Sum, Tuple, log
 
 from exactlearn import decide
-from exactlearn.errors import InvalidModel, NoClosedForm, Undefined
-from exactlearn.model.branching import Branching, Cases, Indicator, Select
+from exactlearn.errors import InvalidModel, NoClosedForm, TooLarge, Undefined
+from exactlearn.model.branching import Branching, Cases, Indicator, Select, Surprisal
+from exactlearn.model.cancellation import Cancelled
 from exactlearn.model.context import Context
+from exactlearn.model.definedness import where_defined
 from exactlearn.model.laws.base import Distribution, QuantileAt
 from exactlearn.model.laws.mixture import Mixture
 from exactlearn.model.named import Defined
-from exactlearn.model.queries import Law
+from exactlearn.model.queries import Binder, Law
 from exactlearn.model.samples import Sample
 from exactlearn.model.scope import ancestry, is_undefined, lineage, sources, substitute
 from exactlearn.model.statistics import Draw, Ranked, Statistic
@@ -26,7 +28,10 @@ from exactlearn.model.variables import Seal
 from .piecewise import described, flattened, rows_of
 from .rules.base import all_listable
 from .rules.calculus import written_out
+from .rules.conditioning import event_of, knowns
 from .rules.indices import has_indexed_nouns
+from .rules.iterated import Iterated, Near
+from .rules.substitution import inner_nouns
 
 if TYPE_CHECKING:
     from .search import Search
@@ -99,6 +104,13 @@ def _holds_at_every_value(condition: Basic) -> bool:
         return False
 
 
+def _without_cases(condition: Basic, context: Context) -> Basic:
+    if not condition.has(Cases, Indicator):
+        return condition
+    rows = rows_of(Tuple(Indicator(condition)), context)
+    return Or(*(described(row.path, context) for row in rows if row.values[0] == 1))
+
+
 def _require(law: Basic, condition: Basic, complaint: str, search: Search) -> None:
     if _holds_on_every_branch(condition):
         return
@@ -116,10 +128,7 @@ def _require(law: Basic, condition: Basic, complaint: str, search: Search) -> No
                 "write the parameter so that this plainly holds"
             ) from None
     for outcome in outcomes:
-        if outcome.has(Cases):
-            rows = rows_of(Tuple(Indicator(outcome)), search.context)
-            outcome = Or(*(described(row.path, search.context) for row in rows if row.values[0] == 1))
-        if outcome is S.false:
+        if (outcome := _without_cases(outcome, search.context)) is S.false:
             problem = "does not make sense at every outcome" if sources(law) else "does not make sense"
             raise InvalidModel(f"{law} {problem}: {complaint}")
         search.context.require(outcome)
@@ -149,6 +158,33 @@ def require_valid(query: Basic, search: Search) -> int:
             within = And(position >= 1, position <= part.sample.n)
             _require(part, within, f"positions run from 1 to {part.sample.n}", search)
     return decimals
+
+
+def check_defined(question: Binder, search: Search) -> None:
+    """Asks whether an outcome without a value can occur. The rules might not meet it, as in 0 * (1/X)."""
+    if not question.has(Pow, log, Mod, Surprisal, Cancelled) or question.has(Iterated, Near):
+        return
+    if sources(question) or knowns(question):
+        return
+    if all_listable(question.bound) and not (question.free_symbols or inner_nouns(question)):
+        return  # every outcome is worked out
+    defined, context = where_defined(question.body), search.context
+    if all(isinstance(s, Seal) and s.law.is_continuous for s in lineage(defined)) or surely(defined, context):
+        return
+    try:
+        chance = search.value(question.ask(Iterated, Indicator(And(Not(defined), event_of(question))), []))
+        never = _without_cases(Eq(chance, 0), context)
+    except (NoClosedForm, TooLarge):
+        return
+    if context.grants(never):
+        return
+    if not chance.has(Cases, Indicator) or never is S.false:
+        raise Undefined(
+            f"{question.body} does not exist at an outcome that has positive probability: exclude that "
+            "outcome with given=, or cover it with a Piecewise"
+        )
+    points = [Not(equation) for equation in sorted(chance.atoms(Eq), key=str)]
+    search.domain += points if Context([*context.conditions, *points]).grants(never) else [never]
 
 
 def check_samples(query: Basic) -> None:

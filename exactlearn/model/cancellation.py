@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
+from itertools import combinations
 from typing import ClassVar
 
-from sympy import Add, And, Basic, Expr, Mul, Ne, Piecewise, S, Tuple
+from sympy import Add, And, Basic, Expr, Le, Mul, Ne, Piecewise, S, Tuple
 
-from .branching import Branching, Cases
+from .branching import Branching, Cases, Indicator
 from .context import Context
-from .definedness import where_finite
+from .definedness import where_defined, where_finite
 from .named import Defined
 from .node import Noun, Scalar
 from .pen import Pen
-from .scope import Source, substitute
+from .scope import Source, Substitution
 from .statistics import Statistic
 from .supports import surely
 from .variables import RandomVariable
@@ -34,9 +35,13 @@ class Cancelled(Defined, Scalar):
     meaning = "a finite term cancels"
     neutral: ClassVar[Expr] = S.Zero
 
+    @staticmethod
+    def condition(term: Expr) -> Basic:
+        return where_finite(term)
+
     @classmethod
     def of(cls, term: Expr) -> Expr:
-        needs = [need for need in And.make_args(where_finite(term)) if not _is_sure(need)]
+        needs = [need for need in And.make_args(cls.condition(term)) if not _is_sure(need)]
         return cls.assemble(Cases([(cls.neutral, And(*needs))]), term)
 
     @classmethod
@@ -58,6 +63,20 @@ class CancelledDivisor(Cancelled):
         divisor = 1 / self.parts[0]
         text, latex = pen.factor(divisor), pen(divisor)
         return pen.either(f"({text}/{text})", rf"\frac{{{latex}}}{{{latex}}}")
+
+
+class ZeroTimes(Cancelled):
+    """0 times a term, which may be infinite but must exist."""
+
+    meaning = "0 times a term that exists"
+
+    @staticmethod
+    def condition(term: Expr) -> Basic:
+        nouns = (part for part in partial_terms(term) if isinstance(part, Noun))
+        return And(where_defined(term), *(Le(noun, S.Infinity, evaluate=False) for noun in nouns))
+
+    def notation(self, pen: Pen) -> str:
+        return pen.round("0" + pen.either("*", r" \cdot ") + pen.factor(self.parts[0]))
 
 
 def _is_sure(condition: Basic) -> bool:
@@ -103,25 +122,36 @@ def kept_in_sum(result: Expr, first: Expr, second: Expr) -> Expr:
 def kept_in_product(result: Expr, *factors: Expr) -> Expr:
     """The product, as SymPy gave it, with each partial term of the factors that it has lost."""
     if result is S.Zero:
-        return Add(*(Cancelled.of(factor) for factor in factors if partial_terms(factor)))
+        return Add(*(ZeroTimes.of(factor) for factor in factors if partial_terms(factor)))
     return _with_lost(result, (term for factor in factors for term in partial_terms(factor)))
-
-
-def kept_in_substitution(result: Expr, original: Expr, values: dict[Basic, Basic]) -> Expr:
-    """The same for a substitution, which may make two terms alike."""
-    terms = (substitute(term, values) for term in partial_terms(original))
-    return _with_lost(result, (part for term in terms for part in partial_terms(term)))
 
 
 def _with_lost(result: Expr, terms: Iterable[Expr]) -> Expr:
     lost = set(terms) - partial_terms(result)
-    if not lost:
-        return result
-    if result is S.Zero:
-        return Add(*map(Cancelled.of, lost))
     divisors = {term for term in lost if term.is_Pow and term.exp == -1}
     others = lost.difference(*map(partial_terms, divisors))  # a divisor's own parts are checked with it
-    return Mul(result, *map(CancelledDivisor.of, divisors), *(1 + Cancelled.of(term) for term in others))
+    kept = [*map(CancelledDivisor.of, divisors), *(1 + Cancelled.of(term) for term in others)]
+    return Mul(result, *kept) if kept else result
+
+
+class _WithoutCancelling(Substitution):
+    def _compound(self, expr: Basic) -> Basic:
+        result = super()._compound(expr)
+        if result is expr or not (expr.is_Add or expr.is_Mul) or not partial_terms(expr):
+            return result
+        if expr.is_Mul and self._gives(S.Zero, (arg for arg in expr.args if isinstance(arg, Indicator))):
+            return result
+        parts = list(map(self, expr.args))
+        if expr.is_Mul:
+            return kept_in_product(result, *([Mul(*filter(None, parts))] if result is S.Zero else parts))
+        for first, second in combinations(filter(partial_terms, parts), 2):
+            result = kept_in_sum(result, first, second)
+        return result
+
+
+def without_cancelling(expr: Basic, values: Mapping[Basic, Basic]) -> Basic:
+    """Substitution that keeps the terms which it makes alike, as a = 0 does in X/(X + a)."""
+    return _WithoutCancelling(values)(expr)
 
 
 def is_misjudged(first: Basic, second: Basic) -> bool:

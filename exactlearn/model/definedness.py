@@ -1,15 +1,17 @@
-"""Where an expression is a finite real number."""
+"""Where an expression has a value, and where that value is finite."""
 
 from __future__ import annotations
 
 import sympy
-from sympy import Abs, And, Basic, Contains, Eq, Expr, Ge, Lt, Mul, Ne, Not, Or, Piecewise, S, sift
+from sympy import Abs, And, Basic, Contains, Eq, Expr, Ge, Gt, Lt, Mul, Ne, Not, Or, Piecewise, S
+from sympy.logic.boolalg import Boolean
 
-from .branching import Branching, Indicator, Minimum, Surprisal
+from .branching import Branching, Indicator, Minimum, Select, Surprisal
+from .named import Defined
 from .node import Noun
 from .queries import Probability
 from .reading import protect
-from .scope import Coordinate, is_not_real
+from .scope import Coordinate, indices_of, is_not_real, is_undefined
 from .statistics import Draw, Statistic, Total
 
 # Finite wherever their arguments are.
@@ -17,53 +19,83 @@ _TOTAL = (
     *(sympy.Add, Mul, Abs, sympy.sign, sympy.floor, sympy.ceiling, sympy.frac, sympy.Heaviside, sympy.exp),
     *(sympy.sin, sympy.cos, sympy.atan, sympy.sinh, sympy.cosh, sympy.tanh, sympy.asinh, sympy.erf),
     *(sympy.erfc, sympy.Max, sympy.Min, sympy.Indexed, sympy.core.function.AppliedUndef, Minimum),
+    *(Indicator, Boolean, sympy.Tuple),
 )
 
 
 def where_finite(expr: Basic) -> Basic:
     """A condition on the parameters, variables and nouns in it. Variables and parameters are finite."""
-    if expr.is_number:
-        return S.false if is_not_real(expr) else S.true
-    if not expr.args or expr.is_symbol or isinstance(expr, (Coordinate, Draw, Indicator)):
-        return S.true
+    return _where(expr, is_finite=True)
+
+
+def where_defined(expr: Basic) -> Basic:
+    """A condition without which the number or event has no value, not even an infinite one."""
+    return _where(expr, is_finite=False)
+
+
+def _where(expr: Basic, is_finite: bool) -> Basic:
     if isinstance(expr, Piecewise):
-        return where_finite(protect(expr))
+        expr = protect(expr)
+    if expr.is_number and not indices_of(expr):
+        return S.false if (is_not_real if is_finite else is_undefined)(expr) else S.true
+    if not expr.args or expr.is_symbol or isinstance(expr, (Coordinate, Draw, sympy.Set)):
+        return S.true
     if isinstance(expr, Branching):
-        return _in_every_branch(expr)
+        return _in_every_branch(expr, is_finite)
     if isinstance(expr, Statistic):
-        failures = Indicator.assemble(Not(And(*map(where_finite, expr.bodies))))
+        failures = Indicator.assemble(Not(And(*(_where(body, is_finite) for body in expr.bodies))))
         return S.true if failures is S.Zero else Eq(Total.make(*expr.args[:2], failures), 0, evaluate=False)
-    if isinstance(expr, Noun):
+    if isinstance(expr, Defined) and not is_finite:
+        return where_defined(expr.definition)
+    if isinstance(expr, Noun) or indices_of(expr):
         is_bounded = isinstance(expr, Probability) and not expr.given
-        return S.true if is_bounded else Lt(Abs(expr, evaluate=False), S.Infinity, evaluate=False)
-    guards, rest = sift(Mul.make_args(expr), lambda factor: isinstance(factor, Indicator), binary=True)
-    if guards:
-        return Or(*(Not(guard.args[0]) for guard in guards), where_finite(Mul(*rest)))
-    return And(_domain(expr), *(where_finite(arg) for arg in expr.args if isinstance(arg, Expr)))
+        return _is_finite(expr) if is_finite and not is_bounded else S.true
+    parts = [_where(arg, is_finite and not isinstance(expr, Boolean)) for arg in expr.args]
+    return Or(And(_domain(expr, is_finite), *parts), *_absorbing(expr, parts))
 
 
-def _in_every_branch(expr: Branching) -> Basic:
-    held = S.false
+def _absorbing(expr: Basic, parts: list[Basic]) -> list[Basic]:
+    """The events on which one part settles the whole, whether or not the others have values."""
+    if all(part is S.true for part in parts):
+        return []
+    pairs = list(zip(expr.args, parts, strict=True))
+    if expr.is_Mul:
+        return [And(held, Not(arg.args[0])) for arg, held in pairs if isinstance(arg, Indicator)]
+    if isinstance(expr, (And, Or)):
+        return [And(held, Not(arg) if isinstance(expr, And) else arg) for arg, held in pairs]
+    return []
+
+
+def _in_every_branch(expr: Branching, is_finite: bool) -> Basic:
+    held = S.true if isinstance(expr, Select) else S.false  # a key that is missing is a fault of the model
     for option, event in reversed(list(zip(expr.options, expr.events(), strict=True))):
-        own = where_finite(option)
+        own = _where(option, is_finite)
         held = own if event is S.true or own == held else Or(And(event, own), And(Not(event), held))
+        held = And(where_defined(event), held)
     return held
 
 
-def _domain(expr: Expr) -> Basic:
+def _domain(expr: Basic, is_finite: bool) -> Basic:
     """What the outermost operation needs of its arguments."""
     if isinstance(expr, _TOTAL):
         return S.true
     if expr.is_Pow:
         base, exponent = expr.args
+        if isinstance(base, (sympy.gamma, sympy.factorial)) and not is_finite:
+            return S.true  # its reciprocal is 0 at a pole
         real = S.true if exponent.is_integer else Ge(base, 0)
         if not exponent.is_Rational and not exponent.is_integer:
             real = Or(real, Contains(exponent, S.Integers))
         return And(real, S.true if exponent.is_nonnegative else Or(_nonzero(base), Ge(exponent, 0)))
     if isinstance(expr, (sympy.log, Surprisal)):
-        return And(expr.args[0] > 0, expr.args[0] <= 1 if isinstance(expr, Surprisal) else S.true)
+        above = (Gt if is_finite else Ge)(expr.args[0], 0)
+        return And(above, expr.args[0] <= 1) if isinstance(expr, Surprisal) else above
     if isinstance(expr, sympy.Mod):
         return _nonzero(expr.args[1])
+    return _is_finite(expr) if is_finite else S.true
+
+
+def _is_finite(expr: Basic) -> Basic:
     return Lt(Abs(expr, evaluate=False), S.Infinity, evaluate=False)
 
 

@@ -7,7 +7,7 @@ from decimal import Decimal
 from functools import cached_property
 from typing import Any, Self
 
-from sympy import Basic, Expr, Float, Lambda, Rational, S
+from sympy import Basic, Expr, Float, Lambda, Pow, Rational, S
 from sympy.core.assumptions import _assume_defined
 from sympy.core.relational import Relational
 from sympy.core.traversal import iterargs
@@ -53,11 +53,12 @@ class Node(Basic):
         return type(self).make, self.args
 
     def _eval_subs(self, old: Basic, new: Basic) -> Basic | None:
-        """SymPy would replace, or capture, the arguments of a loss or a predictor."""
+        """SymPy would replace, or capture, the arguments of a predictor, and cancel X/(X + a) at a = 0."""
+        from .cancellation import without_cancelling
         from .reading import protect
-        from .scope import substitute
 
-        return substitute(self, {old: protect(new)}) if old.is_Symbol and self.has(Lambda) else None
+        is_at_risk = old.is_Symbol and isinstance(new, Expr) and self.has(Lambda, Pow)
+        return without_cancelling(self, {old: protect(new)}) if is_at_risk else None
 
     def notation(self, pen: Pen) -> str:
         return pen.call(type(self).__name__, self.args)

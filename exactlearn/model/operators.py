@@ -16,7 +16,7 @@ from traceback import walk_stack
 from typing import Any
 
 import sympy
-from sympy import And, Basic, Eq, Expr, Float, Lambda, Ne, Tuple
+from sympy import And, Basic, Eq, Expr, Float, Lambda, Ne, Tuple, ordered
 from sympy.core.function import Application
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import BooleanFunction
@@ -25,7 +25,14 @@ from sympy.parsing import sympy_parser
 from exactlearn.errors import InvalidModel
 from exactlearn.numbers.reading import read_number
 
-from .cancellation import is_misjudged, is_modelled, kept_in_product, kept_in_substitution, kept_in_sum
+from .cancellation import (
+    is_misjudged,
+    is_modelled,
+    kept_in_product,
+    kept_in_sum,
+    partial_terms,
+    without_cancelling,
+)
 from .node import Node, PythonEquality, PythonInequality, Scalar
 from .reading import protect
 
@@ -177,22 +184,30 @@ def _subs(original: Method, self: Basic, *args: Any, **options: Any) -> Any:
     pairs = [args] if len(args) == 2 else args[0].items() if hasattr(args[0], "items") else args[0]
     read = [(sympy.Symbol(old) if isinstance(old, str) else old, _argument(new)) for old, new in pairs]
     is_ordered = len(args) == 2 or not (hasattr(args[0], "items") or isinstance(args[0], set))
-    result = original(self, read if is_ordered else dict(read), **options)
-    return _kept(result, self, read)
+    if not (partial_terms(self) and all(_is_symbolic(*pair) for pair in read)):
+        return original(self, read if is_ordered else dict(read), **options)
+    if options.get("simultaneous"):
+        return without_cancelling(self, {old: protect(new) for old, new in read})
+    for old, new in read if is_ordered else ordered(read):
+        self = without_cancelling(self, {old: protect(new)})
+    return self
+
+
+def _is_symbolic(old: Any, new: Any) -> bool:
+    """Whether a symbol or a variable is replaced by a number, so that no pattern need be matched."""
+    return bool(getattr(old, "is_symbol", False)) and _is_scalar(new)
 
 
 def _argument(value: Any) -> Any:
     return Tuple(*map(_argument, value)) if isinstance(value, (tuple, list)) else _read(value)
 
 
-def _kept(result: Basic, before: Basic, pairs: Any) -> Basic:
-    values = {old: protect(new) for old, new in pairs if isinstance(old, Basic) and _concerns_us(new)}
-    return kept_in_substitution(result, before, values) if values and _is_scalar(result) else result
-
-
 def _call(original: Method, self: Lambda, *args: Any) -> Any:
-    read = list(map(_argument, args))
-    return _kept(original(self, *read), self.expr, zip(self.signature, read, strict=True))
+    result = original(self, *(read := list(map(_argument, args))))
+    pairs = dict(zip(self.signature, read, strict=True))
+    if partial_terms(self.expr) and all(map(_is_symbolic, pairs, read)):
+        return without_cancelling(self.expr, {old: protect(new) for old, new in pairs.items()})
+    return result
 
 
 def install() -> None:
@@ -209,6 +224,8 @@ def install() -> None:
     for name, keep in operations.items():
         _wrap_binary(Expr, f"__{name}__", _arithmetic(keep))
         _wrap_binary(Expr, f"__r{name}__", _arithmetic(keep, is_reflected=True))
+    for name in ("mul", "truediv"):  # as a number, 0 has operators of its own
+        _wrap_binary(type(sympy.S.Zero), f"__{name}__", _arithmetic(operations[name]))
     for name in ("__lt__", "__le__", "__gt__", "__ge__"):
         _wrap_binary(Expr, name, lambda original, self, other: original(self, _read(other)))
     for owner in (

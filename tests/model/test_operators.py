@@ -96,6 +96,10 @@ def test_plain_sympy_is_left_alone():
         lambda: P(D > 6) / P(D > 6),
         lambda: P(B > 0, given=D > 6) - P(B > 0, given=D > 6),
         lambda: E(B / B),
+        lambda: E((B - B) / B),
+        lambda: E(E(Z) / B),
+        lambda: Var(B / (B + x)).subs(x, 0),
+        lambda: E(B / (B + rv("K", el.Poisson(1)))),
         lambda: E(B**2 * D / B),
         lambda: E((D - F) / (D - F)),
         lambda: E(1 / (1 / B)),
@@ -120,6 +124,7 @@ def test_what_does_not_exist_does_not_cancel(ask):
     ("ask", "value"),
     [
         (lambda: E(D) - E(D), 0),
+        (lambda: 0 * E(1 / U) + E(0 * log(B)), 0),
         (lambda: E(D) / E(D), 1),
         (lambda: E(D / D + Z / Z), 2),
         (lambda: E((Z + U) / (Z + U)), 1),

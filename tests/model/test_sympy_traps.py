@@ -59,7 +59,7 @@ def specimens():
     law = el.Finite({0: p, 2: 1 - p})
     ridge = el.Ridge(p)
     return [
-        E(Y**2), E(Indicator(X > 0)), E(Y) - E(Y), E(Y + 1) / E(Y + 1),
+        E(Y**2), E(Indicator(X > 0)), E(Y) - E(Y), 0 * E(Y), E(Y + 1) / E(Y + 1),
         P(K > 1, given=X), Var(K, given=Eq(X, 1)), el.Cov(X, K), Law(K), law.pmf(0), law.cdf(1),
         law.quantile("1/2"), el.Normal(p, variance=1).pdf(0), el.Dirac(p), el.Rademacher(),
         el.DiscreteUniform(1, 3), el.Hypergeometric(5, 2, 2), el.Multinomial(2, [p, 1 - p]),

@@ -140,6 +140,8 @@ def compiled(expr: Basic, x: Basic | None, mp: Any) -> Numeric:
     if expr.is_Integer or expr is S.true or expr is S.false:
         whole = mp.mpf(expr.p) if expr.is_Integer else bool(expr)
         return lambda _: whole
+    if expr is S.NaN or expr is S.ComplexInfinity:  # in a branch that may never be taken
+        return lambda _: mp.nan
     if expr.is_Rational:
         if isinstance(mp, Doubles):
             rounded = expr.p / expr.q

@@ -1,0 +1,80 @@
+"""The index of a sum, product, integral or limit stays inside it."""
+
+import pytest
+from sympy import E as e
+from sympy import Integral, Limit, Max, Product, Sum, Symbol, exp, log, oo, symbols
+from sympy import Rational as R
+
+import exactlearn as el
+from exactlearn import E, Indicator, Law, P, Sample, Var, derive, exact, prove, rv
+
+x, p = symbols("x p", real=True)
+n, k = symbols("n k", integer=True, positive=True)
+U, T, Z = rv("U", el.Uniform(0, 1)), rv("T", el.Exponential(rate=1)), rv("Z", el.Normal(0, std=1))
+K, D, B = rv("K", el.Poisson(2)), rv("D", el.DiscreteUniform(1, 6)), rv("B", el.Bernoulli(p))
+
+
+def counted(variable):
+    return Sum(Indicator(variable >= k), (k, 1, oo))
+
+
+def measured(variable):
+    return Integral(Indicator(variable > x), (x, 0, oo))
+
+
+@pytest.mark.parametrize(
+    ("query", "value"),
+    [
+        (E(counted(K)), 2),
+        (E(counted(D)), R(7, 2)),
+        (Law(counted(K)), el.Poisson(2)),
+        (E(Sample(K, n).mean(counted(K))), 2),
+        (E(rv("Y", el.Poisson(counted(K)))), 2),
+        (Var(measured(T)), 1),
+        (P(measured(T) > 1), exp(-1)),
+        (E(U, given=measured(U) > R(1, 2)), R(3, 4)),
+        (E(Sum(k, (k, 1, K))), 4),
+        (E(Product(1 + 1 / k, (k, 1, K))), 3),
+        (E(Integral(Max(U, x), (x, 0, 1))), R(2, 3)),
+        (E(x * Integral(x * U, (x, 0, 1))), x / 4),
+        (E(Integral(exp(-x * T), (x, 0, 1))), log(2)),
+        (E(Limit((1 + U / x) ** x, x, oo)), e - 1),
+        (E(Limit(Indicator(1 / x < U), x, oo)), 1),
+        (Integral(E(U, given=x < U), (x, 0, 1)) + x, x + R(3, 4)),
+        (Integral(E(B), (p, 0, 1)), R(1, 2)),
+        (Sum(E(Sample(Z, k).variance(Z, ddof=1)), (k, 2, n)), n - 1),
+        (Sum(P(k <= D), (k, 0, oo)), R(9, 2)),
+    ],
+    ids=str,
+)
+def test_values(query, value):
+    steps = derive(query)
+    assert steps.value == value and not steps.conditions and steps.verify()
+
+
+def test_an_assumption_does_not_reach_an_index_of_the_same_name():
+    assert exact(Integral(P(x < T), (x, 0, oo)), assuming=x < 0) == 1
+    assert exact(Sum(P(k <= D), (k, 1, oo)), assuming=k > 7) == R(7, 2)
+
+
+def test_each_term_must_exist():
+    (condition,) = derive(Sum(E(rv("X", el.Bernoulli(k / 3))), (k, 1, n))).conditions
+    assert condition.subs(n, 3) and not condition.subs(n, 4)
+    for query in (Integral(E(B), (p, 0, 2)), Sum(E(Sample(Z, k).variance(Z, ddof=1)), (k, 1, n))):
+        with pytest.raises(el.ExactLearnError, match="narrow its range"):
+            exact(query)
+
+
+def test_a_variable_that_changes_with_the_index_is_not_held_fixed():
+    with pytest.raises(el.NoClosedForm, match="another variable"):
+        exact(Var(Sum(rv("X", el.Poisson(k)), (k, 1, n))))
+    assert exact(Var(Sum(rv("X", el.Poisson(k)), (k, 1, 3)))) == 6
+
+
+def test_a_parameter_is_not_captured():
+    scaled = rv("Y", el.Dirac(Symbol("c", real=True) * U))
+    assert exact(E(Integral(x * scaled**2, (x, 0, 1))).subs(Symbol("c", real=True), x)) == x**2 / 6
+
+
+def test_claims():
+    assert prove(measured(U) >= U) and not prove(counted(K) >= 1)
