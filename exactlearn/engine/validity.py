@@ -189,7 +189,8 @@ def check_defined(question: Binder, search: Search) -> None:
 
 def check_samples(query: Basic) -> None:
     """Refuses a free index in what is sampled, which reads as the number of the draw."""
-    if not (indices := query.free_symbols):
+    indices = query.free_symbols
+    if not any(isinstance(symbol, Indexed) for symbol in indices):
         return
     for part in _model_parts(query):
         if isinstance(part, (Sample, Statistic)):

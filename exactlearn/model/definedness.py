@@ -36,7 +36,7 @@ def where_defined(expr: Basic) -> Basic:
 def _where(expr: Basic, is_finite: bool) -> Basic:
     if isinstance(expr, Piecewise):
         expr = protect(expr)
-    if expr.is_number and not indices_of(expr):
+    if not expr.is_Rational and expr.is_number and not indices_of(expr):
         return S.false if (is_not_real if is_finite else is_undefined)(expr) else S.true
     if not expr.args or expr.is_symbol or isinstance(expr, (Coordinate, Draw, sympy.Set)):
         return S.true
@@ -77,7 +77,7 @@ def _in_every_branch(expr: Branching, is_finite: bool) -> Basic:
 
 def _domain(expr: Basic, is_finite: bool) -> Basic:
     """What the outermost operation needs of its arguments."""
-    if isinstance(expr, _TOTAL):
+    if isinstance(expr, _TOTAL) or (expr.is_Pow and expr.exp.is_Integer and expr.exp.p > 0):
         return S.true
     if expr.is_Pow:
         base, exponent = expr.args

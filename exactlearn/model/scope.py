@@ -27,6 +27,7 @@ TEMPLATE = -1  # the scope of the variables that describe one draw of a sample
 
 
 _INDEX_BINDERS = (ExprWithLimits, Limit, Lambda, Subs)
+_NOT_REAL = frozenset([S.NaN, S.ComplexInfinity, S.Infinity, S.NegativeInfinity])
 _FIRST_RENAMED = 5 * 10**6  # fixed indices make a renamed variable the same when a step is checked
 
 
@@ -303,7 +304,7 @@ def rebuilt(expr: Basic, args: list[Basic]) -> Basic:
         return comparison(type(expr), *args)
     if type(expr) is Abs:
         return absolute_value(*args)
-    if expr.is_Mul and any(arg.is_number and is_not_real(arg) for arg in args):
+    if expr.is_Mul and not _NOT_REAL.isdisjoint(args):
         guards, rest = sift(args, lambda arg: isinstance(arg, Indicator), binary=True)
         if guards:  # or a rule would take the constant outside its guard
             return Cases([(Mul(*rest), And(*(guard.args[0] for guard in guards))), (S.Zero, S.true)])

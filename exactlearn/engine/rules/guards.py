@@ -12,7 +12,7 @@ from exactlearn.model.branching import Cases, Indicator
 from exactlearn.model.context import Context
 from exactlearn.model.derivation import Derivation, Step
 from exactlearn.model.node import Noun
-from exactlearn.model.scope import indices_of, sources, substitute
+from exactlearn.model.scope import Source, indices_of, sources, substitute
 
 from ..boundaries import within
 from .base import Move
@@ -24,14 +24,14 @@ if TYPE_CHECKING:
 
 def guarded(expr: Basic) -> Iterator[tuple[Basic, Cases]]:
     """The outermost parts that hold nouns behind events that are not random, each as a table."""
-    if isinstance(expr, Noun) or indices_of(expr) or not expr.args:
+    if not expr.args or isinstance(expr, (Noun, Source)) or indices_of(expr):
         return
     guards, rest = sift(expr.args if expr.is_Mul else (), lambda a: isinstance(a, Indicator), binary=True)
     table = Cases([(Mul(*rest), And(*(g.args[0] for g in guards))), (S.Zero, S.true)]) if guards else expr
     if isinstance(table, Cases) and not sources(table.args[0]) and table.options.has(Noun):
         yield expr, table
     else:
-        yield from (found for arg in expr.args if arg.has(Noun) for found in guarded(arg))
+        yield from (found for arg in expr.args for found in guarded(arg))
 
 
 def _branches(table: Cases, context: Context) -> Iterator[tuple[Basic, Basic | None]]:
@@ -64,7 +64,7 @@ class CaseByCase(Move):
 
     @classmethod
     def attempt(cls, expr: Basic, search: Search) -> Step | None:
-        if isinstance(expr, Noun) or not expr.has(Noun) or (found := next(guarded(expr), None)) is None:
+        if (found := next(guarded(expr), None)) is None:
             return None
         (part, table), context = found, search.context
         if deciding := inner_nouns(Tuple(table.args[0])):

@@ -76,7 +76,7 @@ class TermByTerm(Move):
 
     @staticmethod
     def _term(expr: Basic, context: Context) -> _Term | None:
-        if not expr.has(Noun) or not expr.has(*BINDING) or isinstance(expr, Binder):
+        if isinstance(expr, Binder) or not expr.has(*BINDING):
             return None
         operations = [expr] if isinstance(expr, BINDING) else outermost(expr, BINDING)
         return next((_Term(each, context) for each in operations if has_indexed_nouns(each)), None)
