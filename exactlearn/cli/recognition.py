@@ -20,7 +20,7 @@ _FORMS = (
     r'<!DOCTYPE html>\n(?:[^\n]*\n){0,200}<main class="exactlearn">\n'
     r"<h1>(?:Checked steps|Worked examples)</h1>\n.*</main>\n</body>\n</html>\n",
     rf"[^\n]+ \(\w+\)\n=+\n\n.*\n\n{_REPRODUCED}\n",
-    rf"# Worked examples\n\n{_PREFACE}\*\*\n.*",
+    rf"# Worked examples\n\n{_PREFACE}\*\*\n.*\n---\n\n{_REPRODUCED}\n",
     rf"\\documentclass\{{article\}}\n(?:\\[^\n]*\n){{0,12}}\\maketitle\n\n{_PREFACE}\}}\n.*\\end\{{document\}}\n",
 )
 

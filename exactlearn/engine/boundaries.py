@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from sympy import And, Basic, Derivative, Expr, MatrixBase, Not, Or, S, Tuple
+from sympy import And, Basic, Expr, MatrixBase, Not, Or, S, Tuple
 
 from exactlearn import decide
 from exactlearn.errors import InvalidModel, NoClosedForm, TooLarge, Undefined
@@ -117,8 +117,6 @@ class Boundary:
         """Where one of the needs fails, or one of those of a formula on the way."""
         steps = (step for found in self.search.found.values() for step in found.steps)
         on_the_way = self.singularities.needs(side for step in steps for side in (step.left, step.right))
-        if self.query.has(Derivative):  # a number cannot take the place of what it is taken in
-            return []
         region = [*self.stated, *known]
         wanted = (
             need for need in dict.fromkeys([*needs, *on_the_way]) if need.free_symbols <= self.parameters

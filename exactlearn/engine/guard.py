@@ -38,7 +38,8 @@ _TICK = 0.1
 _LONGEST_TIMER = 10**8  # seconds; some systems take no more
 _TRIAL_SECONDS = 1.0  # long enough that filling SymPy's caches does not set the pace
 _TRIAL_ITEMS = 3
-_DELICATE = ("importlib._bootstrap", "threading", "tqdm")  # an exception here could leave a lock held
+# An exception in these could leave a lock held, or be printed and lost.
+_DELICATE = ("importlib._bootstrap", "threading", "tqdm", "weakref")
 
 Arguments = ParamSpec("Arguments")
 Value = TypeVar("Value")

@@ -7,7 +7,25 @@ from itertools import chain, product
 from math import prod
 from typing import TYPE_CHECKING
 
-from sympy import And, Basic, Dummy, Eq, Expr, Indexed, Lambda, Mod, Not, Or, Pow, Product, S, Sum, Tuple, log
+from sympy import (
+    And,
+    Basic,
+    Dummy,
+    Eq,
+    Expr,
+    Indexed,
+    Lambda,
+    Mod,
+    Not,
+    Or,
+    Pow,
+    Product,
+    S,
+    Subs,
+    Sum,
+    Tuple,
+    log,
+)
 
 from exactlearn import decide
 from exactlearn.errors import InvalidModel, NoClosedForm, TooLarge, Undefined
@@ -65,6 +83,8 @@ def _model_parts(query: Basic) -> Iterator[Basic]:
             pending += [*expr.args[0], *(arg for law in expr.args[1] for arg in _inside_law(law))]
         elif has_indexed_nouns(expr):  # its terms are checked where their range is known
             pending.append(expr.limits[-1])
+        elif isinstance(expr, Subs):
+            pending.append(expr.point)
         elif not isinstance(expr, Lambda):
             pending.extend(expr.args)
 
@@ -190,7 +210,7 @@ def check_defined(question: Binder, search: Search) -> None:
 def check_samples(query: Basic) -> None:
     """Refuses a free index in what is sampled, which reads as the number of the draw."""
     indices = query.free_symbols
-    if not any(isinstance(symbol, Indexed) for symbol in indices):
+    if not indices:
         return
     for part in _model_parts(query):
         if isinstance(part, (Sample, Statistic)):

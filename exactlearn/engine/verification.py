@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
-from sympy import S
+from sympy import Derivative, S, Subs
 
 from exactlearn.errors import InvalidModel, Undefined
 from exactlearn.model.branching import public_form
@@ -87,7 +87,7 @@ class _Audit:
             derivation.relation != "="
             or question.free_symbols
             or knowns(question)
-            or outermost(question, (Noun, *BINDING))
+            or outermost(question, (Noun, Derivative, Subs, *BINDING))
             or not is_small(question)
         ):
             return True

@@ -10,6 +10,7 @@ from sympy import And, Basic, Dummy, Eq, FunctionClass, Lambda, Symbol, Tuple
 
 from exactlearn.errors import InvalidModel, Undefined
 from exactlearn.model.branching import Branching, Cases
+from exactlearn.model.cancellation import without_cancelling
 from exactlearn.model.laws.base import Distribution
 from exactlearn.model.node import Node
 from exactlearn.model.pen import Pen
@@ -167,7 +168,7 @@ def apply(function: Basic, arguments: Sequence[Basic]) -> Basic:
     values = dict(_matched(signature, Tuple(*arguments)))
     # A function inside, such as one in the name of a risk, keeps its own variables.
     closed = {inner: inner for inner in function.expr.atoms(Lambda) if inner.free_symbols.isdisjoint(values)}
-    return substitute(function.expr, values | closed)
+    return without_cancelling(function.expr, values | closed)
 
 
 def defined(value: Basic, function: Basic, point: Sequence[Basic]) -> Basic:

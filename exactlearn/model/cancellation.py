@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
-from itertools import combinations
 from typing import ClassVar
 
 from sympy import Add, And, Basic, Expr, Le, Mul, Ne, Piecewise, S, Tuple
 
-from .branching import Branching, Cases, Indicator
+from .branching import Branching, Cases
 from .context import Context
 from .definedness import where_defined, where_finite
 from .named import Defined
@@ -110,20 +109,25 @@ def partial_terms(expr: Basic) -> frozenset[Expr]:
     return inner | {base**power for power, applies in ((-1, size < 0), (S.Half, size.q > 1)) if applies}
 
 
-def kept_in_sum(result: Expr, first: Expr, second: Expr) -> Expr:
-    """The sum of the two, as SymPy gave it, with each partial term that met its opposite."""
-    if not (partial_terms(first) and partial_terms(second)):
+def kept_in_sum(result: Expr, *terms: Expr) -> Expr:
+    """The sum, as SymPy gave it, with each partial term that met its opposite."""
+    if len(partial := list(filter(partial_terms, terms))) < 2:
         return result
-    ones, others = first.as_coefficients_dict(), second.as_coefficients_dict()
-    met = (term for term, weight in others.items() if partial_terms(term) and weight * ones[term] < 0)
-    return Add(result, *map(Cancelled.of, met))
+    signed = {
+        (part, bool(weight > 0)) for term in partial for part, weight in term.as_coefficients_dict().items()
+    }
+    met = [part for part, is_added in signed if is_added and (part, False) in signed and partial_terms(part)]
+    return Add(result, *map(Cancelled.of, met)) if met else result
 
 
 def kept_in_product(result: Expr, *factors: Expr) -> Expr:
     """The product, as SymPy gave it, with each partial term of the factors that it has lost."""
+    if not (terms := [term for factor in factors for term in partial_terms(factor)]):
+        return result
     if result is S.Zero:
-        return Add(*(ZeroTimes.of(factor) for factor in factors if partial_terms(factor)))
-    return _with_lost(result, (term for factor in factors for term in partial_terms(factor)))
+        rest = [factor for factor in factors if factor is not S.Zero]
+        return ZeroTimes.of(_with_lost(Mul(*rest), terms))
+    return _with_lost(result, terms)
 
 
 def _with_lost(result: Expr, terms: Iterable[Expr]) -> Expr:
@@ -137,16 +141,11 @@ def _with_lost(result: Expr, terms: Iterable[Expr]) -> Expr:
 class _WithoutCancelling(Substitution):
     def _compound(self, expr: Basic) -> Basic:
         result = super()._compound(expr)
-        if result is expr or not (expr.is_Add or expr.is_Mul) or not partial_terms(expr):
+        if result is expr or not (expr.is_Add or expr.is_Mul):
             return result
-        if expr.is_Mul and self._gives(S.Zero, (arg for arg in expr.args if isinstance(arg, Indicator))):
+        if expr.is_Mul and result is S.Zero:  # as in the value of a fitted line at 0
             return result
-        parts = list(map(self, expr.args))
-        if expr.is_Mul:
-            return kept_in_product(result, *([Mul(*filter(None, parts))] if result is S.Zero else parts))
-        for first, second in combinations(filter(partial_terms, parts), 2):
-            result = kept_in_sum(result, first, second)
-        return result
+        return (kept_in_product if expr.is_Mul else kept_in_sum)(result, *map(self, expr.args))
 
 
 def without_cancelling(expr: Basic, values: Mapping[Basic, Basic]) -> Basic:

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from decimal import Decimal
+from dis import opname
 from functools import cached_property
+from sys import _getframe
 from typing import Any, Self
 
 from sympy import Basic, Expr, Float, Lambda, Pow, Rational, S
@@ -13,11 +15,24 @@ from sympy.core.relational import Relational
 from sympy.core.traversal import iterargs
 from sympy.logic.boolalg import Boolean
 
+from exactlearn.errors import InvalidModel
 from exactlearn.numbers.digits import allow_printing
 from exactlearn.numbers.reading import read_number
 
 from . import upward
 from .pen import Pen
+
+
+class _Callers(dict[str | None, bool]):
+    """Whether a module is a user's."""
+
+    def __missing__(self, module: str | None) -> bool:
+        package, _, inside = (module or "").partition(".")
+        self[module] = package not in ("sympy", "mpmath", "exactlearn") or inside.startswith("worked_")
+        return self[module]
+
+
+is_users = _Callers()
 
 
 class Node(Basic):
@@ -106,18 +121,27 @@ class Noun(Node):
 class PythonEquality(Node, Boolean):
     """What `X == Y` gives: false to Python, since the two are not the same, and an event to every noun."""
 
+    answer = False
+
     def __bool__(self) -> bool:
-        return False
+        # `if X == Y` may ask which variable is which. A chain, `and` or `or` that gives a value does not.
+        frame = _getframe(1)
+        before, here = (opname[frame.f_code.co_code[frame.f_lasti - back]] for back in (2, 0))
+        if (here.endswith("_OR_POP") or before == "COPY") and is_users[frame.f_globals.get("__name__")]:
+            raise InvalidModel(
+                f"Python's and, or and a == b == c cannot join events on {self.args[0]} and {self.args[1]}: "
+                "write (a == b) & (b == c), or | for or"
+            )
+        return self.answer
 
     def notation(self, pen: Pen) -> str:
-        return pen.words(str(bool(self)))
+        return pen.words(str(self.answer))
 
 
 class PythonInequality(PythonEquality):
     """What `X != Y` gives."""
 
-    def __bool__(self) -> bool:
-        return True
+    answer = True
 
 
 def _comparing(name: str, sign: str) -> Callable[[Expr, Any], Any]:

@@ -16,16 +16,20 @@ from traceback import walk_stack
 from typing import Any
 
 import sympy
-from sympy import And, Basic, Eq, Expr, Float, Lambda, Ne, Tuple, ordered
+from sympy import And, Basic, Eq, Expr, Float, Lambda, MatrixBase, Ne, Tuple
 from sympy.core.function import Application
 from sympy.core.relational import Relational
-from sympy.logic.boolalg import BooleanFunction
+from sympy.logic.boolalg import Boolean, BooleanFunction
+from sympy.matrices.repmatrix import RepMatrix
 from sympy.parsing import sympy_parser
 
 from exactlearn.errors import InvalidModel
+from exactlearn.numbers.lists import is_list
 from exactlearn.numbers.reading import read_number
 
 from .cancellation import (
+    Cancelled,
+    ZeroTimes,
     is_misjudged,
     is_modelled,
     kept_in_product,
@@ -33,8 +37,8 @@ from .cancellation import (
     partial_terms,
     without_cancelling,
 )
-from .node import Node, PythonEquality, PythonInequality, Scalar
-from .reading import protect
+from .node import Node, PythonEquality, PythonInequality, Scalar, is_users
+from .reading import is_event, protect
 
 Method = Callable[..., Any]
 
@@ -43,20 +47,12 @@ class NoTruthValue(InvalidModel, TypeError):
     """SymPy raises `TypeError` for the truth of a relation, and programs may catch that."""
 
 
-class _Callers(dict[str | None, bool]):
-    """Whether a module is a user's."""
-
-    def __missing__(self, module: str | None) -> bool:
-        package, _, inside = (module or "").partition(".")
-        self[module] = package not in ("sympy", "mpmath", "exactlearn") or inside.startswith("worked_")
-        return self[module]
-
-
-_is_users = _Callers()
-
-
 def _concerns_us(*operands: Any) -> bool:
-    return any(isinstance(operand, Basic) and is_modelled(operand) for operand in operands)
+    return any(
+        is_modelled(operand) if isinstance(operand, Basic) else _concerns_us(*operand.values())
+        for operand in operands
+        if isinstance(operand, (Basic, MatrixBase))
+    )
 
 
 def _wrap_binary(owner: type, name: str, handle: Method) -> None:
@@ -64,7 +60,7 @@ def _wrap_binary(owner: type, name: str, handle: Method) -> None:
 
     @wraps(original)
     def method(self: Any, other: Any, *modulus: Any) -> Any:
-        if _is_users[_getframe(1).f_globals.get("__name__")] and not modulus and _concerns_us(self, other):
+        if is_users[_getframe(1).f_globals.get("__name__")] and not modulus and _concerns_us(self, other):
             return handle(original, self, other)
         return original(self, other, *modulus) if modulus else original(self, other)
 
@@ -76,7 +72,7 @@ def _wrap(owner: type, name: str, handle: Method) -> None:
 
     @wraps(original)
     def method(self: Any, *args: Any, **options: Any) -> Any:
-        if _is_users[_getframe(1).f_globals.get("__name__")] and self.has(Node):
+        if is_users[_getframe(1).f_globals.get("__name__")]:
             return handle(original, self, *args, **options)
         return original(self, *args, **options)
 
@@ -96,7 +92,20 @@ def _read(operand: Any) -> Any:
 def _as_event(is_equal: bool) -> Method:
     """`==` and `!=`. Between two modelled expressions, Python's own answer is still their sameness."""
 
+    marker = PythonEquality if is_equal else PythonInequality
+
     def handle(original: Method, self: Basic, other: Any) -> Any:
+        if is_event(self) or isinstance(self, MatrixBase):
+            answer = original(self, other)
+            if isinstance(self, MatrixBase):
+                sides = [
+                    Tuple(*side.flat())
+                    for side in (self, other)
+                    if getattr(side, "shape", 0) == self.shape and isinstance(side, MatrixBase)
+                ]
+            else:
+                sides = [sympy.S(side) for side in (self, other) if isinstance(side, bool) or is_event(side)]
+            return marker.make(*sides) if len(sides) == 2 and answer is not is_equal else answer
         try:
             other = _read(int(other) if isinstance(other, bool) else other)
         except InvalidModel:
@@ -109,7 +118,7 @@ def _as_event(is_equal: bool) -> Method:
         if self == other:
             return is_equal
         if is_modelled(self) and is_modelled(other):
-            return (PythonEquality if is_equal else PythonInequality).make(self, other)
+            return marker.make(self, other)
         if is_point:
             event = And(*map(Eq, self, other))
             return event if is_equal else ~event
@@ -138,7 +147,7 @@ def _wrap_truth(owner: type) -> None:
     original = getattr(owner, "__bool__", None)
 
     def method(self: Basic) -> bool:
-        if _is_users[_getframe(1).f_globals.get("__name__")] and is_modelled(self):
+        if is_users[_getframe(1).f_globals.get("__name__")] and is_modelled(self):
             return _refuse_truth(self)
         return original is None or original(self)
 
@@ -165,7 +174,7 @@ def _wrap_parser() -> None:
     @wraps(original)
     def parse_expr(text: str, *args: Any, **options: Any) -> Any:
         stack = (frame for frame, _ in walk_stack(_getframe(1)))
-        inside = takewhile(lambda frame: not _is_users[frame.f_globals.get("__name__")], stack)
+        inside = takewhile(lambda frame: not is_users[frame.f_globals.get("__name__")], stack)
         subjects = (frame.f_locals.get("self") for frame in inside)
         if not text.isidentifier() and any(map(_takes_no_code, subjects)):
             return read_number(text)
@@ -179,39 +188,54 @@ def _takes_no_code(subject: Any) -> bool:
 
 
 def _subs(original: Method, self: Basic, *args: Any, **options: Any) -> Any:
-    if len(args) not in (1, 2):
+    if len(args) not in (1, 2) or (len(args) == 1 and not is_list(args[0])):
         return original(self, *args, **options)
-    pairs = [args] if len(args) == 2 else args[0].items() if hasattr(args[0], "items") else args[0]
-    read = [(sympy.Symbol(old) if isinstance(old, str) else old, _argument(new)) for old, new in pairs]
+    pairs = [args] if len(args) == 2 else list(args[0].items() if hasattr(args[0], "items") else args[0])
     is_ordered = len(args) == 2 or not (hasattr(args[0], "items") or isinstance(args[0], set))
-    if not (partial_terms(self) and all(_is_symbolic(*pair) for pair in read)):
-        return original(self, read if is_ordered else dict(read), **options)
-    if options.get("simultaneous"):
-        return without_cancelling(self, {old: protect(new) for old, new in read})
-    for old, new in read if is_ordered else ordered(read):
-        self = without_cancelling(self, {old: protect(new)})
-    return self
+    if self.has(Node):
+        pairs = [(sympy.Symbol(old) if isinstance(old, str) else old, _argument(new)) for old, new in pairs]
+    result = original(self, pairs if is_ordered else dict(pairs), **options)
+    if options.get("simultaneous") or not is_ordered:
+        return _checked(result, self, [pairs])
+    return _checked(result, self, [[pair] for pair in pairs])
 
 
-def _is_symbolic(old: Any, new: Any) -> bool:
-    """Whether a symbol or a variable is replaced by a number, so that no pattern need be matched."""
-    return bool(getattr(old, "is_symbol", False)) and _is_scalar(new)
+def _call(original: Method, self: Lambda, *args: Any) -> Any:
+    read = [_argument(arg) if self.has(Node) or isinstance(arg, str) else arg for arg in args]
+    return _checked(original(self, *read), self.expr, [list(zip(self.signature, read, strict=True))])
 
 
 def _argument(value: Any) -> Any:
     return Tuple(*map(_argument, value)) if isinstance(value, (tuple, list)) else _read(value)
 
 
-def _call(original: Method, self: Lambda, *args: Any) -> Any:
-    result = original(self, *(read := list(map(_argument, args))))
-    pairs = dict(zip(self.signature, read, strict=True))
-    if partial_terms(self.expr) and all(map(_is_symbolic, pairs, read)):
-        return without_cancelling(self.expr, {old: protect(new) for old, new in pairs.items()})
-    return result
+def _checked(result: Basic, expr: Basic, rounds: list[list[Any]]) -> Basic:
+    """The result of a substitution, unless it made SymPy cancel a term that may not exist."""
+    pairs = [pair for pairs in rounds for pair in pairs]
+    if not _concerns_us(expr, *(new for _, new in pairs)):
+        return result
+    if not all(getattr(old, "is_symbol", False) and _is_scalar(new) for old, new in pairs):
+        return result
+    for each in rounds:
+        expr = without_cancelling(protect(expr), {old: protect(new) for old, new in each})
+    return expr if expr.has(Cancelled) else result
+
+
+def _wrap_exp() -> None:
+    """exp(log(X)) is X only where the logarithm exists."""
+    original = sympy.exp.__new__
+
+    def new(cls: type, *args: Any, **options: Any) -> Any:
+        result = original(cls, *args, **options)
+        if is_users[_getframe(1).f_globals.get("__name__")] and _concerns_us(*args):
+            return result + sum(map(ZeroTimes.of, partial_terms(args[0]) - partial_terms(result)))
+        return result
+
+    sympy.exp.__new__ = staticmethod(new)
 
 
 def install() -> None:
-    for owner in (Expr, sympy.Rational, sympy.Integer, Float, sympy.NumberSymbol, Tuple):
+    for owner in (Expr, sympy.Rational, sympy.Integer, Float, sympy.NumberSymbol, Tuple, Boolean, RepMatrix):
         _wrap_binary(owner, "__eq__", _as_event(True))
         _wrap_binary(owner, "__ne__", _as_event(False))
     operations: dict[str, Callable[[Expr, Expr, Expr], Expr]] = {
@@ -219,6 +243,8 @@ def install() -> None:
         "sub": lambda result, a, b: kept_in_sum(result, a, -b),
         "mul": kept_in_product,
         "truediv": lambda result, a, b: kept_in_product(result, a, b, 1 / b),
+        "floordiv": lambda result, a, b: kept_in_product(result, a, b, 1 / b),
+        "mod": lambda result, a, b: result if result.has(sympy.Mod) else kept_in_product(result, a, b, 1 / b),
         "pow": kept_in_product,
     }
     for name, keep in operations.items():
@@ -243,4 +269,5 @@ def install() -> None:
         _wrap_relation(kind)
     _wrap(Basic, "subs", _subs)
     _wrap(Lambda, "__call__", _call)
+    _wrap_exp()
     _wrap_parser()

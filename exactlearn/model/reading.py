@@ -5,17 +5,22 @@ from typing import Any
 from sympy import (
     And,
     Basic,
+    Derivative,
     Eq,
     Expr,
     Float,
     ImmutableMatrix,
+    Integral,
     Lambda,
     MatrixBase,
     Max,
     Min,
+    Ne,
     Not,
+    Or,
     Piecewise,
     S,
+    Subs,
     Symbol,
     Tuple,
 )
@@ -26,14 +31,14 @@ from exactlearn.numbers.reading import read_float, read_number
 
 from .branching import Cases, Maximum, Minimum
 from .node import Node, PythonEquality
+from .scope import substitute
 
 
 def protect(expr: Basic) -> Basic:
     """The expression with its floats read and with stand-ins for `Piecewise`, `Max` and `Min`."""
     if isinstance(expr, PythonEquality):
-        first, second = (side.args if isinstance(side, Tuple) else [side] for side in map(protect, expr.args))
-        event = And(*map(Eq, first, second))
-        return Not(event) if expr else event
+        event = _equality(*map(protect, expr.args))
+        return Not(event) if expr.answer else event
     if isinstance(expr, Float):
         return read_float(expr)
     if isinstance(expr, Node) or not expr.args:
@@ -41,9 +46,19 @@ def protect(expr: Basic) -> Basic:
     if isinstance(expr, Piecewise):
         return Cases((protect(option), protect(event)) for option, event in expr.args)
     args = [protect(arg) for arg in expr.args]
+    if isinstance(expr, (Eq, Ne)) and all(map(is_event, args)):
+        return _equality(*args) if isinstance(expr, Eq) else Not(_equality(*args))
+    if isinstance(expr, Subs) and not args[0].has(Derivative, Integral):
+        return substitute(args[0], dict(zip(args[1], args[2], strict=True)))
     if isinstance(expr, (Max, Min)):
         return (Maximum if isinstance(expr, Max) else Minimum)(*args)
     return expr if all(new is old for new, old in zip(args, expr.args, strict=True)) else expr.func(*args)
+
+
+def _equality(first: Basic, second: Basic) -> Basic:
+    if is_event(first):
+        return Or(And(first, second), And(Not(first), Not(second)))
+    return And(*map(Eq, coordinates(first), coordinates(second)))
 
 
 def is_event(value: Any) -> bool:

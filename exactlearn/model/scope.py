@@ -11,7 +11,25 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any
 
-from sympy import Abs, And, Basic, Dummy, Eq, Lambda, Limit, Mod, Mul, Or, S, Subs, Tuple, log, sift
+from sympy import (
+    Abs,
+    And,
+    Basic,
+    Derivative,
+    Dummy,
+    Eq,
+    Integral,
+    Lambda,
+    Limit,
+    Mod,
+    Mul,
+    Or,
+    S,
+    Subs,
+    Tuple,
+    log,
+    sift,
+)
 from sympy.concrete.expr_with_limits import ExprWithLimits
 from sympy.core.relational import Relational
 
@@ -208,6 +226,11 @@ class Substitution:
             return S.Zero
         if self.values and isinstance(expr, (And, Or)) and self._gives(expr.zero, expr.args):
             return expr.zero
+        if self.values and isinstance(expr, (Derivative, Integral)) and (moving := self._moving_in(expr)):
+            rest = type(self)(
+                {key: value for key, value in self.values.items() if key not in moving}, self.scopes
+            )
+            return Subs(rest(expr), moving, [self.values[key] for key in moving])
         if self.values and isinstance(expr, _INDEX_BINDERS):
             return self._under_indices(expr)
         inner = self._inside(expr) if isinstance(expr, Scoped) else self
@@ -243,6 +266,11 @@ class Substitution:
                 break
         return Cases(pairs) if pairs else S.NaN
 
+    def _moving_in(self, expr: Derivative | Integral) -> list[Basic]:
+        """The variables of a derivative or an antiderivative that are to take values, which they do last."""
+        own = expr.variables if isinstance(expr, Derivative) else [x for x, *ends in expr.limits if not ends]
+        return [variable for variable in dict.fromkeys(own) if variable in self.values]
+
     def _under_indices(self, expr: Basic) -> Basic:
         """SymPy's binders: an index is not replaced, and is renamed where it would capture a value."""
         indices = indices_of(expr)
@@ -253,7 +281,7 @@ class Substitution:
             )
             if any(key in expr.free_symbols or expr.has(key) for key in arriving):
                 values[index] = _renamed(index, expr)
-        inner = self if values == self.values else Substitution(values, self.scopes)
+        inner = self if values == self.values else type(self)(values, self.scopes)
         args = [inner(arg) for arg in expr.args]
         if isinstance(expr, ExprWithLimits):  # the outermost limits lie outside
             args[-1] = Tuple(args[-1][0], *map(self, expr.args[-1][1:]))

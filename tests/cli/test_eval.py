@@ -90,3 +90,22 @@ def test_certified_digits_stand_in_for_a_closed_form(run):
 @pytest.mark.parametrize("law", ["Rademacher", "Rad", r"\mathrm{Rademacher}"])
 def test_a_law_without_parameters_needs_no_brackets(run, law):
     assert answer(run, "E[(s+2)^2]", "--let", rf"s \sim {law}")["value"] == "5"
+
+
+@pytest.mark.parametrize(
+    ("formula", "law"),
+    [
+        (r"E[\frac{X^2}{X}]", "Poisson(2)"),
+        ("P(X/X = 1)", "Bernoulli(1/3)"),
+        ("E[1/X - 1/X]", "Bernoulli(1/3)"),
+        ("E[X] + 1 - E[X]", "Cauchy(0,1)"),
+        (r"0 \cdot E[X]", "Cauchy(0,1)"),
+        (r"\frac{Var(X)}{Var(X)}", "t_2"),
+        (r"\frac{E[X]}{E[X]}", "Bernoulli(0)"),
+        (r"E[(\sqrt{X})^2]", "N(0,1)"),
+    ],
+)
+def test_what_does_not_exist_does_not_cancel(run, formula, law):
+    status, printed, errors = run("eval", formula, "--let", rf"X \sim {law}")
+    assert status and not printed and "does not exist" in errors
+    assert answer(run, formula, "--let", r"X \sim U(1,2)")["value"]

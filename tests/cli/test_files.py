@@ -58,6 +58,15 @@ def test_a_rerun_replaces_its_report_until_that_becomes_notes(run, write, form):
         assert run(*command)[0] == 2 and Path("report.txt").read_text("utf-8") == notes
 
 
+@pytest.mark.parametrize("form", ["text", "markdown", "latex", "html"])
+def test_worked_examples_with_notes_added_are_not_replaced(run, form, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    command = ["reproduce", "errors", "--format", form, "-o", "report"]
+    assert run(*command)[0] == run(*command)[0] == 0
+    Path("report").write_text(notes := Path("report").read_text("utf-8") + "My own solution.\n", "utf-8")
+    assert run(*command)[0] == 2 and Path("report").read_text("utf-8") == notes
+
+
 # Each file says which it is. The expected files are those that pdflatex reads.
 TREE = ["b", "ch/b", "ch/c", "ch/sub/b", "ch/sub/d", "top"]
 INCLUSIONS = [
@@ -142,7 +151,7 @@ EXAM = r"""\newcommand{\two}{2} \def\word{SECRET} \def\name{\text{SECRET}} \def\
 SECRET $1+1=3$ % exactlearn: let SECRET
 """
 USES = r"""$\two + 1 = 4$, $\word = 1$, $1 + \name = 1$, $\name^2 = 2\name = \name + \name$, $\unknown = 1$,
-$\pin + 0 = 1$, $1 \sign 2$, $1 = \endless$. Let $\law$. Then $E[X] = 0$.
+$\pin + 0 = 1$, $\pin + 1 = 1$, $1 \sign 2$, $1 = \endless$. Let $\law$. Then $E[X] = 0$.
 Let $a = \pin$. Then $a + a - a = 0$."""
 
 
@@ -167,7 +176,7 @@ def test_an_outside_file_lends_its_macros_and_is_not_quoted(run, write, form, co
     write("a.tex", f"{command}\n{USES}")
     _, out, errors = run("check", ".", "--format", form, "--show", "all")
     assert "the left side is 3" in out
-    assert not re.search("secret|987654", re.sub("<.*?>", "", out) + errors, re.IGNORECASE)
+    assert not re.search("secret|98765", re.sub("<.*?>", "", out) + errors, re.IGNORECASE)
 
 
 def test_outside_steps_are_checked_only_when_named(check):

@@ -1,8 +1,23 @@
 """The index of a sum, product, integral or limit stays inside it."""
 
 import pytest
+from sympy import (
+    Derivative,
+    Eq,
+    Integral,
+    Limit,
+    Max,
+    Product,
+    Subs,
+    Sum,
+    Symbol,
+    diff,
+    exp,
+    log,
+    oo,
+    symbols,
+)
 from sympy import E as e
-from sympy import Integral, Limit, Max, Product, Sum, Symbol, exp, log, oo, symbols
 from sympy import Rational as R
 
 import exactlearn as el
@@ -78,3 +93,37 @@ def test_a_parameter_is_not_captured():
 
 def test_claims():
     assert prove(measured(U) >= U) and not prove(counted(K) >= 1)
+
+
+@pytest.mark.parametrize(
+    ("query", "point", "value"),
+    [
+        (diff(E(exp(x * U)), x), 0, R(1, 2)),
+        (diff(el.Uniform(0, 1).mgf(x), x, 2), 0, R(1, 3)),
+        (diff(el.Poisson(2).mgf(x), x), 0, 2),
+        (diff(P(rv("W", el.Exponential(rate=x)) + T > 1), x), 1, -exp(-1) / 2),
+        (diff(E(abs(U - x)), x), 1, 1),
+        (E(Derivative(Max(U, x), x)), R(1, 2), R(1, 2)),
+        (diff(P(x >= U), x), 1, None),
+        (diff(E(abs(D - x)), x), 2, None),
+        (diff(E(exp(x * T)), x), 2, None),
+    ],
+    ids=str,
+)
+def test_a_derivative_where_the_formula_changes(query, point, value):
+    general = derive(query)
+    assert general.verify()
+    assert all(condition.subs(x, point) for condition in general.conditions) == (value is not None)
+    if value is None:
+        with pytest.raises(el.Undefined):
+            exact(query.subs(x, point))
+    else:
+        assert general.value.subs(x, point) == exact(query.subs(x, point)) == value
+        assert exact(query, assuming=Eq(x, point)).subs(x, point) == value
+
+
+def test_other_operations_on_a_symbol():
+    assert prove(diff(E(exp(x * U)), x) > 0)
+    assert exact(E(Subs(x**2, x, D))) == R(91, 6) and exact(E(Derivative(D**2, D))) == 7
+    with pytest.raises(el.InvalidModel):
+        exact(Subs(E(B), p, 2))

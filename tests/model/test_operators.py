@@ -7,7 +7,7 @@ from inspect import getmembers, isfunction
 from itertools import product
 
 import pytest
-from sympy import Eq, Lambda, Max, Ne, Piecewise, Symbol, exp, floor, log, oo, sign, sqrt, symbols
+from sympy import Eq, Lambda, Matrix, Max, Ne, Piecewise, Symbol, exp, floor, log, oo, sign, sqrt, symbols
 from sympy import Rational as R
 
 import exactlearn as el
@@ -50,6 +50,8 @@ def test_equality_is_the_event(event):
 def test_statistics_draws_parameters_and_nouns_compare_too():
     assert exact(P(COINS.mean(B) == "1/3")) == R(3, 8)
     assert exact(P(Sample((D, B), 2).draw(1) == (1, 0))) == R(1, 12)
+    assert exact(P(((D > 3) == (F > 3)) | (D > 5))) == R(7, 12) and exact(P(Ne(D > 3, F > 3))) == R(1, 2)
+    assert exact(P((Matrix([D, B]) == Matrix([1, 1])) | (D > 5))) == R(1, 4)
     assert exact(P(x == D)).subs(x, 2) == R(1, 6)
     assert prove(E(D) == 3.5) and not prove(E(D) == Var(F))
 
@@ -67,10 +69,12 @@ def test_statistics_draws_parameters_and_nouns_compare_too():
         lambda: D in [1, 2],
         lambda: max(D, F),
         lambda: 1 < D < 3,
+        lambda: D == F == 6,
+        lambda: (D == F) or (D > 5),
     ],
 )
 def test_a_python_branch_is_refused(branch):
-    with pytest.raises(el.InvalidModel, match="Piecewise"):
+    with pytest.raises(el.InvalidModel, match="&"):
         branch()
 
 
@@ -96,6 +100,11 @@ def test_plain_sympy_is_left_alone():
         lambda: P(D > 6) / P(D > 6),
         lambda: P(B > 0, given=D > 6) - P(B > 0, given=D > 6),
         lambda: E(B / B),
+        lambda: E(B // B),
+        lambda: E(2 * B % B),
+        lambda: E(exp(log(Z))),
+        lambda: E(Lambda((x, y), x / y)(B, B)),
+        lambda: (x - y).subs({x: E(1 / U), y: E(1 / U)}),
         lambda: E((B - B) / B),
         lambda: E(E(Z) / B),
         lambda: Var(B / (B + x)).subs(x, 0),
@@ -168,7 +177,7 @@ def test_text_is_a_number_and_is_never_run():
     text = "__import__('os').environ.__setitem__('WAS_RUN', '1') or 1"
     coin = rv("coin", el.Bernoulli(x))
     fitted = el.Task(B, D, el.squared).erm(el.Dictionary([0, Lambda(x, x)]), [(0, 0), (1, 1)])
-    assert E(coin).diff("y") == 0
+    assert E(coin).diff("y") == 0 and el.squared("1/2", 1) == R(1, 4)
     assert exact((E(coin) + 1).subs(x, "1/3")) == R(4, 3) and exact(fitted("0.5")) == R(1, 2)
     for subject in (
         coin,

@@ -12,6 +12,7 @@ from sympy import Add, Basic, Expr, ImmutableMatrix, Integer, Mul, Pow, Rational
 
 from exactlearn.decide import sign
 from exactlearn.errors import NoClosedForm, TooLarge, Undefined
+from exactlearn.model.cancellation import kept_in_product, kept_in_sum
 from exactlearn.numbers.balls import ball
 from exactlearn.numbers.growth import check_bits, check_growth
 from exactlearn.numbers.rationals import from_fmpq, to_fmpq
@@ -83,7 +84,7 @@ def add(terms: Sequence[Any]) -> Any:
         return _fold(operator.add, terms) if terms else S.Zero
     if all(isinstance(term, ImmutableMatrix) and term.shape == terms[0].shape for term in terms):
         return reduce(operator.add, terms)
-    return defined(Add(*map(scalar, terms)))
+    return kept_in_sum(defined(Add(*map(scalar, terms))), *terms)
 
 
 def multiply(factors: Sequence[Any]) -> Any:
@@ -96,7 +97,7 @@ def multiply(factors: Sequence[Any]) -> Any:
         "a product",
         2 * MOST_BITS,
     )
-    coefficient = defined(Mul(*numbers))
+    coefficient = kept_in_product(defined(Mul(*numbers)), *numbers)
     if not matrices:
         return coefficient
     if any(symbol.name[0].isupper() for symbol in coefficient.free_symbols):
@@ -153,7 +154,7 @@ def _matrix_power(matrix: ImmutableMatrix, exponent: Expr) -> ImmutableMatrix:
 def reciprocal(value: Basic) -> Expr:
     if sign_of(scalar(value)) == 0:
         raise Undefined("it divides by zero")
-    return from_fmpq(1 / to_fmpq(value)) if value.is_Rational else 1 / value
+    return from_fmpq(1 / to_fmpq(value)) if value.is_Rational else kept_in_product(1 / value, value)
 
 
 def power(base: Any, exponent: Basic) -> Any:
@@ -180,7 +181,7 @@ def power(base: Any, exponent: Basic) -> Any:
     under_root = max((bits(part) for part in base.atoms(Rational)), default=0)
     if exponent.is_Rational and exponent.q > 1 and under_root * exponent.q > MOST_ROOT_BITS:
         return _high_root(base, exponent)
-    value = defined(base**exponent)
+    value = kept_in_product(defined(base**exponent), base)
     check_size(value, MOST_BITS, "a power")
     return value
 

@@ -11,7 +11,7 @@ from itertools import islice
 from sympy import Basic, Expr, MatrixBase, Tuple
 from sympy.core.function import AppliedUndef
 
-from exactlearn.errors import ExactLearnError, NoClosedForm
+from exactlearn.errors import ExactLearnError, NoClosedForm, TooLarge
 from exactlearn.model.scope import sources
 
 from ..findings import Finding
@@ -160,6 +160,9 @@ class ChainJudge:
             and not any(map(known.is_modelled, trees))
         ):
             general = self._compare(place, replace(setting, with_values=False))
+            if general.finding.status == "ok" and any(holds(tree, "quotient") for tree in trees):
+                with suppress(NoClosedForm, TooLarge):  # but the declared values may make it divide by zero
+                    self._compare(place, setting)
             if general.finding.status != "unchecked":
                 return general
         particular = self._compare(place, setting)

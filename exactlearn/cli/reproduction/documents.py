@@ -67,7 +67,7 @@ def as_latex(report: Report) -> str:
 
 
 def as_markdown(report: Report) -> str:
-    return f"# {_TITLE}\n\n{_body(report, _MARKDOWN)}"
+    return f"# {_TITLE}\n\n{_body(report, _MARKDOWN)}\n---\n\n{report.summary}\n"
 
 
 def as_html(report: Report) -> str:

@@ -93,6 +93,9 @@ def first_kink(expr: Basic, x: Expr, deciding: bool = False) -> Kink | None:
     for arg in sorted(expr.args, key=guards_first):
         if kink := first_kink(arg, x, deciding and not isinstance(expr, Relational)):
             return kink
+    if isinstance(expr, Relational) and any(map(is_infinite, expr.args)):
+        finite = expr.func(*(side if is_infinite(side) else S.Zero for side in expr.args))
+        return Kink(expr, S.One, lambda _: finite)
     if isinstance(expr, Relational):
         return Kink(expr, expr.lhs - expr.rhs, lambda found: expr.func(found, 0))
     if isinstance(expr, Abs):

@@ -18,6 +18,7 @@ from .closure import AffineMap, Lump
 from .conditioning import DropIndependent, FixedValue, ObservedValues, Quotient, Sufficiency, TakeOutKnown
 from .definitions import Definition, LawFormula, OwnLaw, OwnRule, OwnSearch, SplitOnFree, Spread
 from .densities import ByDensity, ByMarginal, ByPosterior, TotalExpectation
+from .derivatives import Differentiate
 from .enumeration import ConditionalTable, Enumeration, ManyForms
 from .guards import CaseByCase
 from .indices import OperationsFirst, TermByTerm
@@ -35,6 +36,7 @@ BEFORE_PARTS: tuple[type[Move], ...] = (
     WriteOut,
     Definition,
     CaseByCase,
+    Differentiate,
     TermByTerm,
     OperationsFirst,
     LawVariance,

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from sympy import And, Basic, Dummy, Expr, Integral, Ne, Or, Product, S, Sum, Symbol, Tuple
+from sympy import And, Basic, Derivative, Dummy, Expr, Integral, Ne, Or, Product, S, Subs, Sum, Symbol, Tuple
 from sympy.core.relational import Relational
 
 from exactlearn.errors import NoClosedForm
@@ -23,6 +23,8 @@ from .substitution import Substitute, inner_nouns, outermost
 
 if TYPE_CHECKING:
     from ..search import Search
+
+_OPERATIONS = (*BINDING, Derivative, Subs)
 
 
 def has_indexed_nouns(expr: Basic) -> bool:
@@ -109,19 +111,21 @@ class OperationsFirst(Substitute):
 
     @classmethod
     def attempt(cls, expr: Binder, search: Search) -> Step | None:
-        has_any = expr.has(*BINDING) or any(source.has_operations for source in expr.bound)
+        has_any = expr.has(*_OPERATIONS) or any(source.has_operations for source in expr.bound)
         if not has_any:
             return None
-        if not (operations := outermost(expr, BINDING)):
+        if not (operations := outermost(expr, _OPERATIONS)):
             return Substitute.attempt(expr, search)
         try:
             return cls.replacing(expr, operations, search)
         except NoClosedForm:
-            if all_listable(expr.bound) and all(map(_has_finitely_many_terms, operations)):
-                return None  # each outcome gives a sum that can be written out
+            if all_listable(expr.bound) and all(map(_is_plain_at_each_outcome, operations)):
+                return None  # each outcome gives a finite sum, or a derivative in a parameter
             raise
 
 
-def _has_finitely_many_terms(operation: Basic) -> bool:
+def _is_plain_at_each_outcome(operation: Basic) -> bool:
+    if isinstance(operation, Derivative):
+        return not sources(*operation.variables)
     is_sum = isinstance(operation, (Sum, Product)) and not has_indexed_nouns(operation)
     return is_sum and not Tuple(*operation.limits).has(S.Infinity, S.NegativeInfinity)

@@ -18,10 +18,12 @@ from .listed import folded
 _FEWEST = 3  # numbers; that one is the sum or mean of two others is too often chance
 _TOTALS = (
     r"(?:grand |sub-?)?total[se]?|sum(?:s|me|m?a)?|somm[ae]|(?:ins)?gesamt\w*|итого?|всего|сумма|σ|合[计計]"
+    r"|totaal|toplam|razem|celkem|összesen|yhteensä|σύνολο|разом|усього|합계|总计"
 )
 _STATISTICS = (
     r"means?|averages?|avg|median[ae]?|st(?:d|andard)?\.? ?dev\w*|variance|overall|m(?:in|ax)imum"
     r"|mittel(?:wert)?|(?:durch)?schnitt|standardabw\w*|moyenne|promedio|средн\w+|медиана|平均"
+    r"|gemiddelde?|ortalama|średnia|průměr|átlag|keskiarvo|medel(?:värde)?|середн\w+|평균"
 )
 TOTAL = re.compile(rf"(?:{_TOTALS})\W*")
 _SUMMARY = re.compile(rf"\b(?:{_TOTALS}|{_STATISTICS})\b")
@@ -73,7 +75,7 @@ def _doubts(grid: Grid, labels: list[dict[int, str]], count: int) -> Iterator[tu
         # Where such a word recurs, as "average" does among ratings, only the numbers raise a doubt.
         are_categories = sum(label in first for label in column.values()) > len(first)
         for label, row in first.items():
-            if row < count and (not are_categories or "total" in label or _borne_out(grid, row, True) > 1):
+            if row < count and (not are_categories or "total" in label or _borne_out(grid, row, row > 0) > 1):
                 yield row, f"it is labelled {label[:40]!r}"
         row = count - 1  # Max or SD is a name, except among the last rows
         while _ALSO_A_NAME.fullmatch(label := column.get(row, "")) or label in first:
@@ -81,17 +83,21 @@ def _doubts(grid: Grid, labels: list[dict[int, str]], count: int) -> Iterator[tu
             row -= 1
     # A mean may be followed by a standard deviation, which has more decimal places than the data.
     is_finer = any(decimal_places(c.cells[count - 1]) > decimal_places(c.cells[0]) for c in grid.columns)
-    for row in range(max(count - 1 - is_finer, 0), count):
+    for row in {0, max(count - 2, 0), count - 1}:
         own = [column[row] for column in labels if row in column]
-        if _borne_out(grid, row, means=bool(own)) >= _FEWEST - ("" in own):
-            yield row, "its numbers are the totals or means of those above it"
+        means = bool(own) and row >= max(count - 1 - is_finer, 1)
+        if (own or row == count - 1) and _borne_out(grid, row, means) >= _FEWEST - ("" in own):
+            yield row, "its numbers are the totals or means of the others"
 
 
 def _borne_out(grid: Grid, row: int, means: bool = False) -> int:
-    """How many numbers the row adds, or averages, to its own decimal places; 0 if any does neither."""
+    """How many numbers the row adds, or averages, to its own decimal places; 0 if any does neither.
+
+    They are the numbers above it or, for the first row, those below.
+    """
     count = 0
     for cells in (column.cells for column in grid.columns if _number(column.cells[row]) is not None):
-        above = [number for number in map(_number, cells[:row]) if number is not None]
+        above = [number for number in map(_number, cells[:row] or cells[1:]) if number is not None]
         stated, places = _number(cells[row]) or 0, decimal_places(cells[row])
         targets = [fsum(above) / size for size in ([1, len(above)] if means and above else [1])]
         if not any(isclose(stated, target, abs_tol=0.5 * 0.1**places * bool(places)) for target in targets):

@@ -22,6 +22,7 @@ from sympy import (
     Or,
     Product,
     S,
+    Subs,
     Sum,
     Symbol,
 )
@@ -48,7 +49,7 @@ if TYPE_CHECKING:
     from ..proving import Prover
 
 _COMPOUND = (And, Or, Not, Implies, Equivalent)
-_CALCULUS = (Sum, Product, Integral, Limit, Derivative)
+_CALCULUS = (Sum, Product, Integral, Limit, Derivative, Subs)
 
 
 def attempt(claim: Basic, prover: Prover) -> Verdict | None:
