@@ -65,7 +65,9 @@ def against_infinity(relation: Relational) -> tuple[Expr, bool] | None:
     if not (left or right):
         return None
     other = S.Zero if left and right else relation.rhs if left else relation.lhs
-    if not all(isinstance(u, Symbol) or declarations(u).get("finite") for u in unknowns([other])):
+    if other.has(*INFINITIES) or not all(
+        isinstance(u, Symbol) or declarations(u).get("finite") for u in unknowns([other])
+    ):
         return None
     return other, COMPARISONS[relation.rel_op](left, right)
 

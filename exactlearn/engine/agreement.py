@@ -1,6 +1,7 @@
 """The form in which values are given, and whether two values are the same."""
 
 from sympy import (
+    Add,
     And,
     Basic,
     Eq,
@@ -15,15 +16,17 @@ from sympy import (
     exp,
     factorial,
     gamma,
+    log,
+    ordered,
 )
 
-from exactlearn.model.branching import Cases
+from exactlearn.model.branching import Cases, Surprisal
 from exactlearn.model.context import Context
 from exactlearn.model.laws.base import Distribution
 from exactlearn.model.laws.finite import Finite
 from exactlearn.model.node import Noun
 from exactlearn.model.scope import sources, substitute
-from exactlearn.numbers.polynomials import is_zero, normal_form
+from exactlearn.numbers.polynomials import coefficients, is_zero, normal_form
 from exactlearn.numbers.quotients import is_arithmetic, leaves
 
 from .calculus.factorials import cancelled
@@ -49,6 +52,8 @@ def tidy(value: Basic, context: Context) -> Basic:
         resolved = unnested(resolved) if isinstance(resolved, Cases) and not sources(resolved) else resolved
         if resolved.has(*_INFINITIES):
             return _absorbed(resolved, context)
+        if (grouped := _by_logarithms(resolved)) is not None:
+            return grouped
         return cancelled(resolved) if _has_powers(resolved) else normal_form(resolved)
     return value
 
@@ -64,6 +69,18 @@ def unnested(table: Cases) -> Expr:
         )
         rows += [(value, And(event, further)) for value, further in pairs]
     return table if len(rows) == len(table.options) else Cases(rows)
+
+
+def _by_logarithms(value: Expr) -> Expr | None:
+    """One term for each logarithm of a variable: it may be infinite, and p*oo - oo has no value."""
+    logarithms = list(
+        ordered(leaf for leaf in leaves([value]) if isinstance(leaf, (log, Surprisal)) and sources(leaf))
+    )
+    if not (logarithms and (terms := coefficients(value, logarithms))):
+        return None
+    return Add(
+        *(normal_form(weight) * Mul(*map(Pow, logarithms, powers)) for powers, weight in terms.items())
+    )
 
 
 def _has_powers(value: Expr) -> bool:

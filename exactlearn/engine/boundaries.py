@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from sympy import And, Basic, Expr, MatrixBase, Not, Or, S, Tuple
+from sympy import And, Basic, Expr, MatrixBase, Not, Or, Pow, S, Tuple
 
 from exactlearn import decide
 from exactlearn.errors import InvalidModel, NoClosedForm, TooLarge, Undefined
@@ -24,7 +24,7 @@ from exactlearn.model.scope import sources, substitute
 from .agreement import unnested
 from .calculus.sites import BINDING
 from .piecewise import pinned, serves
-from .singularities import Case, Singularities, cases_without, parameters_of
+from .singularities import Case, Singularities, cases_without, edges, parameters_of
 
 if TYPE_CHECKING:
     from .search import Search
@@ -72,6 +72,10 @@ def _serves(general: Derivation, case: Case, special: Derivation) -> bool:
     if isinstance(formula, MatrixBase) and isinstance(special.value, MatrixBase):
         return serves(Tuple(*formula.flat()), dict(case.values), Tuple(*special.value.flat()))
     if _is_scalar(formula):
+        # At n = 1, b * b**(n - 2) cancels to 1, though as it stands it has no value at b = 0.
+        powers = (power for power in formula.atoms(Pow) if power.base.free_symbols and power.exp.free_symbols)
+        if any(case.at(power.exp).is_negative and case.at(power.base).is_zero is None for power in powers):
+            return False
         return serves(Tuple(formula), dict(case.values), Tuple(special.value))
     return bool(case.defined_at(formula) == special.value)
 
@@ -99,7 +103,7 @@ class Boundary:
 
     def needs_of_query(self) -> list[Basic]:
         """Where the operations around its nouns, and the bodies of its questions, have values."""
-        return [*self.search.domain, *self.singularities.needs([self.query], into_nouns=False)]
+        return [*self.search.domain, *self.singularities.needs([self.query], of="query")]
 
     def needs_of(self, values: Iterable[Basic]) -> list[Basic]:
         """Where the values, and the conditions that were found with them, have a meaning."""
@@ -116,8 +120,9 @@ class Boundary:
     def cases(self, needs: Iterable[Basic], known: Iterable[Basic]) -> list[Case]:
         """Where one of the needs fails, or one of those of a formula on the way."""
         steps = (step for found in self.search.found.values() for step in found.steps)
-        on_the_way = self.singularities.needs(side for step in steps for side in (step.left, step.right))
-        region = [*self.stated, *known]
+        sides = [self.query, *(side for step in steps for side in (step.left, step.right))]
+        on_the_way = self.singularities.needs(sides, of="step")
+        region = [*self.stated, *(need for need in known if not self.singularities.needs([need], of="step"))]
         wanted = (
             need for need in dict.fromkeys([*needs, *on_the_way]) if need.free_symbols <= self.parameters
         )
@@ -195,16 +200,20 @@ def _holds(case: Case, needs: list[Basic], boundary: Boundary) -> bool:
     return all(need is not None and boundary.assumed_in(case).truth(need) is not False for need in there)
 
 
-def in_only_case(query: Basic, search: Search, stated: Sequence[Basic], depth: int) -> Derivation | None:
-    """The derivation at the values to which the conditions confine some of the parameters, if they do."""
-    context = Context([*stated, *search.context.facts])
+def despite(
+    refusal: Undefined, query: Basic, search: Search, stated: Sequence[Basic], depth: int
+) -> Derivation:
+    """What does not exist in general may do so at the one value that the conditions leave, or at an edge."""
+    context, boundary = Context([*stated, *search.context.facts]), Boundary(query, search, stated)
     fixed = (pinned([condition], context) for condition in stated)
     case = Case(tuple(next((point for point in fixed if query.free_symbols & point.keys()), {}).items()))
-    if not case.values or (answer := _answer_in(case, Boundary(query, search, stated), depth)) is None:
-        return None
-    step = Step(query, "=", answer.value, ByBoundary((case,)), premises=(within(answer, [case.event]),))
-    conditions = Context([*stated, *context.facts, *answer.conditions])
-    return Derivation(query, (step,), answer.value, conditions.conditions + conditions.facts)
+    if case.values and (answer := _answer_in(case, boundary, depth)):
+        step = Step(query, "=", answer.value, ByBoundary((case,)), premises=(within(answer, [case.event]),))
+        conditions = Context([*stated, *context.facts, *answer.conditions])
+        return Derivation(query, (step,), answer.value, conditions.conditions + conditions.facts)
+    if not depth and (edge := next((c for c in edges(stated) if _answer_in(c, boundary, depth)), None)):
+        raise Undefined(f"{refusal}. It does exist where {edge.event}: to ask there, pass that as assuming=")
+    raise refusal
 
 
 def _answer_in(case: Case, boundary: Boundary, depth: int) -> Derivation | None:

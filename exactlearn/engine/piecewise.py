@@ -150,6 +150,14 @@ def described(claims: tuple[Basic, ...], context: Context) -> Basic:
     return And(*kept)
 
 
+def where(condition: Basic, context: Context) -> Basic:
+    """The condition, in comparisons that hold no cases."""
+    if not condition.has(Cases, Indicator):
+        return condition
+    rows = rows_of(Tuple(Indicator(condition)), context)
+    return Or(*(described(row.path, context) for row in rows if row.values[0] == 1))
+
+
 def table_of(rows: list[tuple[Row, Expr]], context: Context) -> Expr:
     """One value for each row, as cases. Zero, or else the last value, is what holds otherwise."""
     points = [

@@ -16,7 +16,7 @@ from exactlearn.model.queries import Binder
 from exactlearn.model.scope import is_undefined
 
 from . import calculus
-from .boundaries import completed, in_only_case
+from .boundaries import completed, despite
 from .rules import BEFORE_PARTS, ON_PLAIN_EXPRESSIONS, WITH_PARTS_KNOWN
 from .rules.base import Move
 from .rules.substitution import Arithmetic, Substitute
@@ -51,10 +51,8 @@ class Search:
         try:
             general = self.derive(query, tidied=True)
             check_answer(query, general.value, self)
-        except Undefined:  # but perhaps not at the one value that the conditions leave
-            if (only := in_only_case(query, self, stated, depth)) is None:
-                raise
-            return replace(only, decimals=decimals)
+        except Undefined as refusal:
+            return replace(despite(refusal, query, self, stated, depth), decimals=decimals)
         general = replace(general, conditions=context.conditions + context.facts, decimals=decimals)
         derivation = completed(general, self, stated, depth)
         if derivation.conditions != stated + context.facts:

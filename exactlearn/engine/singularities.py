@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from typing import Literal
 
 import sympy
 from sympy import And, Basic, Eq, Expr, Ge, Gt, Indexed, Mul, Ne, Not, Or, S, Symbol
@@ -61,10 +62,14 @@ def parameters_of(query: Basic) -> set[Basic]:
     return {symbol for symbol in query.free_symbols if isinstance(symbol, (Symbol, Indexed))}
 
 
-def _factors(expr: Expr) -> list[Expr]:
-    """Those of its factors that make it vanish where they do."""
+def _factors(expr: Expr, surely: bool = False) -> list[Expr]:
+    """Those of its factors that may, or surely do, make it vanish where they do."""
     powers = (factor.as_base_exp() for factor in Mul.make_args(normal_form(expr)))
-    return [base for base, power in powers if base.free_symbols and not power.is_negative]
+    return [
+        b
+        for b, power in powers
+        if b.free_symbols and (power.is_positive if surely else not power.is_negative)
+    ]
 
 
 class Singularities:
@@ -77,10 +82,11 @@ class Singularities:
         strict = (c for c in context.conditions if getattr(c, "rel_op", "") in ("<", ">", "!="))
         gaps = (c.lhs - c.rhs for c in strict if not c.has(S.Infinity, S.NegativeInfinity))
         self.granted: dict[Basic, bool] = {
-            Ne(factor, 0, evaluate=False): True for gap in gaps for factor in _factors(gap)
+            Ne(factor, 0, evaluate=False): True for gap in gaps for factor in _factors(gap, surely=True)
         }
 
-    def needs(self, exprs: Iterable[Basic], into_nouns: bool = True) -> list[Basic]:
+    def needs(self, exprs: Iterable[Basic], of: Literal["query", "value", "step"] = "value") -> list[Basic]:
+        """In a query, log(0) is -oo. In a step, any infinity counts, since a later step may lose it."""
         found: dict[Basic, None] = {}
         seen: set[tuple[Basic, Guards]] = set()
         pending: list[tuple[Basic, Guards]] = [(expr, ()) for expr in exprs]
@@ -89,11 +95,11 @@ class Singularities:
             if not expr.args or item in seen or isinstance(expr, Source) or indices_of(expr):
                 continue
             seen.add(item)
-            for need in self._own(expr):
+            for need in self._own(expr, of):
                 if not self._holds(need):
                     escapes = (Not(event) if is_so else event for event, is_so in guards)
                     found[Or(*escapes, need)] = None
-            pending.extend(self._parts(expr, guards) if into_nouns or not isinstance(expr, Noun) else ())
+            pending.extend(self._parts(expr, guards) if of != "query" or not isinstance(expr, Noun) else ())
         return [need for need in found if not self._holds(need)]
 
     def _holds(self, need: Basic) -> bool:
@@ -118,10 +124,12 @@ class Singularities:
         inside = (*guards, *(guard for event in events for guard in self._held(event)))
         yield from ((arg, guards if isinstance(arg, Indicator) else inside) for arg in expr.args)
 
-    def _own(self, expr: Basic) -> Iterator[Basic]:
+    def _own(self, expr: Basic, of: str) -> Iterator[Basic]:
         """What the outermost operation needs of its argument."""
         if isinstance(expr, Cases) and expr.events()[-1] is not S.true and self._is_parametric(expr.args[0]):
             yield Or(*expr.events())
+        if of == "step" and isinstance(expr, (sympy.erfinv, sympy.atanh)) and self._is_parametric(expr):
+            yield from (Ne(expr.args[0], end) for end in (-1, 1))
         if expr.is_Pow:
             if (expr.exp.is_integer and expr.exp.is_nonnegative) or expr.is_Matrix:
                 return
@@ -141,11 +149,18 @@ class Singularities:
             yield Ge(argument, 0, evaluate=False)
         if isinstance(expr, Surprisal):
             yield argument <= 1
-        exponent = expr.exp if expr.is_Pow else S.NegativeOne
+        exponent = expr.exp if expr.is_Pow else S.Zero if of == "query" else S.NegativeOne
         for factor in () if exponent.is_nonnegative else _factors(argument):
             need = Ne(factor, 0, evaluate=False)
             may_spare = not self._holds(need) and self._is_parametric(exponent)
             yield Or(need, exponent >= 0) if may_spare else need
+
+
+def edges(conditions: Iterable[Basic]) -> list[Case]:
+    """The cases in which a condition such as p <= 1 only just holds."""
+    closed = (condition for condition in conditions if getattr(condition, "rel_op", "") in ("<=", ">="))
+    points = (solved(Eq(*condition.args, evaluate=False)) for condition in closed)
+    return [Case(tuple(point.items())) for point in points if point][:_MOST_POINTS]
 
 
 def cases_without(need: Basic, conditions: Iterable[Basic]) -> list[Case]:

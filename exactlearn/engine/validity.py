@@ -15,9 +15,9 @@ from sympy import (
     Expr,
     Indexed,
     Lambda,
+    Limit,
     Mod,
     Not,
-    Or,
     Pow,
     Product,
     S,
@@ -43,7 +43,7 @@ from exactlearn.model.statistics import Draw, Ranked, Statistic
 from exactlearn.model.supports import surely
 from exactlearn.model.variables import Seal
 
-from .piecewise import described, flattened, rows_of
+from .piecewise import flattened, where
 from .rules.base import all_listable
 from .rules.calculus import written_out
 from .rules.conditioning import event_of, knowns
@@ -82,7 +82,7 @@ def _model_parts(query: Basic) -> Iterator[Basic]:
         elif isinstance(expr, Mixture):  # it states its components' requirements, where they have weight
             pending += [*expr.args[0], *(arg for law in expr.args[1] for arg in _inside_law(law))]
         elif has_indexed_nouns(expr):  # its terms are checked where their range is known
-            pending.append(expr.limits[-1])
+            pending.append(expr.args[2 if isinstance(expr, Limit) else -1])
         elif isinstance(expr, Subs):
             pending.append(expr.point)
         elif not isinstance(expr, Lambda):
@@ -124,13 +124,6 @@ def _holds_at_every_value(condition: Basic) -> bool:
         return False
 
 
-def _without_cases(condition: Basic, context: Context) -> Basic:
-    if not condition.has(Cases, Indicator):
-        return condition
-    rows = rows_of(Tuple(Indicator(condition)), context)
-    return Or(*(described(row.path, context) for row in rows if row.values[0] == 1))
-
-
 def _require(law: Basic, condition: Basic, complaint: str, search: Search) -> None:
     if _holds_on_every_branch(condition):
         return
@@ -148,7 +141,7 @@ def _require(law: Basic, condition: Basic, complaint: str, search: Search) -> No
                 "write the parameter so that this plainly holds"
             ) from None
     for outcome in outcomes:
-        if (outcome := _without_cases(outcome, search.context)) is S.false:
+        if (outcome := where(outcome, search.context)) is S.false:
             problem = "does not make sense at every outcome" if sources(law) else "does not make sense"
             raise InvalidModel(f"{law} {problem}: {complaint}")
         search.context.require(outcome)
@@ -193,7 +186,7 @@ def check_defined(question: Binder, search: Search) -> None:
         return
     try:
         chance = search.value(question.ask(Iterated, Indicator(And(Not(defined), event_of(question))), []))
-        never = _without_cases(Eq(chance, 0), context)
+        never = where(Eq(chance, 0), context)
     except (NoClosedForm, TooLarge):
         return
     if context.grants(never):
@@ -244,8 +237,8 @@ def check_answer(query: Basic, value: Basic, search: Search) -> None:
     for cases in tables:
         for event, option in zip(*cases.args, strict=True):
             if is_undefined(option):
-                where = "in the remaining cases" if event is S.true else f"where {event}"
-                raise Undefined(f"the quantity does not exist {where}: rule that out with assuming=")
+                place = "in the remaining cases" if event is S.true else f"where {event}"
+                raise Undefined(f"the quantity does not exist {place}: rule that out with assuming=")
     for selector in value.atoms(Select) if sources(value) else ():
         index, keys = selector.args[:2]
         for chosen in _values(index, search) if sources(index) else ():

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import ClassVar
 
-from sympy import Add, And, Basic, Expr, Le, Mul, Ne, Piecewise, S, Tuple
+from sympy import Add, And, Basic, Expr, Le, Mul, Ne, Piecewise, S, Tuple, log
 
 from .branching import Branching, Cases
 from .context import Context
@@ -154,6 +154,14 @@ def without_cancelling(expr: Basic, values: Mapping[Basic, Basic]) -> Basic:
 
 
 def is_misjudged(first: Basic, second: Basic) -> bool:
-    """Whether SymPy, comparing the two, could cancel a partial term or take a noun to be finite."""
-    ones, others = partial_terms(first), partial_terms(second)
-    return not ones.isdisjoint(others) or any(term.has(Noun) for term in ones | others)
+    """Whether SymPy, comparing the two, could cancel a partial term or take an infinite one to be finite."""
+    return any(partial_terms(side) or _hides_infinity(side) for side in (first, second))
+
+
+@lru_cache(_REMEMBERED)
+def _hides_infinity(expr: Basic) -> bool:
+    if isinstance(expr, log) and expr.has(Branching):
+        return True
+    if isinstance(expr, Branching):
+        return bool(expr.options.has(S.Infinity, S.NegativeInfinity))
+    return not isinstance(expr, Noun) and any(_hides_infinity(a) for a in expr.args if isinstance(a, Basic))

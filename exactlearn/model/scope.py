@@ -15,6 +15,7 @@ from sympy import (
     Abs,
     And,
     Basic,
+    Contains,
     Derivative,
     Dummy,
     Eq,
@@ -25,6 +26,7 @@ from sympy import (
     Mul,
     Or,
     S,
+    Set,
     Subs,
     Tuple,
     log,
@@ -36,7 +38,7 @@ from sympy.core.relational import Relational
 from exactlearn.errors import InvalidModel, Undefined
 from exactlearn.numbers.growth import check_growth
 
-from .branching import Cases, Indicator
+from .branching import Branching, Cases, Indicator
 from .building import absolute_value, comparison, sorted_conjunction
 from .node import Node
 
@@ -319,6 +321,14 @@ def rebuilt(expr: Basic, args: list[Basic]) -> Basic:
         return expr.assemble(*args)
     if isinstance(expr, log) and args[0] is S.Zero:
         return S.NegativeInfinity
+    if isinstance(expr, (Set, Contains)) and (table := next(filter(_is_table_of_sets, args), None)):
+        options = [
+            rebuilt(expr, [option if arg is table else arg for arg in args]) for option in table.options
+        ]
+        by_cases = table.with_options(
+            map(Indicator.assemble, options) if isinstance(expr, Contains) else options
+        )
+        return Eq(by_cases, 1, evaluate=False) if isinstance(expr, Contains) else by_cases
     # SymPy gives sign(1/0) a size, raises at 1 % 0, and writes 0**-k as zoo**k.
     if expr.is_Function and (S.ComplexInfinity in args or (isinstance(expr, Mod) and args[1] is S.Zero)):
         return S.NaN
@@ -338,6 +348,12 @@ def rebuilt(expr: Basic, args: list[Basic]) -> Basic:
             return Cases([(Mul(*rest), And(*(guard.args[0] for guard in guards))), (S.Zero, S.true)])
     check_growth(expr.func, args)
     return expr.func(*args)
+
+
+def _is_table_of_sets(expr: Basic) -> bool:
+    return isinstance(expr, Branching) and any(
+        isinstance(o, Set) or _is_table_of_sets(o) for o in expr.options
+    )
 
 
 def is_undefined(value: Basic) -> bool:

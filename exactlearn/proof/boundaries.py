@@ -9,7 +9,7 @@ from sympy import Basic, Not, S
 
 from exactlearn.engine.boundaries import DEEPEST, Boundary
 from exactlearn.engine.search import Search
-from exactlearn.engine.singularities import Case, parameters_of
+from exactlearn.engine.singularities import Case, edges, parameters_of
 from exactlearn.errors import InvalidModel, Undefined
 from exactlearn.model.context import Context
 from exactlearn.model.derivation import Rule, Step
@@ -81,6 +81,15 @@ def extended(general: Verdict, search: Search, stated: Sequence[Basic], depth: i
         )
     context = boundary.conditions(needs, answers, undefined)
     return proved(boundary.joined(general.derivation, answers, context))
+
+
+def at_edges(refusal: Undefined, boundary: Boundary, depth: int, prove: Prove) -> Verdict:
+    """The verdict on a claim that has no meaning in general, but may have one at p = 0 or the like."""
+    verdicts = {case: _verdict_in(case, boundary, depth, prove) for case in edges(boundary.stated)}
+    for case, verdict in verdicts.items():
+        if verdict is not None and verdict.status == "refuted":
+            return _refuted(case, verdict, boundary)
+    raise refusal
 
 
 def _verdict_in(case: Case, boundary: Boundary, depth: int, prove: Prove) -> Verdict | None:

@@ -7,16 +7,17 @@ from typing import Any
 
 from sympy import Basic
 
+from exactlearn.engine.boundaries import DEEPEST, Boundary
 from exactlearn.engine.guard import guarded
 from exactlearn.engine.search import Search
 from exactlearn.engine.validity import check_consistent, check_samples, require_valid
 from exactlearn.engine.verbs import read_assumptions
-from exactlearn.errors import InternalError, NoClosedForm, TooLarge
+from exactlearn.errors import InternalError, NoClosedForm, TooLarge, Undefined
 from exactlearn.model.context import Context
 from exactlearn.model.reading import read_event
 
 from . import general, matrices, measurability, parameters, sigma
-from .boundaries import extended
+from .boundaries import at_edges, extended
 from .verdict import Verdict, unknown
 
 # Each gives None for a claim that is not of its kind.
@@ -72,7 +73,12 @@ def _verdict(claim: Basic, search: Search, depth: int) -> Verdict:
     decimals = require_valid(claim, search)
     check_consistent(context)
     stated = context.conditions
-    verdict = Prover(search).prove(claim)
+    try:
+        verdict = Prover(search).prove(claim)
+    except Undefined as refusal:
+        if depth >= DEEPEST:
+            raise
+        return at_edges(refusal, Boundary(claim, search, stated), depth, _verdict)
     if verdict.derivation is not None:
         derivation = replace(
             verdict.derivation, conditions=context.conditions + context.facts, decimals=decimals

@@ -3,7 +3,21 @@
 from itertools import product
 
 import pytest
-from sympy import Eq, IndexedBase, Lambda, Ne, Piecewise, Symbol, log, oo, simplify, sqrt, symbols
+from sympy import (
+    Contains,
+    Eq,
+    IndexedBase,
+    Lambda,
+    Ne,
+    Piecewise,
+    Symbol,
+    exp,
+    log,
+    oo,
+    simplify,
+    sqrt,
+    symbols,
+)
 from sympy import Rational as R
 
 import exactlearn as el
@@ -44,6 +58,10 @@ QUESTIONS = [
     (Piecewise((E(D, given=B == 1), P(B == 1) > 0), (0, True)), None),
     (Indicator(a < 2) * E(U, given=a < 2 * U), None),
     (Law(a * Z), Eq(a, 0)),
+    (E(COUNT**2 * a**COUNT), None),
+    (E(-log(B * C)), None),
+    (E(E(-log(B + C), given=C)), None),
+    (el.Normal(1, std=1).quantile(q) - el.Normal(0, std=1).quantile(q), None),
 ]
 
 
@@ -60,7 +78,7 @@ def test_a_formula_is_the_answer_for_those_numbers(query, left_out):
             assert not is_covered, point
             continue
         assert is_covered or (left_out is not None and left_out.subs(point)), point
-        found = general.value.subs(point) if is_covered else wanted
+        found = general.value.subs(point, simultaneous=True) if is_covered else wanted
         assert found == wanted or simplify(found - wanted) == 0, point
 
 
@@ -79,6 +97,12 @@ def test_the_values_at_boundaries():
         (Eq(P(a * U < b * V) + P(b * V < a * U), 1), None, Eq(a, 0) & Eq(b, 0)),
         (el.KL(el.Bernoulli("1/2"), el.Bernoulli(q)) < oo, [q >= 0, q <= 1], Eq(q, 0) | Eq(q, 1)),
         (Ne(Law(a * Z), el.Dirac(0)), None, Eq(a, 0)),
+        (exp(-E(U**a)) > 0, None, a <= -1),
+        (el.Normal(0, std=1).quantile(q) < oo, None, Eq(q, 1)),
+        (log(E(B)) > -oo, None, Eq(p, 0)),
+        (-log(P(a > U)) < oo, None, a <= 0),
+        (E(1 / B) > 1, None, Eq(p, 1)),
+        (Contains(0, el.BayesActions(el.Bernoulli(p), el.absolute)), None, p > R(1, 2)),
         (Piecewise((E(U, given=a < U), a < 1), (0, True)) > 0, None, a >= 1),
     ],
     ids=str,

@@ -1,7 +1,7 @@
 """Conditions of probability 0, and questions that exist although a part of them seems not to."""
 
 import pytest
-from sympy import Eq, Max, Piecewise, Symbol, erfinv, exp, log, sign, sqrt
+from sympy import Eq, Max, Piecewise, Symbol, erfinv, exp, log, oo, sign, sqrt
 from sympy import Rational as R
 
 import exactlearn as el
@@ -38,12 +38,15 @@ COUNT = rv("N", el.Binomial(n, p))
         (Indicator(P(D > 6) > 0) * E(D, given=D > 6), 0),
         (E(rv("Y", el.Normal(el.Normal(0, std=1).quantile(0.95), std=1))), sqrt(2) * erfinv(R(9, 10))),
         (P(X + D > X + 3), HALF),
+        (P(exp(Sample(B, 2).sum(log(B))) > 0), R(1, 4)),
+        (P(exp(-E(B / U, given=B)) > 0), HALF),
+        (P(Eq(log(B), -oo)), HALF),
     ],
     ids=str,
 )
 def test_values(query, value):
     steps = derive(query)
-    assert steps.value == value and steps.verify()
+    assert steps.value == value and steps.verify() and steps.latex()
 
 
 def test_hard_questions_are_refused_and_do_not_fail():
@@ -66,3 +69,8 @@ def test_an_impossible_law_is_still_refused():
             build()
     with pytest.raises(el.Undefined):
         exact(E(1 / Z, given=Eq(Z, 0)))
+
+
+def test_a_refusal_names_an_edge_at_which_the_quantity_exists():
+    with pytest.raises(el.Undefined, match=r"does exist where Eq\(p, 0\)"):
+        exact(E(rv("M", el.Mixture([(p, el.Cauchy(0, 1)), (1 - p, el.Dirac(3))]))))

@@ -57,6 +57,8 @@ def measured(variable):
         (E(Limit(Indicator(1 / x < U), x, oo)), 1),
         (Integral(E(U, given=x < U), (x, 0, 1)) + x, x + R(3, 4)),
         (Integral(E(B), (p, 0, 1)), R(1, 2)),
+        (Limit(P(rv("X", el.Binomial(n, 3 / n)) == 0), n, oo), exp(-3)),
+        (Limit(E(U, given=x < U), x, 1), 1),
         (Sum(E(Sample(Z, k).variance(Z, ddof=1)), (k, 2, n)), n - 1),
         (Sum(P(k <= D), (k, 0, oo)), R(9, 2)),
     ],
@@ -78,6 +80,13 @@ def test_each_term_must_exist():
     for query in (Integral(E(B), (p, 0, 2)), Sum(E(Sample(Z, k).variance(Z, ddof=1)), (k, 1, n))):
         with pytest.raises(el.ExactLearnError, match="narrow its range"):
             exact(query)
+
+
+def test_a_limit_needs_a_model_near_its_point():
+    for query in (Limit(E(B), p, 2), Limit(E(U, given=x < U), x, oo), Limit(E(B), p, 0, "-")):
+        with pytest.raises(el.Undefined, match="near that point"):
+            exact(query)
+    assert not prove(Limit(E(B), p, 0) + p >= 0)
 
 
 def test_a_variable_that_changes_with_the_index_is_not_held_fixed():

@@ -143,6 +143,8 @@ def limit(expr: Expr, variable: Expr, point: Expr, direction: str, context: Cont
 
 def evaluated(problem: Expr, context: Context, absolutely: bool = False) -> Result:
     """The value of one of SymPy's unevaluated operations, over one variable."""
+    if problem is S.NaN:  # as SymPy writes an integral of NaN
+        raise Undefined("what is averaged has no value at any outcome")
     if isinstance(problem, Limit):
         body, variable, point, direction = problem.args
         return limit(body, variable, point, str(direction), context)

@@ -33,6 +33,7 @@ from sympy import (
 )
 from sympy.core.relational import Relational
 
+from exactlearn.errors import NoClosedForm
 from exactlearn.model.branching import Branching, Cases, Indicator, Minimum
 from exactlearn.model.scope import substitute
 from exactlearn.numbers.polynomials import normal_form
@@ -94,6 +95,8 @@ def first_kink(expr: Basic, x: Expr, deciding: bool = False) -> Kink | None:
         if kink := first_kink(arg, x, deciding and not isinstance(expr, Relational)):
             return kink
     if isinstance(expr, Relational) and any(map(is_infinite, expr.args)):
+        if any(side.has(S.Infinity, S.NegativeInfinity) and not is_infinite(side) for side in expr.args):
+            raise NoClosedForm(f"no rule tells where {expr}")
         finite = expr.func(*(side if is_infinite(side) else S.Zero for side in expr.args))
         return Kink(expr, S.One, lambda _: finite)
     if isinstance(expr, Relational):

@@ -24,6 +24,7 @@ from ..agreement import agree, tidy
 from ..finite.extremes import mean_of_extreme
 from ..finite.table import Table, weighted_sum
 from ..finite.tabulate import mean_or_table, tabulate
+from ..piecewise import rows_of
 from .base import Move, all_listable, integrand
 from .conditioning import event_of, impossible, is_possible, knowns, require_possible
 from .iterated import Near
@@ -83,7 +84,13 @@ class Enumeration(Move):
         if not isinstance(question, self.applies_to) or question.given:
             return False
         rows = _plain_rows([integrand(question)], question)
-        return agree(weighted_sum((value, mass) for (value,), mass in rows), step.right, context)
+        mean = weighted_sum((value, mass) for (value,), mass in rows)
+        if mean.has(S.Infinity, S.NegativeInfinity):  # where it is infinite can be said in many ways
+            cases = rows_of(Tuple(tidy(mean, context), step.right), context)
+            return all(
+                agree(c.values[0], c.values[1], Context([*context.conditions, *c.path])) for c in cases
+            )
+        return agree(mean, step.right, context)
 
 
 class ManyForms(Enumeration):

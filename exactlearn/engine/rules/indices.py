@@ -3,12 +3,32 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from sympy import And, Basic, Derivative, Dummy, Expr, Integral, Ne, Or, Product, S, Subs, Sum, Symbol, Tuple
+from sympy import (
+    And,
+    Basic,
+    Contains,
+    Derivative,
+    Dummy,
+    Eq,
+    Expr,
+    Integral,
+    Limit,
+    Ne,
+    Or,
+    Product,
+    S,
+    Subs,
+    Sum,
+    Symbol,
+    Tuple,
+)
 from sympy.core.relational import Relational
 
-from exactlearn.errors import NoClosedForm
+from exactlearn.errors import NoClosedForm, Undefined
+from exactlearn.model.branching import Indicator
 from exactlearn.model.context import Context
 from exactlearn.model.derivation import Step
 from exactlearn.model.laws.formulas import line
@@ -17,7 +37,9 @@ from exactlearn.model.queries import Binder
 from exactlearn.model.scope import indices_of, sources, substitute
 
 from ..boundaries import within
+from ..calculus.entries import limit
 from ..calculus.sites import BINDING, peeled, range_of
+from ..piecewise import where
 from .base import Move, all_listable
 from .substitution import Substitute, inner_nouns, outermost
 
@@ -28,8 +50,8 @@ _OPERATIONS = (*BINDING, Derivative, Subs)
 
 
 def has_indexed_nouns(expr: Basic) -> bool:
-    """Whether it is a sum, product or integral with a noun that depends on its index."""
-    if not isinstance(expr, (Sum, Product, Integral)):
+    """Whether it is a sum, product, integral or limit with a noun that depends on its index."""
+    if not isinstance(expr, BINDING):
         return False
     return any(not noun.free_symbols.isdisjoint(indices_of(expr)) for noun in inner_nouns(expr))
 
@@ -70,6 +92,35 @@ class _Term:
         return self.operation.func(body, (self.index, *self.ends))
 
 
+class _Approach(_Term):
+    """The body of a limit, which must exist close to the point. With no side named, either will do."""
+
+    def __init__(self, operation: Limit, context: Context) -> None:
+        body, index, self.point, direction = operation.args
+        self.operation, self.index, self.range, self.direction = operation, index, [], str(direction)
+        if index in Tuple(self.point, *context.conditions, *context.facts).free_symbols:
+            self.index = Dummy(index.name, dummy_index=6 * 10**6, **index.assumptions0)
+        self.body = substitute(body, {index: self.index})
+        self.context = Context([*context.conditions, *context.facts])
+
+    def needs(self, conditions: tuple[Basic, ...]) -> Iterator[Basic]:
+        open_ = [condition for condition in conditions if not self.context.grants(condition)]
+        yield from (condition for condition in open_ if self.index not in condition.free_symbols)
+        near = [c for c in open_ if self.index in c.free_symbols and not isinstance(c, Contains)]
+        for direction in (self.direction, *(() if self.direction == "-" else "+-")) if near else ():
+            with suppress(Undefined):
+                chance = limit(Indicator(And(*near)), self.index, self.point, direction, self.context).value
+                if chance != 0:
+                    self.direction = direction
+                    yield where(Eq(chance, 1), self.context)
+                    return
+        if near:
+            raise Undefined(f"{self.operation} does not exist: near that point it is false that {And(*near)}")
+
+    def with_body(self, body: Basic) -> Expr:
+        return Limit(body, self.index, self.point, self.direction)
+
+
 class TermByTerm(Move):
     """Equals may replace equals under a sum or an integral, if they are equal all along its range."""
 
@@ -81,7 +132,8 @@ class TermByTerm(Move):
         if isinstance(expr, Binder) or not expr.has(*BINDING):
             return None
         operations = [expr] if isinstance(expr, BINDING) else outermost(expr, BINDING)
-        return next((_Term(each, context) for each in operations if has_indexed_nouns(each)), None)
+        operation = next(filter(has_indexed_nouns, operations), None)
+        return operation and (_Approach if isinstance(operation, Limit) else _Term)(operation, context)
 
     @classmethod
     def attempt(cls, expr: Basic, search: Search) -> Step | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from math import prod
 
-from sympy import Add, Basic, Mul, Pow, S, Symbol
+from sympy import Add, Basic, Mul, Pow, S, Symbol, sift
 
 from exactlearn.errors import Undefined
 from exactlearn.model.branching import Indicator
@@ -103,10 +103,6 @@ def show_outcomes(question: Binder, values: int) -> Working:
 
 def _guard(body: Basic, values: dict[Basic, Basic]) -> Basic:
     """The integrand with its indicator factors worked out at one outcome."""
-    factors = Mul.make_args(body)
-    guards = [substitute(factor, values) for factor in factors if isinstance(factor, Indicator)]
-    if S.Zero in guards:
-        return S.Zero
-    return (
-        Mul(*guards, *(factor for factor in factors if not isinstance(factor, Indicator))) if guards else body
-    )
+    guards, rest = sift(Mul.make_args(body), lambda factor: isinstance(factor, Indicator), binary=True)
+    held = substitute(Mul(*guards), values)
+    return held if held is S.Zero else held * Mul(*rest)

@@ -5,16 +5,19 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from sympy import And, Basic, Eq, Equivalent, Expr, Implies, Not, Or, S, Symbol, Tuple
+from sympy import And, Basic, Eq, Equivalent, Expr, Implies, Ne, Not, Or, S, Symbol, Tuple, log, ordered
+from sympy.core.relational import Relational
 from sympy.logic.boolalg import BooleanFunction
 
 from exactlearn import decide
 from exactlearn.decide.cases import cases
 from exactlearn.decide.domains import domain
 from exactlearn.decide.evaluation import as_value, holds, value_at
-from exactlearn.decide.logic import atoms, conjuncts, is_comparison, reduced
+from exactlearn.decide.logic import INFINITIES, atoms, conjuncts, is_comparison, reduced
 from exactlearn.decide.regions import Region
 from exactlearn.decide.unknowns import unknowns
+from exactlearn.errors import Undefined
+from exactlearn.model.branching import Cases
 from exactlearn.model.context import Context
 from exactlearn.model.derivation import Rule, Step
 from exactlearn.model.queries import Probability
@@ -88,15 +91,41 @@ class ByCases(Proves):
         return found is not None and all(has_proof(step, where(c, (*own, *more))) for c, more in found)
 
 
+def _infinities_apart(claim: Basic) -> Basic:
+    """A case for each infinite value inside an operation, which the solver would take for undefined."""
+    sides = (side for relation in claim.atoms(Relational) for side in relation.args)
+    tables = Tuple(*(side for side in sides if not isinstance(side, Cases))).atoms(Cases)
+    in_logarithms = Tuple(*claim.atoms(log)).atoms(Cases)
+    found = (
+        (table, place)
+        for table in ordered(tables)
+        for place, option in enumerate(table.options)
+        if option in INFINITIES or (option is S.Zero and table in in_logarithms)
+    )
+    table, place = next(found, (None, 0))
+    if table is None:
+        return claim
+    taken = And(table.events()[place], *map(Not, table.events()[:place]))
+    finite = table.with_options(S.One if i == place else option for i, option in enumerate(table.options))
+    try:
+        there = _infinities_apart(substitute(claim, {table: table.options[place]}))
+    except Undefined:
+        there = S.true  # nothing is claimed where it has no meaning
+    return And(Or(Not(taken), there), Or(taken, _infinities_apart(substitute(claim, {table: finite}))))
+
+
 def with_values(claim: Basic, values: Mapping[Basic, Basic]) -> Basic:
     """The claim after substitution, still made only where a denominator that has cancelled is not zero."""
-    filled = substitute(claim, values)
+    filled = _infinities_apart(substitute(claim, values))
     before, after = (
         domain(side for atom in atoms(reduced(form)) if is_comparison(atom) for side in atom.args)
         for form in (claim, filled)
     )
     needs = (need.func(substitute(need.lhs, values), 0, evaluate=False) for need in before)
-    lost = [need for need in needs if need not in after and need.func(*need.args) is not S.true]
+    closed = (
+        need if isinstance(need, Ne) else need.weak for need in needs if need not in after
+    )  # log(0) is -oo
+    lost = [need for need in closed if need.func(*need.args) is not S.true]
     return filled if filled is S.true else where(filled, lost)
 
 
