@@ -211,7 +211,15 @@ def despite(
         step = Step(query, "=", answer.value, ByBoundary((case,)), premises=(within(answer, [case.event]),))
         conditions = Context([*stated, *context.facts, *answer.conditions])
         return Derivation(query, (step,), answer.value, conditions.conditions + conditions.facts)
-    if not depth and (edge := next((c for c in edges(stated) if _answer_in(c, boundary, depth)), None)):
+    if (
+        not depth
+        and "assuming=" not in str(refusal)
+        and (
+            edge := next(
+                (c for c in edges(stated, boundary.parameters) if _answer_in(c, boundary, depth)), None
+            )
+        )
+    ):
         raise Undefined(f"{refusal}. It does exist where {edge.event}: to ask there, pass that as assuming=")
     raise refusal
 

@@ -14,6 +14,7 @@ from exactlearn.errors import NoClosedForm, Undefined
 from exactlearn.model.branching import Branching, Cases, Indicator, Minimum, Select
 from exactlearn.model.cancellation import Cancelled
 from exactlearn.model.context import Context
+from exactlearn.model.extended_reals import is_undefined
 from exactlearn.model.function_classes import MemberValue, Supremum
 from exactlearn.model.laws.arbitrary import Arbitrary
 from exactlearn.model.laws.base import Distribution
@@ -21,7 +22,7 @@ from exactlearn.model.likeness import same
 from exactlearn.model.named import Computed, Defined
 from exactlearn.model.queries import Binder, Covariance, Expectation, Known, Probability, Variance
 from exactlearn.model.reading import is_event
-from exactlearn.model.scope import as_written, is_undefined, lineage, sources
+from exactlearn.model.scope import as_written, lineage, sources
 from exactlearn.model.statistics import Draw, SampleProduct, Statistic
 from exactlearn.model.supports import coordinate_values, surely
 from exactlearn.model.unknown_functions import Borel, Bounded

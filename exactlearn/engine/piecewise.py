@@ -11,7 +11,8 @@ from sympy.core.relational import Relational
 from exactlearn.errors import NoClosedForm, Undefined
 from exactlearn.model.branching import Cases, Indicator
 from exactlearn.model.context import Context
-from exactlearn.model.scope import is_undefined, substitute
+from exactlearn.model.extended_reals import is_undefined
+from exactlearn.model.scope import substitute
 from exactlearn.numbers.polynomials import coefficients, is_zero
 
 from .agreement import tidy

@@ -11,16 +11,17 @@ from sympy import Basic, Expr, S
 from exactlearn.errors import NoClosedForm, Undefined
 from exactlearn.model.context import Context
 from exactlearn.model.derivation import Derivation, Step
+from exactlearn.model.extended_reals import is_undefined
 from exactlearn.model.node import Noun
 from exactlearn.model.queries import Binder
-from exactlearn.model.scope import is_undefined
 
 from . import calculus
 from .boundaries import completed, despite
+from .existence import check_answer, check_defined
 from .rules import BEFORE_PARTS, ON_PLAIN_EXPRESSIONS, WITH_PARTS_KNOWN
 from .rules.base import Move
-from .rules.substitution import Arithmetic, Substitute
-from .validity import check_answer, check_consistent, check_defined, require_valid
+from .rules.substitution import Arithmetic, Substitute, inner_nouns
+from .validity import check_consistent, require_valid
 
 
 class Search:
@@ -50,7 +51,9 @@ class Search:
         stated = context.conditions
         try:
             general = self.derive(query, tidied=True)
-            check_answer(query, general.value, self)
+            parts = (self.found[noun].value for noun in inner_nouns(query) if noun in self.found)
+            for value in (general.value, *(() if isinstance(query, Noun) else parts)):  # 0 * a part hides it
+                check_answer(query, value, self)
         except Undefined as refusal:
             return replace(despite(refusal, query, self, stated, depth), decimals=decimals)
         general = replace(general, conditions=context.conditions + context.facts, decimals=decimals)

@@ -156,11 +156,12 @@ class Singularities:
             yield Or(need, exponent >= 0) if may_spare else need
 
 
-def edges(conditions: Iterable[Basic]) -> list[Case]:
-    """The cases in which a condition such as p <= 1 only just holds."""
+def edges(conditions: Iterable[Basic], parameters: Iterable[Basic]) -> list[Case]:
+    """The cases in which a condition such as p <= 1 only just holds, or a parameter is 0."""
     closed = (condition for condition in conditions if getattr(condition, "rel_op", "") in ("<=", ">="))
-    points = (solved(Eq(*condition.args, evaluate=False)) for condition in closed)
-    return [Case(tuple(point.items())) for point in points if point][:_MOST_POINTS]
+    points = [solved(Eq(*condition.args, evaluate=False)) for condition in closed]
+    points += [{symbol: S.Zero} for symbol in sorted(parameters, key=str) if symbol.is_zero is None]
+    return list(dict.fromkeys(Case(tuple(point.items())) for point in points if point))[:_MOST_POINTS]
 
 
 def cases_without(need: Basic, conditions: Iterable[Basic]) -> list[Case]:

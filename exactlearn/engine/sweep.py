@@ -17,8 +17,8 @@ from sympy.core.assumptions import check_assumptions
 
 from exactlearn.errors import ExactLearnError, InvalidModel
 from exactlearn.limits.budget import check_size
+from exactlearn.model.cancellation import without_cancelling
 from exactlearn.model.reading import read_query
-from exactlearn.model.scope import substitute
 from exactlearn.model.table import Table
 from exactlearn.numbers.digits import allow_printing
 from exactlearn.numbers.lists import is_list, read_list
@@ -157,7 +157,7 @@ def _asker(
 
     def substituted(point: Point) -> tuple[dict[Any, Basic], Tuple]:
         values = _assignment(symbols, point)
-        return {key: substitute(each, values) for key, each in columns.items()}, substitute(
+        return {key: without_cancelling(each, values) for key, each in columns.items()}, without_cancelling(
             assumptions, values
         )
 

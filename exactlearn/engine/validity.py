@@ -10,46 +10,34 @@ from typing import TYPE_CHECKING
 from sympy import (
     And,
     Basic,
-    Dummy,
-    Eq,
-    Expr,
     Indexed,
     Lambda,
     Limit,
-    Mod,
-    Not,
-    Pow,
     Product,
     S,
     Subs,
     Sum,
     Tuple,
-    log,
 )
 
 from exactlearn import decide
-from exactlearn.errors import InvalidModel, NoClosedForm, TooLarge, Undefined
-from exactlearn.model.branching import Branching, Cases, Indicator, Select, Surprisal
-from exactlearn.model.cancellation import Cancelled
+from exactlearn.errors import InvalidModel, NoClosedForm, Undefined
+from exactlearn.model.branching import Branching, Indicator
 from exactlearn.model.context import Context
-from exactlearn.model.definedness import where_defined
 from exactlearn.model.laws.base import Distribution, QuantileAt
 from exactlearn.model.laws.mixture import Mixture
 from exactlearn.model.named import Defined
-from exactlearn.model.queries import Binder, Law
+from exactlearn.model.queries import Law
 from exactlearn.model.samples import Sample
-from exactlearn.model.scope import ancestry, is_undefined, lineage, sources, substitute
+from exactlearn.model.scope import ancestry, lineage, sources, substitute
 from exactlearn.model.statistics import Draw, Ranked, Statistic
 from exactlearn.model.supports import surely
 from exactlearn.model.variables import Seal
 
-from .piecewise import flattened, where
+from .piecewise import where
 from .rules.base import all_listable
 from .rules.calculus import written_out
-from .rules.conditioning import event_of, knowns
 from .rules.indices import has_indexed_nouns
-from .rules.iterated import Iterated, Near
-from .rules.substitution import inner_nouns
 
 if TYPE_CHECKING:
     from .search import Search
@@ -89,7 +77,7 @@ def _model_parts(query: Basic) -> Iterator[Basic]:
             pending.extend(expr.args)
 
 
-def _values(expr: Basic, search: Search) -> list[Basic]:
+def possible_values(expr: Basic, search: Search) -> list[Basic]:
     """The values that a random expression can take."""
     law = search.value(Law.over(ancestry(sources(expr)), expr))
     if law.size is None:
@@ -134,7 +122,9 @@ def _require(law: Basic, condition: Basic, complaint: str, search: Search) -> No
         if not all_listable(lineage(*outcomes)) and surely(outcomes[0], search.context):
             return
         try:
-            outcomes = [v.args[0] if v.args else S(bool(v)) for v in _values(Indicator(outcomes[0]), search)]
+            outcomes = [
+                v.args[0] if v.args else S(bool(v)) for v in possible_values(Indicator(outcomes[0]), search)
+            ]
         except NoClosedForm:
             raise NoClosedForm(
                 f"cannot show that {law} always makes sense, which needs {condition}: "
@@ -173,33 +163,6 @@ def require_valid(query: Basic, search: Search) -> int:
     return decimals
 
 
-def check_defined(question: Binder, search: Search) -> None:
-    """Asks whether an outcome without a value can occur. The rules might not meet it, as in 0 * (1/X)."""
-    if not question.has(Pow, log, Mod, Surprisal, Cancelled) or question.has(Iterated, Near):
-        return
-    if sources(question) or knowns(question):
-        return
-    if all_listable(question.bound) and not (question.free_symbols or inner_nouns(question)):
-        return  # every outcome is worked out
-    defined, context = where_defined(question.body), search.context
-    if all(isinstance(s, Seal) and s.law.is_continuous for s in lineage(defined)) or surely(defined, context):
-        return
-    try:
-        chance = search.value(question.ask(Iterated, Indicator(And(Not(defined), event_of(question))), []))
-        never = where(Eq(chance, 0), context)
-    except (NoClosedForm, TooLarge):
-        return
-    if context.grants(never):
-        return
-    if not chance.has(Cases, Indicator) or never is S.false:
-        raise Undefined(
-            f"{question.body} does not exist at an outcome that has positive probability: exclude that "
-            "outcome with given=, or cover it with a Piecewise"
-        )
-    points = [Not(equation) for equation in sorted(chance.atoms(Eq), key=str)]
-    search.domain += points if Context([*context.conditions, *points]).grants(never) else [never]
-
-
 def check_samples(query: Basic) -> None:
     """Refuses a free index in what is sampled, which reads as the number of the draw."""
     indices = query.free_symbols
@@ -222,24 +185,3 @@ def check_consistent(context: Context) -> None:
             f"no parameters meet all of {', '.join(map(str, context.conditions))}: these are the "
             "assumptions, the laws' own conditions, and those under which the quantity exists"
         )
-
-
-def check_answer(query: Basic, value: Basic, search: Search) -> None:
-    """Looks for what could not be settled on the way: a selector's range, and cases with no value."""
-    dummies = {symbol for symbol in value.free_symbols if isinstance(symbol, Dummy)}
-    if dummies and (stray := list(dummies - query.atoms(Dummy) - query.free_symbols)):
-        raise NoClosedForm(
-            f"no rule gives the value of {query} without the auxiliary variable {stray[0].name}"
-        )
-    tables = set() if sources(value) else value.atoms(Cases)
-    if len(tables) > 1 and isinstance(value, Expr) and value.has(S.Infinity) and not value.is_Matrix:
-        tables |= flattened(value, search.context).atoms(Cases)  # two infinities may meet
-    for cases in tables:
-        for event, option in zip(*cases.args, strict=True):
-            if is_undefined(option):
-                place = "in the remaining cases" if event is S.true else f"where {event}"
-                raise Undefined(f"the quantity does not exist {place}: rule that out with assuming=")
-    for selector in value.atoms(Select) if sources(value) else ():
-        index, keys = selector.args[:2]
-        for chosen in _values(index, search) if sources(index) else ():
-            Select.assemble(chosen, keys, Tuple(*keys))

@@ -36,8 +36,9 @@ from exactlearn.errors import NoClosedForm, Undefined
 from exactlearn.limits.budget import over_budget, raised
 from exactlearn.model.branching import Cases, Minimum, Surprisal, public_form
 from exactlearn.model.context import Context
+from exactlearn.model.extended_reals import is_undefined
 from exactlearn.model.laws.finite import Finite
-from exactlearn.model.scope import is_undefined, substitute
+from exactlearn.model.scope import substitute
 from exactlearn.numbers.polynomials import coefficients, normal_form
 
 Candidate = tuple[Set, Expr]  # actions and their value; no actions where a value is only approached

@@ -8,14 +8,14 @@ from typing import ClassVar
 
 from sympy import Add, And, Basic, Expr, Le, Mul, Ne, Piecewise, S, Tuple, log
 
-from .branching import Branching, Cases
+from .branching import Branching, Cases, Indicator
 from .context import Context
 from .definedness import where_defined, where_finite
 from .named import Defined
 from .node import Noun, Scalar
 from .pen import Pen
 from .scope import Source, Substitution
-from .statistics import Statistic
+from .statistics import OfSample, Statistic
 from .supports import surely
 from .variables import RandomVariable
 
@@ -138,19 +138,20 @@ def _with_lost(result: Expr, terms: Iterable[Expr]) -> Expr:
     return Mul(result, *kept) if kept else result
 
 
-class _WithoutCancelling(Substitution):
+class WithoutCancelling(Substitution):
     def _compound(self, expr: Basic) -> Basic:
         result = super()._compound(expr)
         if result is expr or not (expr.is_Add or expr.is_Mul):
             return result
-        if expr.is_Mul and result is S.Zero:  # as in the value of a fitted line at 0
+        # A guard has ruled the rest out; or a fitted rule is taken at 0, where its slope plays no part.
+        if expr.is_Mul and result is S.Zero and expr.has(Indicator, OfSample):
             return result
         return (kept_in_product if expr.is_Mul else kept_in_sum)(result, *map(self, expr.args))
 
 
 def without_cancelling(expr: Basic, values: Mapping[Basic, Basic]) -> Basic:
     """Substitution that keeps the terms which it makes alike, as a = 0 does in X/(X + a)."""
-    return _WithoutCancelling(values)(expr)
+    return WithoutCancelling(values)(expr)
 
 
 def is_misjudged(first: Basic, second: Basic) -> bool:

@@ -7,11 +7,12 @@ from sympy import Abs, And, Basic, Contains, Eq, Expr, Ge, Gt, Lt, Mul, Ne, Not,
 from sympy.logic.boolalg import Boolean
 
 from .branching import Branching, Indicator, Minimum, Select, Surprisal
+from .extended_reals import is_not_real, is_undefined
 from .named import Defined
 from .node import Noun
 from .queries import Probability
 from .reading import protect
-from .scope import Coordinate, indices_of, is_not_real, is_undefined
+from .scope import Coordinate, indices_of
 from .statistics import Draw, Statistic, Total
 
 # Finite wherever their arguments are.
@@ -90,6 +91,9 @@ def _domain(expr: Basic, is_finite: bool) -> Basic:
     if isinstance(expr, (sympy.log, Surprisal)):
         above = (Gt if is_finite else Ge)(expr.args[0], 0)
         return And(above, expr.args[0] <= 1) if isinstance(expr, Surprisal) else above
+    if isinstance(expr, (sympy.asin, sympy.acos, sympy.atanh, sympy.erfinv)):
+        is_open = is_finite and isinstance(expr, (sympy.atanh, sympy.erfinv))
+        return And(*((Gt if is_open else Ge)(1, side * expr.args[0]) for side in (-1, 1)))
     if isinstance(expr, sympy.Mod):
         return _nonzero(expr.args[1])
     return _is_finite(expr) if is_finite else S.true

@@ -10,6 +10,7 @@ from sys import _getframe
 from typing import Any, Self
 
 from sympy import Basic, Expr, Float, Lambda, Pow, Rational, S
+from sympy.concrete.expr_with_limits import ExprWithLimits
 from sympy.core.assumptions import _assume_defined
 from sympy.core.relational import Relational
 from sympy.core.traversal import iterargs
@@ -68,11 +69,11 @@ class Node(Basic):
         return type(self).make, self.args
 
     def _eval_subs(self, old: Basic, new: Basic) -> Basic | None:
-        """SymPy would replace, or capture, the arguments of a predictor, and cancel X/(X + a) at a = 0."""
+        """SymPy would replace, or capture, a bound symbol, and cancel X/(X + a) at a = 0."""
         from .cancellation import without_cancelling
         from .reading import protect
 
-        is_at_risk = old.is_Symbol and isinstance(new, Expr) and self.has(Lambda, Pow)
+        is_at_risk = old.is_Symbol and isinstance(new, Expr) and self.has(Lambda, Pow, ExprWithLimits)
         return without_cancelling(self, {old: protect(new)}) if is_at_risk else None
 
     def notation(self, pen: Pen) -> str:

@@ -210,7 +210,7 @@ def _argument(value: Any) -> Any:
 
 
 def _checked(result: Basic, expr: Basic, rounds: list[list[Any]]) -> Basic:
-    """The result of a substitution, unless it made SymPy cancel a term that may not exist."""
+    """SymPy's result, unless it cancelled a term that may not exist, or captured a symbol."""
     pairs = [pair for pairs in rounds for pair in pairs]
     if not _concerns_us(expr, *(new for _, new in pairs)):
         return result
@@ -218,20 +218,21 @@ def _checked(result: Basic, expr: Basic, rounds: list[list[Any]]) -> Basic:
         return result
     for each in rounds:
         expr = without_cancelling(protect(expr), {old: protect(new) for old, new in each})
-    return expr if expr.has(Cancelled) else result
+    was_captured = not expr.atoms(sympy.Dummy) <= result.atoms(sympy.Dummy)
+    return expr if was_captured or expr.has(Cancelled) else result
 
 
-def _wrap_exp() -> None:
-    """exp(log(X)) is X only where the logarithm exists."""
-    original = sympy.exp.__new__
+def _wrap_inverse(kind: Any) -> None:
+    """exp(log(X)) and sin(asin(X)) are X only where the inner function has a value."""
+    original, keep = kind.__new__, ZeroTimes.of if kind is sympy.exp else Cancelled.of
 
     def new(cls: type, *args: Any, **options: Any) -> Any:
         result = original(cls, *args, **options)
         if is_users[_getframe(1).f_globals.get("__name__")] and _concerns_us(*args):
-            return result + sum(map(ZeroTimes.of, partial_terms(args[0]) - partial_terms(result)))
+            return result + sum(map(keep, partial_terms(args[0]) - partial_terms(result)))
         return result
 
-    sympy.exp.__new__ = staticmethod(new)
+    kind.__new__ = staticmethod(new)
 
 
 def install() -> None:
@@ -269,5 +270,6 @@ def install() -> None:
         _wrap_relation(kind)
     _wrap(Basic, "subs", _subs)
     _wrap(Lambda, "__call__", _call)
-    _wrap_exp()
+    for name in ("exp", "sin", "cos", "tanh"):
+        _wrap_inverse(getattr(sympy, name))
     _wrap_parser()

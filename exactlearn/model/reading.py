@@ -6,6 +6,7 @@ from sympy import (
     And,
     Basic,
     Derivative,
+    Dummy,
     Eq,
     Expr,
     Float,
@@ -19,8 +20,10 @@ from sympy import (
     Not,
     Or,
     Piecewise,
+    Product,
     S,
     Subs,
+    Sum,
     Symbol,
     Tuple,
 )
@@ -45,6 +48,8 @@ def protect(expr: Basic) -> Basic:
         return expr
     if isinstance(expr, Piecewise):
         return Cases((protect(option), protect(event)) for option, event in expr.args)
+    if isinstance(expr, (Sum, Product)) and (index := _misdeclared_index(expr)):
+        return protect(expr.xreplace({index: Dummy(index.name, dummy_index=7 * 10**6, integer=True)}))
     args = [protect(arg) for arg in expr.args]
     if isinstance(expr, (Eq, Ne)) and all(map(is_event, args)):
         return _equality(*args) if isinstance(expr, Eq) else Not(_equality(*args))
@@ -53,6 +58,12 @@ def protect(expr: Basic) -> Basic:
     if isinstance(expr, (Max, Min)):
         return (Maximum if isinstance(expr, Max) else Minimum)(*args)
     return expr if all(new is old for new, old in zip(args, expr.args, strict=True)) else expr.func(*args)
+
+
+def _misdeclared_index(series: Sum | Product) -> Symbol | None:
+    """An index that is declared positive, and starts below 1: SymPy would take 0**k for 0 there."""
+    indices = (index for index, low, _ in series.limits if index.is_positive and low.is_positive is False)
+    return next((index for index in indices if index not in series.free_symbols), None)
 
 
 def _equality(first: Basic, second: Basic) -> Basic:

@@ -15,31 +15,25 @@ from sympy import (
     Abs,
     And,
     Basic,
-    Contains,
     Derivative,
     Dummy,
-    Eq,
     Integral,
     Lambda,
     Limit,
-    Mod,
     Mul,
     Or,
     S,
-    Set,
     Subs,
     Tuple,
-    log,
-    sift,
 )
 from sympy.concrete.expr_with_limits import ExprWithLimits
 from sympy.core.relational import Relational
 
 from exactlearn.errors import InvalidModel, Undefined
-from exactlearn.numbers.growth import check_growth
 
-from .branching import Branching, Cases, Indicator
-from .building import absolute_value, comparison, sorted_conjunction
+from .branching import Cases, Indicator
+from .building import sorted_conjunction
+from .extended_reals import rebuilt
 from .node import Node
 
 FREE = 0
@@ -47,7 +41,6 @@ TEMPLATE = -1  # the scope of the variables that describe one draw of a sample
 
 
 _INDEX_BINDERS = (ExprWithLimits, Limit, Lambda, Subs)
-_NOT_REAL = frozenset([S.NaN, S.ComplexInfinity, S.Infinity, S.NegativeInfinity])
 _FIRST_RENAMED = 5 * 10**6  # fixed indices make a renamed variable the same when a step is checked
 
 
@@ -313,68 +306,6 @@ def indices_of(expr: Basic) -> tuple[Basic, ...]:
 def _renamed(index: Basic, expr: Basic) -> Dummy:
     last = max((dummy.dummy_index for dummy in expr.atoms(Dummy) if dummy.name == index.name), default=0)
     return Dummy(index.name, dummy_index=max(last + 1, _FIRST_RENAMED), **index.assumptions0)
-
-
-def rebuilt(expr: Basic, args: list[Basic]) -> Basic:
-    """The same operation on new args, over the extended reals."""
-    if isinstance(expr, Node):
-        return expr.assemble(*args)
-    if isinstance(expr, log) and args[0] is S.Zero:
-        return S.NegativeInfinity
-    if isinstance(expr, (Set, Contains)) and (table := next(filter(_is_table_of_sets, args), None)):
-        options = [
-            rebuilt(expr, [option if arg is table else arg for arg in args]) for option in table.options
-        ]
-        by_cases = table.with_options(
-            map(Indicator.assemble, options) if isinstance(expr, Contains) else options
-        )
-        return Eq(by_cases, 1, evaluate=False) if isinstance(expr, Contains) else by_cases
-    # SymPy gives sign(1/0) a size, raises at 1 % 0, and writes 0**-k as zoo**k.
-    if expr.is_Function and (S.ComplexInfinity in args or (isinstance(expr, Mod) and args[1] is S.Zero)):
-        return S.NaN
-    if expr.is_Pow and args[0] is S.Zero and args[1].free_symbols and args[1].could_extract_minus_sign():
-        return Cases([(S.One, Eq(args[1], 0)), (S.Zero, args[1] > 0)])
-    if isinstance(expr, Relational) and any(map(is_undefined, args)):
-        raise undefined_comparison(expr)
-    if isinstance(expr, Relational) and any(isinstance(arg, Node) for arg in args) and args[0] != args[1]:
-        return expr.func(*args, evaluate=False)
-    if isinstance(expr, Relational):
-        return comparison(type(expr), *args)
-    if type(expr) is Abs:
-        return absolute_value(*args)
-    if expr.is_Mul and not _NOT_REAL.isdisjoint(args):
-        guards, rest = sift(args, lambda arg: isinstance(arg, Indicator), binary=True)
-        if guards:  # or a rule would take the constant outside its guard
-            return Cases([(Mul(*rest), And(*(guard.args[0] for guard in guards))), (S.Zero, S.true)])
-    check_growth(expr.func, args)
-    return expr.func(*args)
-
-
-def _is_table_of_sets(expr: Basic) -> bool:
-    return isinstance(expr, Branching) and any(
-        isinstance(o, Set) or _is_table_of_sets(o) for o in expr.options
-    )
-
-
-def is_undefined(value: Basic) -> bool:
-    """Whether the value is NaN, the result of a division by zero, or not real."""
-    if value.is_Rational or isinstance(value, Lambda):
-        return False
-    if value.is_number:
-        return value.has(S.NaN, S.ComplexInfinity) or value.is_extended_real is False
-    return any(map(is_undefined, value.args)) if value.is_Add or value.is_Mul else False
-
-
-def is_not_real(number: Basic) -> bool:
-    """Whether a constant is shown to be undefined or infinite. Of erfinv(1/2), SymPy cannot say."""
-    return not number.is_Rational and (is_undefined(number) or bool(number.is_infinite))
-
-
-def undefined_comparison(relation: Basic) -> Undefined:
-    return Undefined(
-        f"a side of {relation} does not exist at a possible outcome: exclude that outcome with given= "
-        "or with a Piecewise"
-    )
 
 
 def substitute(expr: Basic, values: Mapping[Basic, Basic]) -> Basic:

@@ -85,7 +85,10 @@ def extended(general: Verdict, search: Search, stated: Sequence[Basic], depth: i
 
 def at_edges(refusal: Undefined, boundary: Boundary, depth: int, prove: Prove) -> Verdict:
     """The verdict on a claim that has no meaning in general, but may have one at p = 0 or the like."""
-    verdicts = {case: _verdict_in(case, boundary, depth, prove) for case in edges(boundary.stated)}
+    verdicts = {
+        case: _verdict_in(case, boundary, depth, prove)
+        for case in edges(boundary.stated, boundary.parameters)
+    }
     for case, verdict in verdicts.items():
         if verdict is not None and verdict.status == "refuted":
             return _refuted(case, verdict, boundary)

@@ -74,3 +74,26 @@ def test_an_impossible_law_is_still_refused():
 def test_a_refusal_names_an_edge_at_which_the_quantity_exists():
     with pytest.raises(el.Undefined, match=r"does exist where Eq\(p, 0\)"):
         exact(E(rv("M", el.Mixture([(p, el.Cauchy(0, 1)), (1 - p, el.Dirac(3))]))))
+
+
+@pytest.mark.parametrize(
+    ("query", "where"),
+    [
+        (E(p * C + Z), Eq(p, 0)),
+        (E(Z * U**p), p > -1),
+        (E(U**p) - E(V**p), p > -1),
+        (E(Z * rv("W", el.StudentT(p))), p > 1),
+        (E(Z) * E(rv("W", el.StudentT(p))), p > 1),
+    ],
+    ids=str,
+)
+def test_parts_that_are_infinite_for_some_parameters_do_not_cancel(query, where):
+    with pytest.raises(el.Undefined, match="assuming="):
+        exact(query)
+    assert exact(query, assuming=where) == 0
+
+
+def test_markov_asks_whether_the_quantity_can_be_negative():
+    assert exact(el.Markov(U - U**2 >= 1)) == R(1, 6) and exact(el.Markov(p * T >= 1), assuming=p > 0) == p
+    with pytest.raises(el.InvalidModel):
+        exact(el.Markov(U - V >= 1))

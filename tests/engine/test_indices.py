@@ -61,6 +61,10 @@ def measured(variable):
         (Limit(E(U, given=x < U), x, 1), 1),
         (Sum(E(Sample(Z, k).variance(Z, ddof=1)), (k, 2, n)), n - 1),
         (Sum(P(k <= D), (k, 0, oo)), R(9, 2)),
+        (Sum(E((D % 2) ** k), (k, 1, n)), n / 2),
+        (E(Sum(k * x, (k, 1, D))).subs(x, k), 28 * k / 3),
+        (Sum(E(D * n) * k, (k, 1, 3)).subs(n, k), 21 * k),
+        (E(Sum((D % 2) ** k, (k, 0, 2 * (D % 2)))), 2),
     ],
     ids=str,
 )

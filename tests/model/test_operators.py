@@ -7,7 +7,25 @@ from inspect import getmembers, isfunction
 from itertools import product
 
 import pytest
-from sympy import Eq, Lambda, Matrix, Max, Ne, Piecewise, Symbol, exp, floor, log, oo, sign, sqrt, symbols
+from sympy import (
+    Eq,
+    Lambda,
+    Matrix,
+    Max,
+    Ne,
+    Piecewise,
+    Sum,
+    Symbol,
+    asin,
+    exp,
+    floor,
+    log,
+    oo,
+    sign,
+    sin,
+    sqrt,
+    symbols,
+)
 from sympy import Rational as R
 
 import exactlearn as el
@@ -101,6 +119,10 @@ def test_plain_sympy_is_left_alone():
         lambda: P(B > 0, given=D > 6) - P(B > 0, given=D > 6),
         lambda: E(B / B),
         lambda: E(B // B),
+        lambda: E(sin(asin(D))),
+        lambda: E(Sum(B / (B + x), (x, 0, 2))),
+        lambda: E(B * E(1 / B, given=B)),
+        lambda: el.sweep(E(B / (B + x)), {x: [0]}),
         lambda: E(2 * B % B),
         lambda: E(exp(log(Z))),
         lambda: E(Lambda((x, y), x / y)(B, B)),

@@ -28,8 +28,9 @@ from sympy.core.relational import Relational
 from exactlearn import decide
 from exactlearn.errors import ExactLearnError
 from exactlearn.model.context import Context
+from exactlearn.model.extended_reals import is_undefined
 from exactlearn.model.reading import protect
-from exactlearn.model.scope import FREE, is_undefined, substitute
+from exactlearn.model.scope import FREE, substitute
 from exactlearn.numbers.polynomials import is_zero
 
 Point = dict[Symbol, Expr]

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from sympy import Basic, Derivative, Integral, Limit, MatrixBase, Product, Sum
 
 from exactlearn.errors import ExactLearnError, NoClosedForm, TooLarge, Undefined
+from exactlearn.model.extended_reals import is_undefined
 from exactlearn.model.node import Node
-from exactlearn.model.scope import is_undefined
 
 from ..formulas import Tree
 from ..models.declarations import Declaration

@@ -18,7 +18,8 @@ from exactlearn.errors import NoClosedForm, Undefined
 from exactlearn.limits.clock import processor_time
 from exactlearn.model.branching import Cases, Indicator
 from exactlearn.model.context import Context
-from exactlearn.model.scope import is_undefined, substitute
+from exactlearn.model.extended_reals import is_undefined
+from exactlearn.model.scope import substitute
 from exactlearn.numbers.polynomials import is_zero, normal_form
 
 from .factorials import cancelled

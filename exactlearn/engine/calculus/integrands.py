@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 
 from sympy import Add, Expr, Mul, Pow, S, exp, log
 
-from exactlearn.model.scope import is_undefined, substitute
+from exactlearn.model.extended_reals import is_undefined
+from exactlearn.model.scope import substitute
 from exactlearn.numbers.polynomials import normal_form
 
 from .cases import Known, is_infinite

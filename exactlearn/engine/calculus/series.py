@@ -8,7 +8,8 @@ from sympy import Add, Expr, Mul, Pow, Product, S, Sum, binomial, ceiling, exp, 
 
 from exactlearn.errors import NoClosedForm, Undefined
 from exactlearn.model.branching import Branching, Indicator
-from exactlearn.model.scope import is_undefined, substitute
+from exactlearn.model.extended_reals import is_undefined
+from exactlearn.model.scope import substitute
 from exactlearn.numbers.growth import check_growth
 from exactlearn.numbers.polynomials import normal_form
 
@@ -120,7 +121,9 @@ def _peeled(expr: Expr, low: Expr, high: Expr, known: Known) -> Result | None:
             edge = low if side > 0 else high
             if is_infinite(edge) or known.positive(-substitute(part.exp, {K: edge})):
                 raise Undefined("some of its terms divide by zero")
-            return Result(_term_at(expr, edge, known), ("only one term can differ from zero",))
+            first = Result(_term_at(expr, edge, known), ("a power of zero counts in one term only",))
+            others = (low + 1, high) if side > 0 else (low, high - 1)
+            return total([first, summed(substitute(expr, {part: S.Zero}), *others, known)])
         if part.base.has(K) and not part.exp.is_positive and not part.exp.has(K):
             for point in crossings(part.base, K, low, high, known) or ():
                 is_inside = not known.less(point, low) and not known.less(high, point)

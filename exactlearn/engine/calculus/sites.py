@@ -9,7 +9,8 @@ from sympy import And, Basic, Dummy, Eq, Expr, Integral, Limit, Not, Or, Product
 
 from exactlearn.errors import NoClosedForm
 from exactlearn.model.branching import Cases
-from exactlearn.model.scope import rebuilt, sources, substitute
+from exactlearn.model.extended_reals import rebuilt
+from exactlearn.model.scope import sources, substitute
 
 BINDING = (Sum, Product, Integral, Limit)
 

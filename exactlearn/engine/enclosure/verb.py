@@ -21,8 +21,9 @@ from exactlearn.numbers.digits import allow_printing
 from exactlearn.numbers.events import holds
 
 from .. import budget, calculus
+from ..existence import check_answer
 from ..guard import guarded
-from ..validity import check_answer, require_valid
+from ..validity import require_valid
 from .constants import Effort, Opaque
 from .search import BallSearch
 

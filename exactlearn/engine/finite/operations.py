@@ -16,7 +16,7 @@ from sympy.core.relational import Relational
 from exactlearn import decide
 from exactlearn.errors import ExactLearnError, InvalidModel, NoClosedForm, Undefined
 from exactlearn.model.branching import Branching, Cases, Choice, Indicator, Maximum, Minimum, Select
-from exactlearn.model.scope import is_undefined, rebuilt
+from exactlearn.model.extended_reals import is_undefined, rebuilt
 from exactlearn.numbers.growth import check_bits
 
 from .. import budget

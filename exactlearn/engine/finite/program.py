@@ -13,7 +13,8 @@ from sympy import Add, And, Basic, Mul, Or, S
 from sympy.concrete.expr_with_limits import ExprWithLimits
 
 from exactlearn.model.branching import Indicator, Minimum
-from exactlearn.model.scope import Source, is_undefined, substitute
+from exactlearn.model.extended_reals import is_undefined
+from exactlearn.model.scope import Source, substitute
 from exactlearn.model.statistics import OfSample
 
 from .columns import Column, Gap, Value, apply, constant

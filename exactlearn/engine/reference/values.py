@@ -15,7 +15,7 @@ from sympy.core.relational import Relational
 from exactlearn.decide import sign
 from exactlearn.errors import InvalidModel, NoClosedForm, TooLarge
 from exactlearn.model.branching import Cases, Choice, Indicator, Maximum, Minimum, Select
-from exactlearn.model.scope import is_undefined, rebuilt
+from exactlearn.model.extended_reals import is_undefined, rebuilt
 
 Value = Any  # an int, a Fraction or a SymPy object
 Operation = Callable[[Sequence[Value]], Value]

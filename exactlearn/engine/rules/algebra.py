@@ -31,7 +31,7 @@ _LONG_CHAIN = 20
 
 
 def _is_finite(value: Basic) -> bool:
-    return not value.has(S.Infinity, S.NegativeInfinity)
+    return not value.has(S.Infinity, S.NegativeInfinity, S.NaN, S.ComplexInfinity)
 
 
 def fixed_and_random(question: Binder, term: Expr) -> tuple[Expr, Expr]:

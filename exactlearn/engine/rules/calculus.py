@@ -19,18 +19,18 @@ from sympy import (
     S,
     Subs,
     Sum,
-    Tuple,
 )
 from sympy.matrices.expressions import Determinant, Trace
 from sympy.matrices.expressions.matexpr import MatrixElement
 
 from exactlearn.errors import NoClosedForm
 from exactlearn.model.branching import public_form
+from exactlearn.model.cancellation import WithoutCancelling, kept_in_product, kept_in_sum, without_cancelling
 from exactlearn.model.context import Context
 from exactlearn.model.derivation import Step
 from exactlearn.model.node import Noun
 from exactlearn.model.reading import protect
-from exactlearn.model.scope import Substitution, indices_of, sources, substitute
+from exactlearn.model.scope import indices_of, sources, substitute
 from exactlearn.model.statistics import OfSample
 from exactlearn.model.variables import RandomVariable
 from exactlearn.model.working import Aside, Working
@@ -68,16 +68,19 @@ def written_out(series: Sum | Product) -> Basic:
         return series
     budget.check_count(int(high - low), _MOST_TERMS, "terms written out one by one")
     term = series.func(series.function, *inner) if inner else series.function
-    terms = (Substitution({index: low + step})(term) for step in range(high - low + 1))
-    return (Add if isinstance(series, Sum) else Mul)(*terms)
+    terms = (without_cancelling(term, {index: low + step}) for step in range(high - low + 1))
+    listed = list(terms)
+    return (
+        kept_in_sum(Add(*listed), *listed)
+        if isinstance(series, Sum)
+        else kept_in_product(Mul(*listed), *listed)
+    )
 
 
-class _Writer(Substitution):
+class _Writer(WithoutCancelling):
     def _compound(self, expr: Basic) -> Basic:
         if isinstance(expr, (Sum, Product)) and (terms := written_out(expr)) is not expr:
             return self(terms)
-        if expr.is_Relational and (sides := Tuple(*map(self, expr.args))).has(*BINDING):
-            return expr.func(*sides, evaluate=False)  # SymPy would try to decide it by numerical summation
         return super()._compound(expr)
 
 

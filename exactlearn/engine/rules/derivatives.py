@@ -30,9 +30,10 @@ from exactlearn.model.branching import Branching, Cases, Indicator, Minimum, pub
 from exactlearn.model.context import Context
 from exactlearn.model.definedness import where_finite
 from exactlearn.model.derivation import Derivation, Step
+from exactlearn.model.extended_reals import is_undefined
 from exactlearn.model.node import Noun
 from exactlearn.model.reading import protect
-from exactlearn.model.scope import is_undefined, lineage, sources, substitute
+from exactlearn.model.scope import lineage, sources, substitute
 from exactlearn.model.variables import Seal
 
 from ..calculus.sites import BINDING

@@ -14,12 +14,13 @@ from exactlearn.errors import NoClosedForm, Undefined
 from exactlearn.model.branching import Branching, Cases, Indicator, Minimum
 from exactlearn.model.context import Context
 from exactlearn.model.derivation import Derivation, Step
+from exactlearn.model.extended_reals import rebuilt
 from exactlearn.model.laws.base import CdfAt, DensityAt, Distribution, GeneratingFunctionAt, MassAt, equals
 from exactlearn.model.laws.finite import Finite
 from exactlearn.model.laws.mixture import Mixture
 from exactlearn.model.laws.written import Density, Mass
 from exactlearn.model.queries import Expectation, Law, Probability
-from exactlearn.model.scope import rebuilt, sources, substitute
+from exactlearn.model.scope import sources, substitute
 from exactlearn.model.supports import coordinate_values, is_whole, surely
 from exactlearn.model.variables import RandomVariable, Seal
 

@@ -24,11 +24,12 @@ from sympy import (
 
 from exactlearn.model.branching import Cases, Indicator
 from exactlearn.model.context import Context
+from exactlearn.model.extended_reals import is_undefined
 from exactlearn.model.laws import bounded, countable, counts, normal, symmetric  # noqa: F401  (for `families`)
 from exactlearn.model.laws import gamma as gamma_laws  # noqa: F401
 from exactlearn.model.laws.base import Distribution
 from exactlearn.model.laws.formulas import Continuous, OnIntegers, families, line
-from exactlearn.model.scope import is_undefined, substitute
+from exactlearn.model.scope import substitute
 from exactlearn.numbers.polynomials import normal_form
 
 from .. import calculus

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from sympy import Basic
 
+from exactlearn.model.cancellation import without_cancelling
 from exactlearn.model.context import Context
-from exactlearn.model.derivation import Step
+from exactlearn.model.derivation import Derivation, Step
 from exactlearn.model.node import Noun
 from exactlearn.model.queries import Binder
 from exactlearn.model.samples import Sample
@@ -52,6 +54,12 @@ def _found(step: Step) -> dict[Basic, Basic]:
     return {premise.query: premise.value for premise in step.premises}
 
 
+def _filled(expr: Basic, premises: Iterable[Derivation]) -> Basic:
+    """In the body of a question, a value may not cancel a factor that can be zero."""
+    fill = without_cancelling if isinstance(expr, Binder) else substitute
+    return fill(expr, {premise.query: premise.value for premise in premises})
+
+
 class Substitute(Move):
     """Equals may replace equals."""
 
@@ -65,14 +73,14 @@ class Substitute(Move):
     @classmethod
     def replacing(cls, expr: Basic, parts: list[Basic], search: Search) -> Step:
         premises = tuple(map(search.derive, parts))
-        right = substitute(expr, {premise.query: premise.value for premise in premises})
+        right = _filled(expr, premises)
         return Step(expr, "=", tidy(right, search.context), cls(), premises=premises)
 
     def working(self, step: Step) -> Working:
         return Working(lines=() if isinstance(step.right, Noun) else (Filled(step.left, _found(step)),))
 
     def check(self, step: Step, context: Context) -> bool:
-        return agree(substitute(step.left, _found(step)), step.right, context)
+        return agree(_filled(step.left, step.premises), step.right, context)
 
 
 class Arithmetic(Move):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from typing import Any, ClassVar
 
 from sympy import Add, Basic, Eq, Expr, S, Tuple
@@ -112,6 +113,11 @@ class Markov(TailBound):
         written, level = read_inequality(event, cls.title)
         random, constant = split(written)
         least = range_of(random)[0]
+        if constant == 0 and not least.is_nonnegative:  # the range is only a bound, as for U - U**2
+            with suppress(NoClosedForm, TooLarge):
+                chance = exact(P(random < 0))
+                if chance == 0 or (chance.free_symbols and least.is_infinite):
+                    least = Cases([(S.Zero, Eq(chance, 0)), (S.NegativeOne, S.true)])
         if least.is_infinite:
             if not surely(written >= 0, Context()):
                 raise InvalidModel(

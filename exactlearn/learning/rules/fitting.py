@@ -9,12 +9,12 @@ from sympy import Add, And, Basic, Eq, Expr, Lambda, Or, S, Tuple, exp
 from exactlearn.engine.guard import guarded
 from exactlearn.errors import InvalidModel, Undefined
 from exactlearn.model.branching import Cases, Surprisal
+from exactlearn.model.extended_reals import is_undefined
 from exactlearn.model.laws.base import Distribution
 from exactlearn.model.laws.finite import Dirac
 from exactlearn.model.laws.mixture import Mixture
 from exactlearn.model.reading import read_expression
 from exactlearn.model.samples import Sample
-from exactlearn.model.scope import is_undefined
 from exactlearn.numbers.powers import exponential
 
 from ..dictionaries import Dictionary

@@ -15,10 +15,10 @@ from exactlearn.numbers.reading import decimal_places
 
 from .. import upward
 from ..branching import Cases, Indicator, Maximum, Minimum
+from ..extended_reals import is_not_real
 from ..node import Node, Noun, Scalar
 from ..pen import Pen
 from ..reading import read_expression, read_point
-from ..scope import is_not_real
 from ..table import Table
 from .tabulating import as_grid, as_rows, default_names
 

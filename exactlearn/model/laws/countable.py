@@ -32,7 +32,7 @@ class Poisson(OnIntegers):
 
     @property
     def extent(self) -> tuple[Expr, Expr]:
-        return S.Zero, S.Infinity
+        return S.Zero, S.Zero if self.args[0] == 0 else S.Infinity
 
     @property
     def sizes(self) -> tuple[Expr, ...]:

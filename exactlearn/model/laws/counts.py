@@ -116,7 +116,8 @@ class Binomial(CountingOnIntegers):
 
     @property
     def extent(self) -> tuple[Expr, Expr]:
-        return S.Zero, self.args[0]
+        n, p = self.args
+        return n if p == 1 else S.Zero, S.Zero if p == 0 else n
 
     def table(self) -> Atoms:
         n, p = self.args

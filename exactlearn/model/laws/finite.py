@@ -18,9 +18,9 @@ from exactlearn.numbers.polynomials import is_zero
 
 from ..data import joint
 from ..data.listed import Data
+from ..extended_reals import is_not_real
 from ..pen import Pen, abridged
 from ..reading import coordinates, read_expression, read_point
-from ..scope import is_not_real
 from .base import Atoms, Distribution, Requirement
 
 

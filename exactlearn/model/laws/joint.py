@@ -32,10 +32,10 @@ from exactlearn.numbers.matrices import determinant, solve
 from exactlearn.numbers.polynomials import is_zero, normal_form
 
 from ..branching import Cases, Indicator
+from ..extended_reals import is_not_real
 from ..pen import Pen
 from ..queries import average_over
 from ..reading import read_expression
-from ..scope import is_not_real
 from .base import Distribution, Requirement
 from .finite import Dirac
 from .formulas import positive

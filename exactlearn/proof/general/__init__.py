@@ -6,13 +6,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from sympy import And, AppliedPredicate, Basic, Eq, Symbol
+from sympy import And, AppliedPredicate, Basic, Eq, Ne, Symbol
 
 from exactlearn.engine.integrability import MissingHypothesis
 from exactlearn.engine.rules.base import all_listable
 from exactlearn.engine.rules.guards import guarded
 from exactlearn.errors import InvalidModel
 from exactlearn.model.context import Context, Statement
+from exactlearn.model.laws.base import Distribution
 from exactlearn.model.node import Noun
 from exactlearn.model.queries import Probability
 from exactlearn.model.reading import is_event
@@ -45,6 +46,10 @@ def _has_unknown_law(claim: Basic) -> bool:
 def attempt(claim: Basic, prover: Prover) -> Verdict | None:
     if claim.has(Statement, AppliedPredicate) or not (claim.has(Noun) or sources(claim)):
         return None
+    if any(
+        isinstance(side, Distribution) and sources(side) for part in claim.atoms(Eq, Ne) for side in part.args
+    ):
+        return unknown(claim, "a law in it has a random parameter: compare the Law of a variable that has it")
     for event in _given_events(claim):
         # Without it the claim is not defined, unless that part of it stands in a branch.
         add = prover.context.restrict if next(guarded(claim), None) else prover.context.require

@@ -10,12 +10,13 @@ from sympy import Abs, Basic, Expr, Tuple
 
 from exactlearn.errors import InvalidModel
 from exactlearn.model.branching import Indicator
+from exactlearn.model.extended_reals import rebuilt
 from exactlearn.model.likeness import same
 from exactlearn.model.named import Defined
 from exactlearn.model.queries import Binder, Expectation, Known, Probability
 from exactlearn.model.reading import is_event
 from exactlearn.model.samples import Sample
-from exactlearn.model.scope import FREE, Source, ancestry, lineage, move, rebuilt, sources, substitute
+from exactlearn.model.scope import FREE, Source, ancestry, lineage, move, sources, substitute
 from exactlearn.model.statistics import OfSample
 from exactlearn.model.variables import RandomVariable, Seal
 

@@ -58,7 +58,8 @@ from exactlearn.decide.unknowns import facts, meets
 from exactlearn.errors import ExactLearnError, NoClosedForm, Undefined
 from exactlearn.limits.budget import over_budget, raised
 from exactlearn.model.context import Context
-from exactlearn.model.scope import Substitution, is_undefined
+from exactlearn.model.extended_reals import is_undefined
+from exactlearn.model.scope import Substitution
 from exactlearn.model.statistics import Draw, Statistic
 from exactlearn.model.unknown_functions import Borel, Bounded
 from exactlearn.numbers import matrices

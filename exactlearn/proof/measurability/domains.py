@@ -12,11 +12,12 @@ from sympy.matrices.expressions.matexpr import MatrixElement
 
 from exactlearn.model.branching import Cases, Select, Surprisal
 from exactlearn.model.context import Context
+from exactlearn.model.extended_reals import rebuilt
 from exactlearn.model.laws.arbitrary import Arbitrary
 from exactlearn.model.named import Defined
 from exactlearn.model.node import Noun
 from exactlearn.model.samples import Sample
-from exactlearn.model.scope import FREE, TEMPLATE, rebuilt, sources
+from exactlearn.model.scope import FREE, TEMPLATE, sources
 from exactlearn.model.statistics import OfSample, SampleVariance, Slot, Statistic
 from exactlearn.model.variables import RandomVariable, Seal
 

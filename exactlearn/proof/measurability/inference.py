@@ -10,10 +10,11 @@ from sympy import And, Basic, S, Tuple
 
 from exactlearn.model.context import Context
 from exactlearn.model.derivation import Rule, Step
+from exactlearn.model.extended_reals import is_undefined
 from exactlearn.model.laws.base import Distribution
 from exactlearn.model.named import Defined, unfolded
 from exactlearn.model.node import Noun
-from exactlearn.model.scope import Source, is_undefined
+from exactlearn.model.scope import Source
 from exactlearn.model.statistics import Slot, Statistic
 from exactlearn.model.working import Aside, Working
 

@@ -26,7 +26,8 @@ from exactlearn.engine.validity import require_valid
 from exactlearn.errors import InvalidModel, Undefined
 from exactlearn.model.context import Context
 from exactlearn.model.derivation import Step
-from exactlearn.model.scope import is_undefined, sources, substitute
+from exactlearn.model.extended_reals import is_undefined
+from exactlearn.model.scope import sources, substitute
 from exactlearn.model.statistics import Draw, Statistic
 from exactlearn.model.unknown_functions import OfFunction
 from exactlearn.model.working import Aside, Working

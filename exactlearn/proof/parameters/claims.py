@@ -29,10 +29,11 @@ from sympy import (
 
 from exactlearn import decide
 from exactlearn.decide.logic import atoms, is_comparison, reduced
+from exactlearn.engine.existence import check_answer
 from exactlearn.engine.rules.guards import guarded
 from exactlearn.engine.rules.substitution import inner_nouns, outermost
 from exactlearn.engine.search import Search
-from exactlearn.engine.validity import check_answer, check_consistent
+from exactlearn.engine.validity import check_consistent
 from exactlearn.errors import ExactLearnError, NoClosedForm
 from exactlearn.model.context import Context
 from exactlearn.model.node import Noun

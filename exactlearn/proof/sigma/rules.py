@@ -24,13 +24,14 @@ from exactlearn.limits.budget import over_budget, raised
 from exactlearn.model.branching import Indicator, StandIn
 from exactlearn.model.context import Context
 from exactlearn.model.derivation import Derivation, Rule, Step
+from exactlearn.model.extended_reals import is_undefined
 from exactlearn.model.laws.base import Distribution
 from exactlearn.model.laws.finite import Dirac
 from exactlearn.model.named import Defined
 from exactlearn.model.queries import Binder, E, Known, Law
 from exactlearn.model.reading import coordinates
 from exactlearn.model.samples import Sample
-from exactlearn.model.scope import FREE, is_undefined, sources, substitute
+from exactlearn.model.scope import FREE, sources, substitute
 from exactlearn.model.sigma import FiniteSpace, SigmaAlgebra, as_number, read_quantities, sigma
 from exactlearn.model.statistics import Mean, OfSample, Slot, Total
 from exactlearn.model.unknown_functions import Borel, OfFunction

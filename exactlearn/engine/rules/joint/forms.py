@@ -8,8 +8,9 @@ from functools import cached_property
 from sympy import Add, And, Basic, Expr, Mul, S, sift
 from sympy.core.relational import Relational
 
+from exactlearn.model.extended_reals import rebuilt
 from exactlearn.model.queries import Binder, Known, KnownTwin
-from exactlearn.model.scope import Substitution, rebuilt
+from exactlearn.model.scope import Substitution
 from exactlearn.model.variables import RandomVariable, Seal
 from exactlearn.numbers.polynomials import normal_form
 

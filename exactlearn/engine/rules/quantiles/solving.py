@@ -10,7 +10,8 @@ from sympy.core.intfunc import igcd
 
 from exactlearn.errors import NoClosedForm
 from exactlearn.model.context import Context
-from exactlearn.model.scope import is_undefined, substitute
+from exactlearn.model.extended_reals import is_undefined
+from exactlearn.model.scope import substitute
 from exactlearn.numbers.polynomials import is_zero, normal_form
 
 from ...calculus.shapes import evaluated, is_rational, linear, polynomial

@@ -10,13 +10,14 @@ from sympy.core.symbol import Str
 
 from exactlearn.errors import NoClosedForm
 from exactlearn.model.branching import Indicator, Maximum, Minimum
+from exactlearn.model.extended_reals import is_undefined
 from exactlearn.model.laws.base import Distribution
 from exactlearn.model.laws.finite import Finite
 from exactlearn.model.laws.formulas import line
 from exactlearn.model.laws.written import Density, Mass, Written
 from exactlearn.model.queries import Expectation, Known, Law
 from exactlearn.model.samples import Sample
-from exactlearn.model.scope import Substitution, depth_of, is_undefined, sources, substitute
+from exactlearn.model.scope import Substitution, depth_of, sources, substitute
 from exactlearn.model.statistics import Draw, Greatest, Slot, Smallest, Statistic, Total
 from exactlearn.model.supports import surely
 from exactlearn.model.variables import Seal
