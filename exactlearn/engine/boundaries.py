@@ -224,6 +224,18 @@ def despite(
     raise refusal
 
 
+def confirm_absent(query: Basic, search: Search, *where: Basic) -> None:
+    """Refuses if the quantity has a finite value there, as it may at a place that conditions leave out."""
+    for condition in where:
+        search.context.require(condition)
+    try:
+        value = search.answer(query).value
+    except (InvalidModel, Undefined):
+        return
+    if not value.has(S.Infinity, S.NegativeInfinity):
+        raise NoClosedForm(f"no one formula gives {query} both in general and where {And(*where)}: ask there")
+
+
 def _answer_in(case: Case, boundary: Boundary, depth: int) -> Derivation | None:
     if depth >= DEEPEST:
         return None

@@ -120,6 +120,11 @@ class Singularities:
                 yield option, (*guards, *self._held(event))
                 guards += ((event, False),) if self._is_parametric(event) else ()
             return
+        if isinstance(expr, (And, Or)):  # one clause may settle it, as in t >= 0 and sqrt(t) < 1
+            settling = [arg for arg in expr.args if self._is_parametric(arg) and not self.needs([arg])]
+            inside = (*guards, *((arg, isinstance(expr, And)) for arg in settling))
+            yield from ((arg, guards if arg in settling else inside) for arg in expr.args)
+            return
         events = [arg.args[0] for arg in expr.args if isinstance(arg, Indicator)] if expr.is_Mul else []
         inside = (*guards, *(guard for event in events for guard in self._held(event)))
         yield from ((arg, guards if isinstance(arg, Indicator) else inside) for arg in expr.args)

@@ -140,3 +140,31 @@ def test_other_operations_on_a_symbol():
     assert exact(E(Subs(x**2, x, D))) == R(91, 6) and exact(E(Derivative(D**2, D))) == 7
     with pytest.raises(el.InvalidModel):
         exact(Subs(E(B), p, 2))
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        Limit(P(x >= K**2), x, 0, "-"),
+        Limit(Law(K**2).cdf(x), x, -oo),
+        Limit(P(Eq(K**2, x)), x, 0, "-"),
+    ],
+    ids=str,
+)
+def test_a_root_in_a_branch_that_is_not_taken_narrows_nothing(query):
+    assert exact(query) == 0
+    assert derive(query.args[0]).conditions == ()
+
+
+def test_a_derivative_is_not_denied_where_only_its_formula_fails():
+    assert exact(Derivative(P(x >= K**2), x).subs(x, -1)) == 0
+
+
+def test_a_limit_must_be_real_near_its_point():
+    for query in (Limit(log(x), x, -oo), Limit(x * log(x) * E(U), x, 0, "-"), Limit(log(-x) / x, x, oo)):
+        with pytest.raises(el.Undefined, match="not real"):
+            exact(query)
+    with pytest.raises(el.NoClosedForm, match="assumption"):
+        exact(Limit(log(p * x), x, oo))
+    assert exact(Limit(log(p * x), x, oo), assuming=p > 0) == oo
+    assert exact(Limit((1 - x) * log(1 - x), x, 1)) == 0

@@ -6,12 +6,14 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 
-from sympy import Basic, Dummy, Expr, Integral, Limit, Product, S, Sum, Tuple
+from sympy import And, Basic, Dummy, Eq, Expr, Integral, Limit, Product, S, Sum, Tuple
 
 from exactlearn.decide.unknowns import unknowns
 from exactlearn.errors import InvalidModel, NoClosedForm, TooLarge, Undefined
 from exactlearn.limits.clock import processor_time
+from exactlearn.model.branching import Indicator
 from exactlearn.model.context import Context
+from exactlearn.model.definedness import where_defined
 from exactlearn.model.reading import protect
 from exactlearn.model.scope import substitute
 
@@ -141,12 +143,30 @@ def limit(expr: Expr, variable: Expr, point: Expr, direction: str, context: Cont
     return _solve(solve, Tuple(expr, point), {variable: X}, context, False, shown)
 
 
+def _check_real_near(problem: Limit, context: Context) -> None:
+    """The domain of each root and logarithm must reach the point. "+" may be only SymPy's default."""
+    body, variable, point, direction = problem.args
+    sides = "-" if str(direction) == "-" or point.is_infinite else "+-"
+    for need in And.make_args(where_defined(body)):
+        if getattr(need, "rel_op", "") not in (">=", "<=") or not need.has(variable):
+            continue
+        try:
+            held = [limit(Indicator(need), variable, point, side, context).value for side in sides]
+        except (NoClosedForm, Undefined):
+            continue
+        if all(value == 0 for value in held):
+            raise Undefined(f"{problem} does not exist: near that point the expression is not real")
+        if point.is_infinite and not context.truth(Eq(held[0], 1)):
+            raise NoClosedForm(f"{problem} needs {need} near that point: add an assumption that ensures it")
+
+
 def evaluated(problem: Expr, context: Context, absolutely: bool = False) -> Result:
     """The value of one of SymPy's unevaluated operations, over one variable."""
     if problem is S.NaN:  # as SymPy writes an integral of NaN
         raise Undefined("what is averaged has no value at any outcome")
     if isinstance(problem, Limit):
         body, variable, point, direction = problem.args
+        _check_real_near(problem, context)
         return limit(body, variable, point, str(direction), context)
     variable, low, high = problem.limits[0]
     if isinstance(problem, Product):

@@ -162,8 +162,9 @@ def _branch(expr: Branching, columns: Sequence[Any]) -> Column | None:
 
 
 def _missing(expr: Basic) -> Undefined:
+    subject = "the value of a function or loss" if expr is S.NaN else expr
     return Undefined(
-        f"{expr} does not exist at an outcome that has positive probability: "
+        f"{subject} does not exist at an outcome that has positive probability: "
         "exclude that outcome with given=, or cover it with a Piecewise"
     )
 

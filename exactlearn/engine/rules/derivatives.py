@@ -36,6 +36,7 @@ from exactlearn.model.reading import protect
 from exactlearn.model.scope import lineage, sources, substitute
 from exactlearn.model.variables import Seal
 
+from ..boundaries import confirm_absent
 from ..calculus.sites import BINDING
 from .base import Move
 from .substitution import outermost
@@ -106,7 +107,10 @@ class _Problem:
         exists = [substitute(need, self.point) for need in (*premise.conditions, *And.make_args(finite))]
         if S.false in exists:
             raise Undefined(f"{self.whole} does not exist, since {self.function} has no finite value there")
-        needs = [substitute(need, self.point) for need in smooth if not sources(need)]
+        try:
+            needs = [substitute(need, self.point) for need in smooth if not sources(need)]
+        except Undefined:  # in a branch that is not taken there
+            needs = [S.false]
         slope = S.NaN if S.false in needs else substitute(_by_branches(value, self.counts), self.point)
         if not self.point or not is_undefined(slope):
             return slope, exists, needs
@@ -132,7 +136,12 @@ class Differentiate(Move):
             return None
         context = search.context
         premise = search.within(problem.around(context)).answer(problem.function)
-        slope, exists, needs = problem.solved(premise)
+        try:
+            slope, exists, needs = problem.solved(premise)
+        except Undefined:
+            point = (Eq(*pair, evaluate=False) for pair in problem.point.items())
+            confirm_absent(problem.function, search.within(problem.around(context)), *point)
+            raise
         if slope.has(Derivative) and not isinstance(slope, Limit):
             return None  # of an unknown function
         hypotheses: tuple[Basic, ...] = ()

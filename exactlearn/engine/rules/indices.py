@@ -17,6 +17,7 @@ from sympy import (
     Integral,
     Limit,
     Ne,
+    Not,
     Or,
     Product,
     S,
@@ -36,7 +37,7 @@ from exactlearn.model.node import Noun
 from exactlearn.model.queries import Binder
 from exactlearn.model.scope import indices_of, sources, substitute
 
-from ..boundaries import within
+from ..boundaries import confirm_absent, within
 from ..calculus.entries import limit
 from ..calculus.sites import BINDING, peeled, range_of
 from ..piecewise import where
@@ -140,7 +141,11 @@ class TermByTerm(Move):
         if (term := cls._term(expr, search.context)) is None:
             return None
         premise = search.within(term.context).answer(term.body)
-        needs = tuple(need for need in term.needs(premise.conditions) if need is not S.true)
+        try:
+            needs = tuple(need for need in term.needs(premise.conditions) if need is not S.true)
+        except Undefined:
+            confirm_absent(term.body, search.within(term.context), Not(And(*premise.conditions)))
+            raise
         for need in needs:
             search.context.require(need)
         right = substitute(expr, {term.operation: term.with_body(premise.value)})
