@@ -147,3 +147,8 @@ def test_a_free_index_is_not_one_constant_for_all_draws():
         with pytest.raises(el.InvalidModel, match="same at every draw"):
             exact(query)
     assert exact(E(T)) == 1 / rates[i]
+
+
+def test_equal_rates_are_not_explained_by_the_gaussian_integral():
+    first, second = (rv(name, el.Exponential(rate=Symbol(name.lower(), positive=True))) for name in "ST")
+    assert "Gaussian" not in str(derive(P(first + second <= 1)))

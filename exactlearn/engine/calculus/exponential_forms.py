@@ -59,7 +59,7 @@ def _primitive(weights: list[Expr], exponent: Expr, known: Known) -> Expr | None
 
 def exponential(term: Integrand) -> Result | None:
     """By parts, P(x) exp(bx) integrates to (P/b - P'/b^2 + ...) exp(bx)."""
-    if term.powers or term.others or not linear(term.exponent, X):
+    if term.powers or term.others or (exponent := polynomial(term.exponent, X)) is None or len(exponent) > 2:
         return None
     return term.between(_primitive(term.weights, term.exponent, term.known))
 
