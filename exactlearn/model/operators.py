@@ -24,6 +24,7 @@ from sympy.matrices.repmatrix import RepMatrix
 from sympy.parsing import sympy_parser
 
 from exactlearn.errors import InvalidModel
+from exactlearn.numbers import evalf
 from exactlearn.numbers.lists import is_list
 from exactlearn.numbers.reading import read_number
 
@@ -273,3 +274,4 @@ def install() -> None:
     for name in ("exp", "sin", "cos", "tanh"):
         _wrap_inverse(getattr(sympy, name))
     _wrap_parser()
+    evalf.install()

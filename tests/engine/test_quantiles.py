@@ -94,3 +94,23 @@ def test_a_wrong_quantile_is_rejected(question):
     derivation = derive(question)
     wrong = replace(derivation.steps[0], right=R(2))
     assert not replace(derivation, steps=(wrong,), value=R(2)).verify()
+
+
+TINY = R(1, 10**40)
+
+
+@pytest.mark.parametrize(
+    ("law", "level", "low", "high"),
+    [
+        (el.Normal(0, std=1), R(1, 10**9), R(-5998, 1000), R(-5997, 1000)),  # from mpmath at 80 digits
+        (el.Normal(0, std=1), 1 - TINY, R(1331, 100), R(1332, 100)),
+        (el.Cauchy(0, 1), 1 - TINY, R(31, 100) / TINY, R(32, 100) / TINY),  # about 1 / (pi * TINY)
+        (el.Exponential(rate=1), TINY, TINY, TINY + TINY**2),  # by the series of the logarithm
+    ],
+    ids=["normal", "far normal", "Cauchy", "exponential"],
+)
+def test_a_quantile_at_an_extreme_level_is_compared_rightly(law, level, low, high):
+    quantile = law.quantile(level)
+    assert low < exact(quantile).evalf(120) < high
+    assert el.prove((low < quantile) & (quantile < high))
+    assert [el.prove(claim).status for claim in (quantile < low, quantile > high)] == ["refuted"] * 2
