@@ -19,6 +19,7 @@ GROUPS = {
     "checking": "checking.table.run",
     "course": "course.table.run",
     "proofs": "proofs.run",
+    "planted": "planted.run",
 }
 PEERS = ("icepool", "lea", "math_verify")
 

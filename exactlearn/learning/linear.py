@@ -84,6 +84,7 @@ class Solution(Computed, SolvesSystem, MatrixValued):
 
     text, latex = "%s^-1 %s", "{%s}^{-1} %s"
     meaning = "solving the linear system"
+    checked_by = "algebra"
 
     @property
     def size(self) -> tuple[int, int]:
@@ -161,6 +162,7 @@ class SquaredLength(Computed, Scalar):
 
     text, latex = "|%s|^2", r"\left\|%s\right\|^2"
     meaning = "adding up the squares"
+    checked_by = "algebra"
 
     def compute(self, context: Context) -> Basic:
         if (total := sum_of_squares(self.args[0])) is not None:

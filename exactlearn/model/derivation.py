@@ -21,6 +21,7 @@ class Rule:
     relations: ClassVar[tuple[str, ...]] = ("=",)  # those that its steps may have
     uses_inequalities: ClassVar[bool] = False  # whether a premise may be a chain of inequalities
     has_cases: ClassVar[bool] = False  # whether each premise has conditions of its own, which `check` judges
+    checked_by: ClassVar[str] = "theorem"  # unless `check` works by other means than the search did
 
     def explain(self, step: Step) -> str:
         """The few words that stand beside the step."""
@@ -33,6 +34,9 @@ class Rule:
     def check(self, step: Step, context: Context) -> bool:
         """Whether the step follows from its premises, judged without trusting the search."""
         raise NotImplementedError
+
+    def evidence(self, step: Step) -> str:
+        return self.checked_by
 
 
 def composed(relations: Iterable[str]) -> str | None:
@@ -83,8 +87,16 @@ class Derivation:
         return self.query.is_Relational and bool(self.steps) and self.steps[0].left != self.query
 
     def verify(self) -> bool:
-        """Whether every step holds when checked again by plain means, and the steps meet."""
-        return upward.verify(self)
+        """Whether the steps meet, each holds by its rule, and no check by other means disagrees."""
+        return upward.evidence(self) is not None
+
+    def evidence(self) -> frozenset[str]:
+        """The kinds of check that `verify()` rests on, or none if it fails.
+
+        They are "enumeration", "algebra", "solver", "numerical", "simulation", and "theorem" for a trusted
+        rule that was only applied again.
+        """
+        return upward.evidence(self) or frozenset()
 
     def latex(self, **style: Unpack[Style]) -> str:
         r"""The derivation as LaTeX for the body of a document that loads amsmath and amssymb.

@@ -70,6 +70,8 @@ class Computed(Labelled):
     The engine evaluates the nouns in its args first, and fixes any random variables in them.
     """
 
+    checked_by: ClassVar[str] = "theorem"  # as for a `Rule`
+
     def compute(self, context: Context) -> Basic:
         """The value, or an expression in other nouns."""
         raise NotImplementedError

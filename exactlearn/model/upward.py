@@ -19,10 +19,10 @@ def exact(query: Basic) -> Basic:
     return exact(query)
 
 
-def verify(derivation: Derivation) -> bool:
-    from exactlearn.engine.verification import verify
+def evidence(derivation: Derivation) -> frozenset[str] | None:
+    from exactlearn.verification import evidence
 
-    return verify(derivation)
+    return evidence(derivation)
 
 
 def latex(derivation: Derivation, **options: Any) -> str:

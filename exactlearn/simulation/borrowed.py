@@ -86,7 +86,7 @@ def _beyond(expr: Basic) -> NoClosedForm:
     )
 
 
-def _rational(value: float) -> Rational:
+def as_rational(value: float) -> Rational:
     fraction = Fraction(value).limit_denominator(_LONGEST_DENOMINATOR)
     return Rational(fraction if np.isclose(float(fraction), value, atol=0) else Fraction(value))
 
@@ -113,7 +113,7 @@ def pointwise(expr: Basic, world: World) -> Array:
         if point not in known and np.isfinite(point).all():
             experiment.spend(_WORK_OF_POINT)
             try:
-                values = dict(zip(parts, map(_rational, point), strict=True))
+                values = dict(zip(parts, map(as_rational, point), strict=True))
                 known[point] = as_float(exact(substitute(expr, values)))
             except Undefined:
                 known[point] = np.nan

@@ -28,6 +28,13 @@ class Experiment:
         self.grid_error = 0.0  # the most probability that a grid may have misplaced
         self.grids: dict[Any, Array] = {}
 
+    def uniform(self, shape: Shape) -> Array:
+        return self.random.random(shape)
+
+    def weighted_draw(self, law: Any, world: Any) -> list[Array] | None:
+        """A draw from a law other than this one, if the runs carry weights to make up for that."""
+        return None
+
     def count(self, shape: Shape) -> None:
         """Accounts for an array, and refuses one that is too large."""
         size = prod(shape)

@@ -81,7 +81,8 @@ def draw(law: Basic, world: World) -> list[Array]:
     if sampler is None:
         raise NoClosedForm(f"{law} does not say how to draw from it: to simulate, choose a particular law")
     world.experiment.count((law.dimension, *world.shape))
-    point = [np.broadcast_to(np.asarray(values, dtype=float), world.shape) for values in sampler(law, world)]
+    drawn = world.experiment.weighted_draw(law, world) or sampler(law, world)
+    point = [np.broadcast_to(np.asarray(values, dtype=float), world.shape) for values in drawn]
     for values in point:
         rounding.watch_draws(law, values, isinstance(law, _JOINT_DENSITIES) or law.is_continuous)
     return point
@@ -151,7 +152,7 @@ def _multivariate_normal(law: joint.MultivariateNormal, world: World) -> list[Ar
     entries = np.moveaxis(_stacked(list(law.covariance), world), 0, -1)
     spreads, axes = np.linalg.eigh(np.nan_to_num(entries).reshape(*entries.shape[:-1], size, size))
     spreads = np.where(spreads > 1e-14 * spreads[..., -1:], spreads, 0.0) + 0 * entries[..., :1]
-    noise = np.sqrt(spreads) * world.experiment.random.standard_normal((*world.shape, size))
+    noise = np.sqrt(spreads) * np.moveaxis(draw(normal.Normal(0, variance=1), world.within(size))[0], 0, -1)
     return list(_stacked(list(law.mean), world) + np.einsum("...ij,...j->i...", axes, noise))
 
 

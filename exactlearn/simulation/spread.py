@@ -27,11 +27,11 @@ def widened(question: Binder, found: Estimate, miss: float, grid_error: float) -
     if is_proportion(question):
         bias = sqrt(grid_error) / 2
         return found._replace(low=found.low - bias, high=found.high + bias)
-    half = _deviation(question) * (critical_value(miss) / sqrt(found.runs) + sqrt(grid_error))
+    half = deviation(question) * (critical_value(miss) / sqrt(found.runs) + sqrt(grid_error))
     return found._replace(low=min(found.low, found.value - half), high=max(found.high, found.value + half))
 
 
-def _deviation(question: Binder) -> float:
+def deviation(question: Binder) -> float:
     """The standard deviation of one run; infinite if it is not found."""
     try:
         if isinstance(question, Expectation):

@@ -23,7 +23,7 @@ _ARRAYS_IN_GRID = 12  # to lay it out and total it, beside those of the formula
 
 def choose(cumulative: Array, world: World) -> Array:
     """A random place on the first axis of these cumulative weights."""
-    target = world.experiment.random.random(world.shape) * cumulative[-1]
+    target = world.experiment.uniform(world.shape) * cumulative[-1]
     if cumulative[0].size == 1:
         return np.searchsorted(cumulative.ravel()[:-1], target, side="right")
     low, high = np.zeros(world.shape, dtype=int), np.full(world.shape, len(cumulative) - 1)
@@ -45,7 +45,7 @@ def _stretched(share: Array, low: Array, high: Array) -> tuple[Array, Array]:
     return low + far if np.isinf(high).all() else high - far, rate * far
 
 
-def _points(law: Any, world: World, cell: Array, side: int, offsets: Array) -> tuple[dict[Any, Array], Array]:
+def points(law: Any, world: World, cell: Array, side: int, offsets: Array) -> tuple[dict[Any, Array], Array]:
     """The point at these offsets within each cell, and the volume that the cell stands for."""
     if not (isinstance(law, JointDensity) or law.is_continuous):
         low, high = map(world, law.extent)
@@ -74,7 +74,7 @@ def draw(law: Any, world: World) -> list[Array]:
     key = (law, len(world.shape))
     if (cumulative := experiment.grids.get(key)) is None:
         cell = np.arange(side**law.dimension).reshape(-1, *(1,) * len(world.shape))
-        point, volume = _points(law, world, cell, side, [0.5] * law.dimension)
+        point, volume = points(law, world, cell, side, [0.5] * law.dimension)
         weights = world.within(len(cell), point)(law.args[1 if isinstance(law, JointDensity) else 0]) * volume
         cumulative = np.cumsum(np.where(np.isfinite(weights), weights, 0.0), axis=0)
         if np.mean(np.abs(cumulative[-1] - 1)) > tolerance:
@@ -89,4 +89,4 @@ def draw(law: Any, world: World) -> list[Array]:
     if not law.is_whole:
         experiment.notes[f"A Density is drawn from a grid of {len(cumulative):,} cells."] = None
     offsets = experiment.random.random((law.dimension, *world.shape))
-    return list(_points(law, world, choose(cumulative, world), side, offsets)[0].values())
+    return list(points(law, world, choose(cumulative, world), side, offsets)[0].values())

@@ -77,6 +77,15 @@ def _regions(value: Expr, context: Context) -> Iterator[Context]:
         yield Context([*context.conditions, event, *map(Not, events[:place])])
 
 
+def trial_points(unknowns: list[Expr], value: Basic, context: Context) -> list[dict[Basic, Basic]]:
+    """A few points in each case of the value, and some at which one unknown is 0, 1 or -1."""
+    regions = list(islice(_regions(value, context), _POINTS))
+    count = 2 if len(regions) == 1 else 1
+    found = [point for region in regions for point in _points(unknowns, region, count, False)]
+    edges = _points(unknowns, context, 1, True)[1:]
+    return found + [point for point in edges if {*point.values()} & {*_SPECIAL[:3]}][:_POINTS]
+
+
 def _estimate(problem: Expr, point: dict[Basic, Basic], mp: Any, absolutely: bool) -> list[Estimate]:
     if isinstance(problem, Limit):
         body, variable, *ends = problem.args[:3]

@@ -101,16 +101,22 @@ def _breaks(expr: Expr, x: Expr, low: Any, high: Any, mp: Any) -> list[Any]:
     return [*points, high]
 
 
-def _shells(function: Numeric, end: Any, side: int, mp: Any) -> list[Any]:
+def _shells(function: Numeric, end: Any, side: int, mp: Any, depths: tuple[int, ...] = (11, 22)) -> list[Any]:
     """distance * f * log(distance), ever nearer an end. It dies away where the integral converges."""
     found = []
-    for digits in (11, 22):
+    for digits in depths:
         reach = mp.mpf(10) ** (digits if mp.isinf(end) else -digits)
-        with mp.extradps(40):
+        with mp.extradps(digits + 20):
             found.append(
                 digits * reach * safely(function, -side * reach if mp.isinf(end) else end + side * reach, mp)
             )
     return found
+
+
+def _dies_slowly(function: Numeric, end: Any, side: int, mp: Any) -> bool:
+    """Shells that grow ever more slowly hold a small power, as those of x^-0.99 do, which wins in the end."""
+    near, far, furthest = (abs(shell) for shell in _shells(function, end, side, mp, (11, 22, 44)))
+    return bool(far > 1e-12 and furthest * near < 0.999 * far**2 and far > 0.99 * near)
 
 
 def _peaks_far_out(expr: Expr, function: Numeric, left: Any, right: Any, mp: Any) -> bool:
@@ -183,7 +189,8 @@ def _between(expr: Expr, x: Expr, low: Any, high: Any, mp: Any, absolutely: bool
             part = _oscillating(function, frequencies, left, right, mp, absolutely)
             value, error, size = value + part.value, error + part.error, size + abs(part.value)
         elif growing := [far for near, far in shells if abs(far) > max(abs(near) * 0.99, 1e-12)]:
-            if _peaks_far_out(expr, function, left, right, mp):
+            is_slow = _dies_slowly(function, left, 1, mp) or _dies_slowly(function, right, -1, mp)
+            if is_slow or _peaks_far_out(expr, function, left, right, mp):
                 return Estimate(mp.zero, mp.inf)
             value += sum(mp.sign(far) * mp.inf for far in growing)
         else:

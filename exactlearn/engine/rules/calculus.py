@@ -122,6 +122,7 @@ class ClosedForm(Move):
 
     result: calculus.Result
     reason = "evaluating"
+    checked_by = "numerical"
 
     @classmethod
     def attempt(cls, expr: Basic, search: Search) -> Step | None:

@@ -90,6 +90,9 @@ class OwnRule(_InOwnWords):
     def check(self, step: Step, context: Context) -> bool:
         return isinstance(step.left, Computed) and step.left.check(step.right, context)
 
+    def evidence(self, step: Step) -> str:
+        return step.left.checked_by
+
 
 class OwnSearch(OwnRule):
     applies_to = Searched

@@ -52,6 +52,7 @@ class Enumeration(Move):
     tidies = True
 
     values: int | None  # how many the integrand takes, if its law was tabulated
+    checked_by = "enumeration"
 
     @classmethod
     def attempt(cls, expr: Binder, search: Search) -> Step | None:
@@ -115,6 +116,7 @@ class ConditionalTable(Move):
 
     applies_to = Binder
     tidies = True
+    checked_by = "enumeration"
 
     @classmethod
     def attempt(cls, expr: Binder, search: Search) -> Step | None:

@@ -65,6 +65,7 @@ class Substitute(Move):
 
     reason = "substituting the values found"
     tidies = True
+    checked_by = "algebra"
 
     @classmethod
     def attempt(cls, expr: Basic, search: Search) -> Step | None:
@@ -88,6 +89,7 @@ class Arithmetic(Move):
 
     reason = "simplifying"
     tidies = True
+    checked_by = "algebra"
 
     @classmethod
     def attempt(cls, expr: Basic, search: Search) -> Step | None:

@@ -92,6 +92,7 @@ class Labellings(_OnPoints, SetValued):
 
     text, latex = "Labellings(%s, %s)", r"{%s}\big|_{%s}"
     meaning = "the values of each member at the points"
+    checked_by = "enumeration"
 
     def compute(self, context: Context) -> Basic:
         return FiniteSet(*(Tuple(*labels) for labels in _labellings(self.args[0], self.args[1].args)))
@@ -103,6 +104,7 @@ class Labellings(_OnPoints, SetValued):
 class LabellingCount(_OnPoints, Scalar):
     text, latex = "Growth(%s, %s)", r"\Pi_{%s}%s"
     is_integer = is_positive = True
+    checked_by = "enumeration"
 
     @property
     def meaning(self) -> str:  # type: ignore[override]

@@ -36,6 +36,7 @@ class _Saddle(Computed):
         "by linear programming: the rule's greatest risk equals the prior's Bayes risk, "
         "so neither can be bettered"
     )
+    checked_by = "algebra"
 
     @cached_property
     def solution(self) -> Solution:

@@ -18,6 +18,7 @@ class _Weighed(Computed):
     """With args (game, the prior's mass for each state)."""
 
     meaning = "at each observation, each action's losses are weighted by prior times likelihood"
+    checked_by = "enumeration"
 
     def compute(self, context: Context) -> Basic:
         prior = rationals(self.args[1])

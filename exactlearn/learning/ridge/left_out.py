@@ -23,6 +23,7 @@ class LeaveOneOutResiduals(OfDesign, MatrixValued):
 
     text, latex = "e_loo", r"e_{\mathrm{loo}}"
     meaning = "leaving an example out divides its residual by 1 minus its leverage"
+    checked_by = "algebra"
 
     @property
     def size(self) -> tuple[int, int]:

@@ -94,6 +94,7 @@ class Coefficients(OfDesign, MatrixValued):
 
     text, latex = "beta_hat", r"\hat{\beta}"
     meaning = "solving the normal equations (X'X + penalty I) beta = X'y"
+    checked_by = "algebra"
 
     @property
     def size(self) -> tuple[int, int]:

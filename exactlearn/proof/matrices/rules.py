@@ -195,6 +195,7 @@ class CompletedSquares(_ByForm):
 
     squares: tuple[Square, ...]
     positive: tuple[Square, ...] = ()
+    checked_by = "algebra"
 
     def ways(self, kind: Any, matrix: MatrixExpr, context: Context) -> Ways:
         entries = values.explicit(matrix)
@@ -368,6 +369,7 @@ class Counterexample(Rule):
     """The claim fails at a point that meets every assumption; if it is random, with positive probability."""
 
     point: Mapping[Any, Any]
+    checked_by = "algebra"
 
     def explain(self, step: Step) -> str:
         return counterexample_in_words(step, self.point)

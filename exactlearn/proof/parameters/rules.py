@@ -45,6 +45,7 @@ class Solver(Proves):
     """z3 finds no value that meets the conditions and breaks the claim."""
 
     reason = "this step rests on the solver z3, which shows that no allowed value breaks it"
+    checked_by = "solver"
 
     def shows(self, claim: Basic, own: Sequence[Basic], conditions: Sequence[Basic], step: Step) -> bool:
         return decide.truth(claim, conditions) is True
@@ -191,6 +192,7 @@ class Counterexample(Rule):
     """Substitution shows that the values meet every condition and break the claim."""
 
     values: tuple[tuple[Expr, Expr], ...]
+    checked_by = "algebra"
 
     def explain(self, step: Step) -> str:
         return "it fails there" if self._used(step) else "the sides are compared exactly"

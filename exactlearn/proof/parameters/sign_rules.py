@@ -28,6 +28,8 @@ from .rules import Proves
 class Constants(Proves):
     """Constants are compared in exact arithmetic, or by balls that do not overlap."""
 
+    checked_by = "algebra"
+
     def explain(self, step: Step) -> str:
         claim = unpack(step.left)[0]
         if not claim.is_Relational:
@@ -45,6 +47,7 @@ class Rewriting(Proves):
 
     form: Expr
     words: str
+    checked_by = "algebra"
 
     def explain(self, step: Step) -> str:
         return self.words
@@ -103,6 +106,7 @@ class NoRoot(Proves):
     """A polynomial in one unknown keeps its sign on an interval in which it has no root."""
 
     reason = "root isolation shows that the sides never meet in this range, and it holds at one point"
+    checked_by = "algebra"
 
     def shows(self, claim: Basic, own: Sequence[Basic], conditions: Sequence[Basic], step: Step) -> bool:
         if not is_finite_comparison(claim):

@@ -37,6 +37,7 @@ class _Blocks(Computed, SetValued):
     """A partition into the points that no generator tells apart."""
 
     meaning = "grouping the points that no generator tells apart"
+    checked_by = "enumeration"
 
     def labels(self, context: Context) -> dict[Basic, Hashable]:
         raise NotImplementedError
@@ -100,6 +101,7 @@ class BlocksOfLaw(_Blocks):
 class Unions(Computed, SetValued):
     text, latex = "unions(%s)", r"\operatorname{unions}\left(%s\right)"
     meaning = "taking every union of atoms"
+    checked_by = "enumeration"
 
     def compute(self, context: Context) -> Basic:
         atoms = [atom.args for atom in self.args[0].args]

@@ -1,0 +1,122 @@
+"""Rechecks a derivation: that its steps meet, that each holds by its rule, and that other means agree."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+
+from sympy import S
+
+from exactlearn import decide
+from exactlearn.engine.guard import guarded
+from exactlearn.engine.rules.base import Move
+from exactlearn.engine.rules.substitution import is_evaluated
+from exactlearn.engine.search import Search
+from exactlearn.engine.validity import require_valid
+from exactlearn.errors import InvalidModel, Undefined
+from exactlearn.model.branching import public_form
+from exactlearn.model.context import Context
+from exactlearn.model.derivation import Derivation, Step, composed
+from exactlearn.model.reading import is_event
+
+from .second_opinion import second_opinion
+from .trusted import is_trusted
+
+_MOST_OPINIONS = 300  # in one derivation; any further theorems stay as such
+_LATE_CONDITIONS = 4
+_IMPLIED: dict[str | None, tuple[str, ...]] = {
+    "=": ("==", "<=", ">="),
+    "<=": ("<=",),
+    ">=": (">=",),
+    "<": ("<", "<=", "!="),
+    ">": (">", ">=", "!="),
+}
+
+
+@guarded
+def evidence(derivation: Derivation) -> frozenset[str] | None:
+    """The kinds of check that it passed, or None if it failed one.
+
+    Raises `TooLarge`, rather than guess, if a step is beyond the plain means of checking it.
+    """
+    audit = _Audit()
+    try:
+        is_consistent = decide.satisfiable(Context(derivation.conditions).conditions) is not False
+        return frozenset(audit.kinds) if is_consistent and audit.holds(derivation, False) else None
+    except (InvalidModel, Undefined):
+        return None
+
+
+def _ends_meet(derivation: Derivation) -> bool:
+    query, steps = derivation.query, derivation.steps
+    first, last = (steps[0].left, steps[-1].right) if steps else (query, query)
+    relation = composed(step.relation for step in steps)
+    if not derivation.runs_between_sides:
+        return relation is not None and first == query and derivation.value in (last, public_form(last))
+    claims = (claim for claim in (query, query.reversed) if claim.args == (first, last))
+    return derivation.value is S.true and any(claim.rel_op in _IMPLIED.get(relation, ()) for claim in claims)
+
+
+@dataclass
+class _Audit:
+    """A theorem `is_covered` once a second opinion has closely confirmed a value that rests on it."""
+
+    context: Context = field(default_factory=Context)
+    passed: set[Derivation] = field(default_factory=set)
+    kinds: set[str] = field(default_factory=set)
+    asked: list[Step] = field(default_factory=list)
+
+    def holds(self, derivation: Derivation, is_covered: bool) -> bool:
+        """Under its own conditions."""
+        context, needed = Context(derivation.conditions), Search(Context())
+        require_valid(derivation.query, needed)
+        is_finished = derivation.relation == "=" and is_evaluated(derivation.value)
+        return (
+            all(map(context.grants, needed.context.conditions))
+            and (is_finished or is_event(derivation.query))
+            and replace(self, context=context, passed=set()).chain_holds(derivation, is_covered)
+        )
+
+    def chain_holds(self, derivation: Derivation, is_covered: bool) -> bool:
+        if derivation in self.passed:
+            return True
+        steps = derivation.steps
+        if not _ends_meet(derivation) or any(one.right != other.left for one, other in pairwise(steps)):
+            return False
+        is_value = derivation.relation == "=" and not is_event(derivation.query)
+        for step in steps:
+            if not self.step_holds(step):
+                return False
+            kind = step.rule.evidence(step)
+            is_wanted = kind == "theorem" and is_value and not is_covered and len(self.asked) < _MOST_OPINIONS
+            if opinions := second_opinion(step.left, steps[-1].right, self.context) if is_wanted else []:
+                if not all(opinion.agrees for opinion in opinions):
+                    return False
+                self.asked.append(step)
+                self.kinds.update(opinion.kind for opinion in opinions)
+                is_covered = all(opinion.is_close for opinion in opinions)
+            elif kind != "theorem" or not is_covered:
+                self.kinds.add(kind)
+            check = self.holds if step.rule.has_cases else self.chain_holds
+            if not all(check(premise, is_covered) for premise in step.premises):
+                return False
+        self.passed.add(derivation)
+        return True
+
+    def step_holds(self, step: Step) -> bool:
+        return (
+            is_trusted(step.rule)
+            and step.relation in step.rule.relations
+            and (step.rule.uses_inequalities or all(premise.relation == "=" for premise in step.premises))
+            and all(map(self.context.grants, step.hypotheses))
+            and any(step.rule.check(step, context) for context in self._contexts(step))
+        )
+
+    def _contexts(self, step: Step) -> Iterator[Context]:
+        """The conditions, then fewer: a step may have been taken before the later ones were known."""
+        yield self.context
+        # A value that holds under fewer conditions holds under all. A counterexample need not.
+        conditions = self.context.conditions if isinstance(step.rule, Move) else ()
+        for count in range(len(conditions) - 1, max(len(conditions) - _LATE_CONDITIONS, 0) - 1, -1):
+            yield Context([*conditions[:count], *self.context.facts])
