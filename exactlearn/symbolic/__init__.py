@@ -1,0 +1,1 @@
+"""Algorithms on plain SymPy expressions, each written once: cases, roots, ranges and minima."""
