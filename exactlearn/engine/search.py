@@ -86,11 +86,11 @@ class Search:
                     f"{expr} does not exist: it comes to {step.right}, through a division by zero, "
                     "infinity minus infinity, or a value outside a function's domain"
                 )
-            steps.append(step)
+            steps.append(replace(step, conditions=self.context.conditions))
             current = step.right
         is_tidy = steps[-1].rule.tidies if steps else not tidied  # type: ignore[attr-defined]
         if not is_tidy and (step := Arithmetic.attempt(current, self)):
-            steps.append(step)
+            steps.append(replace(step, conditions=self.context.conditions))
             current = step.right
         self.found[expr] = derivation = Derivation(expr, tuple(steps), current)
         return derivation

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Unpack
 
-from sympy import Basic
+from sympy import Basic, S
 
 from . import upward
 from .context import Context
@@ -22,6 +22,11 @@ class Rule:
     uses_inequalities: ClassVar[bool] = False  # whether a premise may be a chain of inequalities
     has_cases: ClassVar[bool] = False  # whether each premise has conditions of its own, which `check` judges
     checked_by: ClassVar[str] = "theorem"  # unless `check` works by other means than the search did
+    concludes: ClassVar[Basic] = S.true  # of a claim whose needs are met
+
+    def needs(self, claim: Basic, context: Context) -> Iterable[Sequence[Basic]]:
+        """Lists of claims. The rule settles the claim if all those in one list are assumed or proved."""
+        return ()
 
     def explain(self, step: Step) -> str:
         """The few words that stand beside the step."""
@@ -33,7 +38,10 @@ class Rule:
 
     def check(self, step: Step, context: Context) -> bool:
         """Whether the step follows from its premises, judged without trusting the search."""
-        raise NotImplementedError
+        return step.right is self.concludes and any(
+            all((need in step.hypotheses and context.grants(need)) or step.proves(need) for need in way)
+            for way in self.needs(step.left, context)
+        )
 
     def evidence(self, step: Step) -> str:
         return self.checked_by
@@ -60,6 +68,16 @@ class Step:
     rule: Rule
     hypotheses: tuple[Basic, ...] = ()
     premises: tuple[Derivation, ...] = ()
+    conditions: tuple[Basic, ...] | None = None  # that it was taken under, if not all of its derivation's
+
+    def proves(self, claim: Basic, value: Basic = S.true) -> bool:
+        """Whether a premise gives the claim this truth value."""
+        return any(premise.query == claim and premise.value is value for premise in self.premises)
+
+    @property
+    def found(self) -> dict[Basic, Basic]:
+        """The value of each premise's query."""
+        return {premise.query: premise.value for premise in self.premises}
 
 
 @dataclass(frozen=True, repr=False, eq=False)

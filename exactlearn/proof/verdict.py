@@ -68,8 +68,3 @@ def refuted(derivation: Derivation, counterexample: Mapping[Any, Any]) -> Verdic
 
 def unknown(claim: Basic, reason: str) -> Verdict:
     return Verdict(claim, "unknown", reason=reason)
-
-
-def has_proof(step: Step, claim: Basic) -> bool:
-    """Whether one of the step's premises proves the claim."""
-    return any(premise.query == claim and premise.value is S.true for premise in step.premises)

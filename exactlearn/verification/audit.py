@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
@@ -10,7 +9,6 @@ from sympy import S
 
 from exactlearn import decide
 from exactlearn.engine.guard import guarded
-from exactlearn.engine.rules.base import Move
 from exactlearn.engine.rules.substitution import is_evaluated
 from exactlearn.engine.search import Search
 from exactlearn.engine.validity import require_valid
@@ -24,7 +22,6 @@ from .second_opinion import second_opinion
 from .trusted import is_trusted
 
 _MOST_OPINIONS = 300  # in one derivation; any further theorems stay as such
-_LATE_CONDITIONS = 4
 _IMPLIED: dict[str | None, tuple[str, ...]] = {
     "=": ("==", "<=", ">="),
     "<=": ("<=",),
@@ -110,13 +107,12 @@ class _Audit:
             and step.relation in step.rule.relations
             and (step.rule.uses_inequalities or all(premise.relation == "=" for premise in step.premises))
             and all(map(self.context.grants, step.hypotheses))
-            and any(step.rule.check(step, context) for context in self._contexts(step))
+            and all(map(self.context.grants, step.conditions or ()))
+            and step.rule.check(step, self._context_of(step))
         )
 
-    def _contexts(self, step: Step) -> Iterator[Context]:
-        """The conditions, then fewer: a step may have been taken before the later ones were known."""
-        yield self.context
-        # A value that holds under fewer conditions holds under all. A counterexample need not.
-        conditions = self.context.conditions if isinstance(step.rule, Move) else ()
-        for count in range(len(conditions) - 1, max(len(conditions) - _LATE_CONDITIONS, 0) - 1, -1):
-            yield Context([*conditions[:count], *self.context.facts])
+    def _context_of(self, step: Step) -> Context:
+        # What holds under fewer conditions holds under all. A counterexample need not.
+        if step.conditions in (None, self.context.conditions) or step.right is S.false:
+            return self.context
+        return Context([*(step.conditions or ()), *self.context.facts])

@@ -17,7 +17,7 @@ OTHER_RULES = {
     "proof.general.inequalities": "Jensen Monotonicity CauchySchwarz Consequence",
     "proof.general.instances": "Instance",
     "proof.matrices.rules": "Assumed Implied QuadraticForm CompletedSquares ByEntries Diagonal Inherited "
-    "InvertibleFactors LowRank OwnTranspose WithValues Counterexample",
+    "InvertibleFactors LowRank OwnTranspose MatrixCounterexample",
     "proof.measurability.lemmas": "Projection SumsAndProducts IndexedSum Continuous KnownBorel AssumedBorel "
     "OrderStatistic FirstLeast Pieces Preimage CountablyValued MatrixEntry Inversion",
     "proof.measurability.rules": "Evident Parameterization SameEitherWay Section",

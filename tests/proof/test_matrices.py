@@ -218,7 +218,6 @@ def test_no_lemma_proves_a_false_claim():
         rules.InvertibleFactors(),
         rules.LowRank(),
         rules.OwnTranspose(),
-        rules.WithValues(),
         rules.Implied(invertible, (), "made up"),
         *rules.IMPLICATIONS,
     ]
@@ -247,7 +246,7 @@ def test_verify_rejects_a_changed_counterexample():
     good = {n: S.One, k: S.One, t: S.NegativeOne, Psi: ImmutableMatrix([[1]])}
 
     def accepts(point, claim=None):
-        return changed(verdict.derivation, claim, rule=rules.Counterexample(point)).verify()
+        return changed(verdict.derivation, claim, rule=rules.MatrixCounterexample(point)).verify()
 
     assert accepts(good)
     assert not accepts(good | {t: S.Zero})

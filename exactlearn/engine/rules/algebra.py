@@ -136,10 +136,9 @@ class DivergentTerm(Move):
         return len(divergent) == 1 or set(divergent) in ({S.Infinity}, {S.NegativeInfinity})
 
     def check(self, step: Step, context: Context) -> bool:
-        values = {premise.query: premise.value for premise in step.premises}
         if not isinstance(step.left, Expectation) or Linearity.rewrite(step.left) != step.right:
             return False
-        terms = [values.get(term) for term in Add.make_args(step.right)]
+        terms = list(map(step.found.get, Add.make_args(step.right)))
         return None not in terms and self._add_up([term for term in terms if not _is_finite(term)])
 
 

@@ -149,5 +149,5 @@ class SplitOnFree(Move):
         return Step(expr, "=", cls._cases(expr, premise.value), cls(), premises=(premise,))
 
     def check(self, step: Step, context: Context) -> bool:
-        laws = [premise.value for premise in step.premises if premise.query == self._outcomes(step.left)]
-        return bool(laws and self._cases(step.left, laws[0]) == step.right)
+        law = step.found.get(self._outcomes(step.left))
+        return law is not None and bool(self._cases(step.left, law) == step.right)

@@ -50,10 +50,6 @@ def is_evaluated(expr: Basic) -> bool:
     return not isinstance(expr, Noun) and not inner_nouns(expr)
 
 
-def _found(step: Step) -> dict[Basic, Basic]:
-    return {premise.query: premise.value for premise in step.premises}
-
-
 def _filled(expr: Basic, premises: Iterable[Derivation]) -> Basic:
     """In the body of a question, a value may not cancel a factor that can be zero."""
     fill = without_cancelling if isinstance(expr, Binder) else substitute
@@ -78,7 +74,7 @@ class Substitute(Move):
         return Step(expr, "=", tidy(right, search.context), cls(), premises=premises)
 
     def working(self, step: Step) -> Working:
-        return Working(lines=() if isinstance(step.right, Noun) else (Filled(step.left, _found(step)),))
+        return Working(lines=() if isinstance(step.right, Noun) else (Filled(step.left, step.found),))
 
     def check(self, step: Step, context: Context) -> bool:
         return agree(_filled(step.left, step.premises), step.right, context)

@@ -7,9 +7,9 @@ from dataclasses import replace
 
 from sympy import Add, And, Basic, Dummy, Eq, Expr, Mul, Or, S, sift
 from sympy.core.relational import Relational
-from sympy.utilities.iterables import connected_components
 
 from exactlearn.engine.integrability import Integrability
+from exactlearn.engine.rules import algebra
 from exactlearn.engine.rules.definitions import Spread
 from exactlearn.model.branching import Choice, Indicator, Select
 from exactlearn.model.cancellation import Cancelled
@@ -212,15 +212,7 @@ class Independence(OnAverages):
 
     @classmethod
     def on(cls, question: Question, finite: Integrability) -> Basic | None:
-        join = And if question.kind is Probability else Mul
-        if question.given or not isinstance(question.body, join):
-            return None
-        factors = question.body.args
-        places = list(range(len(factors)))
-        lines = list(map(lineage, factors))
-        links = [(i, j) for i in places for j in places if i != j and lines[i] & lines[j]]
-        groups = [join(*(factors[i] for i in group)) for group in connected_components((places, links))]
-        return Mul(*(average(Indicator(g) if join is And else g) for g in groups))
+        return algebra.Independence.rewrite(average(question.integrand, question.given))
 
 
 def selection_events(selector: Select | Choice) -> Sequence[Basic]:

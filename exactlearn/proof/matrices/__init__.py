@@ -3,20 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from sympy import Basic, Ge, Gt, MatrixBase, MatrixExpr, Ne, Not, Q, S
 
 from exactlearn.engine.rules.substitution import inner_nouns
 from exactlearn.errors import InvalidModel
-from exactlearn.model.scope import substitute
 
-from ..verdict import Verdict, deduction, proved, unknown
+from ..parameters.claims import by_values
+from ..verdict import Verdict, proved, unknown
 from . import values
 from .chaining import Chaining
 from .refuting import loose_indices, refutation
-from .rules import WithValues
 from .statements import DEFINITE, KINDS, SEMIDEFINITE, is_real, require_square, taken_apart
 
 if TYPE_CHECKING:
@@ -30,7 +28,7 @@ def attempt(claim: Basic, prover: Prover) -> Verdict | None:
     if kind != Q.fullrank:
         require_square(matrix)
     if nouns := inner_nouns(claim):
-        return _with_values(claim, nouns, prover)
+        return by_values(claim, nouns, prover, prover.prove)
     if not is_real(matrix):
         raise InvalidModel(f"the entries of {matrix} must be real and finite")
     for size in sorted({S(size) for part in matrix.atoms(MatrixExpr) for size in part.shape}, key=str):
@@ -48,15 +46,6 @@ def attempt(claim: Basic, prover: Prover) -> Verdict | None:
         )
     verdict = refutation(claim, prover.context)
     return unknown(claim, _missing(claim, chaining.lacking.get(claim))) if verdict is None else verdict
-
-
-def _with_values(claim: Basic, nouns: list[Basic], prover: Prover) -> Verdict:
-    found = list(map(prover.search.derive, nouns))
-    verdict = prover.prove(substitute(claim, {premise.query: premise.value for premise in found}))
-    if verdict.derivation is None:
-        return unknown(claim, verdict.reason)
-    derivation = deduction(claim, verdict.status == "proved", WithValues(), [*found, verdict.derivation])
-    return replace(verdict, claim=claim, derivation=derivation)
 
 
 def _contraries(kind: Any, matrix: MatrixExpr) -> Iterator[Basic]:

@@ -92,7 +92,7 @@ class Chaining:
             self.proved[relation] = verdict.derivation
         return relation in self.proved
 
-    def _ways(self, claim: Basic) -> Iterator[tuple[rules.Lemma, list[Basic]]]:
+    def _ways(self, claim: Basic) -> Iterator[tuple[rules.MatrixLemma, list[Basic]]]:
         for lemma in self._lemmas(claim):
             try:
                 ways = list(lemma.needs(claim, self.context))
@@ -100,7 +100,7 @@ class Chaining:
                 continue
             yield from ((lemma, way) for way in ways)
 
-    def _lemmas(self, claim: Basic) -> Iterator[rules.Lemma]:
+    def _lemmas(self, claim: Basic) -> Iterator[rules.MatrixLemma]:
         kind, matrix = taken_apart(claim)
         yield rules.Assumed()
         for implication in rules.IMPLICATIONS:  # the shortest way is from what is known already

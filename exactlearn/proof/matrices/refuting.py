@@ -1,4 +1,4 @@
-"""Looks for a counterexample among small, simple values. `Counterexample` checks what is found."""
+"""Looks for a counterexample among small, simple values. `MatrixCounterexample` checks what is found."""
 
 from __future__ import annotations
 
@@ -37,7 +37,7 @@ from exactlearn.model.scope import ancestry, sources
 
 from ..verdict import Verdict, deduction, refuted
 from . import values
-from .rules import Counterexample
+from .rules import MatrixCounterexample
 from .statements import MatrixSum, taken_apart
 
 _TRIES, _RANDOM_TRIES, _MOST_WORK, _LARGEST_DENSE = 150, 40, 60_000, 36
@@ -174,7 +174,7 @@ def refutation(claim: Basic, context: Context) -> Verdict | None:
         except ExactLearnError:
             premises = None
         if premises is not None:
-            return refuted(deduction(claim, False, Counterexample(dict(trial)), premises), trial)
+            return refuted(deduction(claim, False, MatrixCounterexample(dict(trial)), premises), trial)
         work += sum(len(value) for value in trial.values() if value.is_Matrix)
         if work > _MOST_WORK or not trial:
             break

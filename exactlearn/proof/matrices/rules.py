@@ -33,12 +33,11 @@ from exactlearn.errors import ExactLearnError
 from exactlearn.model.context import Context
 from exactlearn.model.derivation import Rule, Step
 from exactlearn.model.queries import P
-from exactlearn.model.scope import sources, substitute
+from exactlearn.model.scope import sources
 from exactlearn.model.working import Working
 from exactlearn.numbers import matrices
 from exactlearn.numbers.polynomials import is_zero
 
-from ..verdict import has_proof
 from . import algebra, values
 from .algebra import Ranges, Term, count, multiplied, same, summands, transposed
 from .showing import counterexample_in_words, counterexample_written_out
@@ -67,8 +66,8 @@ def is_evident(need: Basic) -> bool:
     return need.is_Relational and all(side.is_Rational for side in need.args) and bool(need.func(*need.args))
 
 
-class Lemma(Rule):
-    """A claim holds if, in one of the lemma's ways, everything that it needs is assumed or proved."""
+class MatrixLemma(Rule):
+    """A fact about real matrices. `ways` gives its needs, beside that each inverse exists."""
 
     uses_inequalities = True
 
@@ -82,14 +81,8 @@ class Lemma(Rule):
             for way in self.ways(kind, matrix, context):
                 yield [need for need in dict.fromkeys(existence + way) if not is_evident(need)]
 
-    def check(self, step: Step, context: Context) -> bool:
-        return step.right is S.true and any(
-            all((need in step.hypotheses and context.grants(need)) or has_proof(step, need) for need in way)
-            for way in self.needs(step.left, context)
-        )
 
-
-class Assumed(Lemma):
+class Assumed(MatrixLemma):
     reason = "it is assumed"
 
     def needs(self, claim: Basic, context: Context) -> Ways:
@@ -101,7 +94,7 @@ class Assumed(Lemma):
 
 
 @dataclass(frozen=True)
-class Implied(Lemma):
+class Implied(MatrixLemma):
     """What one kind of matrix also is."""
 
     conclusion: Any
@@ -141,7 +134,7 @@ IMPLICATIONS = (
 )
 
 
-class _ByForm(Lemma):
+class _ByForm(MatrixLemma):
     def explain(self, step: Step) -> str:
         if taken_apart(step.left)[0] == DEFINITE:
             return "it is symmetric, and its quadratic form is positive at every nonzero vector"
@@ -252,7 +245,7 @@ class CompletedSquares(_ByForm):
         return form_written_out(matrix, self.squares, kind == DEFINITE)
 
 
-class ByEntries(Lemma):
+class ByEntries(MatrixLemma):
     """Determinants, Sylvester's criterion, principal minors, and entries across the diagonal."""
 
     _REASONS = {
@@ -279,7 +272,7 @@ class ByEntries(Lemma):
         return Working(lines=(Determinant(matrix), matrices.determinant(values.explicit(matrix))))
 
 
-class Diagonal(Lemma):
+class Diagonal(MatrixLemma):
     reason = "it is diagonal, and its diagonal entries have the sign that this needs"
 
     def ways(self, kind: Any, matrix: MatrixExpr, context: Context) -> Ways:
@@ -290,7 +283,7 @@ class Diagonal(Lemma):
             yield [_nonzero(entry) if kind == Q.invertible else _above(entry, strict=kind == DEFINITE)]
 
 
-class Inherited(Lemma):
+class Inherited(MatrixLemma):
     reason = "inverses and transposes keep this property"
 
     def ways(self, kind: Any, matrix: MatrixExpr, context: Context) -> Ways:
@@ -302,7 +295,7 @@ class Inherited(Lemma):
                 yield [kind(other)]
 
 
-class InvertibleFactors(Lemma):
+class InvertibleFactors(MatrixLemma):
     reason = "products and nonzero multiples of invertible matrices are invertible"
 
     def ways(self, kind: Any, matrix: MatrixExpr, context: Context) -> Ways:
@@ -313,7 +306,7 @@ class InvertibleFactors(Lemma):
             yield [_nonzero(term.weight), *map(Q.invertible, term.factors)]
 
 
-class LowRank(Lemma):
+class LowRank(MatrixLemma):
     """A product's rank is at most that of any factor, and a sum's at most the sum of its terms' ranks."""
 
     reason = "its rank is below its size"
@@ -333,7 +326,7 @@ class LowRank(Lemma):
 
 
 @dataclass(frozen=True)
-class OwnTranspose(Lemma):
+class OwnTranspose(MatrixLemma):
     """Multiplying out shows M' = M, given that these factors are symmetric."""
 
     symmetric: tuple[MatrixExpr, ...] = ()
@@ -349,23 +342,8 @@ class OwnTranspose(Lemma):
             yield list(map(Q.symmetric, self.symmetric))
 
 
-class WithValues(Rule):
-    """Equals may replace equals. The last premise settles the claim with the others' values put in."""
-
-    reason = "putting in the values found"
-
-    def check(self, step: Step, context: Context) -> bool:
-        if not step.premises:
-            return False
-        *found, settled = step.premises
-        filled = substitute(step.left, {premise.query: premise.value for premise in found})
-        return not any(premise.value in (S.true, S.false) for premise in found) and (
-            (settled.query, settled.value) == (filled, step.right)
-        )
-
-
 @dataclass(frozen=True, eq=False)
-class Counterexample(Rule):
+class MatrixCounterexample(Rule):
     """The claim fails at a point that meets every assumption; if it is random, with positive probability."""
 
     point: Mapping[Any, Any]

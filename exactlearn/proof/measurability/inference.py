@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import filterfalse
 
 import sympy
 from sympy import And, Basic, S, Tuple
@@ -18,7 +19,6 @@ from exactlearn.model.scope import Source
 from exactlearn.model.statistics import Slot, Statistic
 from exactlearn.model.working import Aside, Working
 
-from ..verdict import has_proof
 from .domains import always, is_total
 from .statements import MeasurableMap, free_slots, has_data, subject
 
@@ -77,23 +77,15 @@ def is_fixed(claim: MeasurableMap, *counts: Basic) -> bool:
 
 
 class Inference(Rule):
-    """A rule that states what it needs for a claim. Its check asks again, and looks for each need."""
+    """A rule about measurability, whose claim must also be defined wherever its guard holds."""
 
-    concludes: Basic = S.true
-
-    def needs(self, claim: Basic, context: Context) -> Needs | None:
+    def requirements(self, claim: Basic, context: Context) -> Needs | None:
         """None if the rule does not fit the claim."""
         raise NotImplementedError
 
-    def check(self, step: Step, context: Context) -> bool:
-        needs = self.needs(step.left, context)
-        return (
-            needs is not None
-            and step.right is self.concludes
-            and all(has_proof(step, claim) or is_evident(claim) for claim in needs.claims)
-            and all(hypothesis in step.hypotheses for hypothesis in needs.hypotheses)
-            and is_defined(step.left, needs, context)
-        )
+    def needs(self, claim: Basic, context: Context) -> Iterator[list[Basic]]:
+        if (found := self.requirements(claim, context)) is not None and is_defined(claim, found, context):
+            yield [*filterfalse(is_evident, found.claims), *found.hypotheses]
 
 
 def is_defined(claim: Basic, needs: Needs, context: Context) -> bool:
@@ -107,7 +99,7 @@ class Lemma(Inference):
     def fit(self, expr: Basic, claim: MeasurableMap, context: Context) -> Needs | None:
         raise NotImplementedError
 
-    def needs(self, claim: Basic, context: Context) -> Needs | None:
+    def requirements(self, claim: Basic, context: Context) -> Needs | None:
         whole = subject(claim)
         return self.fit(unfolded(whole.expr), whole, context) if isinstance(whole, MeasurableMap) else None
 

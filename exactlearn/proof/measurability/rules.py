@@ -60,7 +60,7 @@ def _either_way(expr: Basic, event: Basic) -> tuple[Basic, Basic]:
 class Evident(Inference):
     """A constant is measurable, and so is a feature."""
 
-    def needs(self, claim: Basic, context: Context) -> Needs | None:
+    def requirements(self, claim: Basic, context: Context) -> Needs | None:
         return Needs() if isinstance(claim, OfRule) and is_evident(claim.evaluation) else None
 
     def explain(self, step: Step) -> str:
@@ -89,7 +89,7 @@ class Parameterization(Inference):
         symbols = {fit: _fresh(name, taken) for fit, name in zip(fitted, names, strict=True)}
         return symbols, substitute(claim.expr, symbols)
 
-    def needs(self, claim: Basic, context: Context) -> Needs | None:
+    def requirements(self, claim: Basic, context: Context) -> Needs | None:
         if not isinstance(claim, JointlyMeasurable):
             return None
         whole = claim.evaluation
@@ -116,7 +116,7 @@ class SameEitherWay(Inference):
 
     reason = "it is the same measurable map inside the non-Borel set and outside it"
 
-    def needs(self, claim: Basic, context: Context) -> Needs | None:
+    def requirements(self, claim: Basic, context: Context) -> Needs | None:
         claim = subject(claim)
         if not isinstance(claim, MeasurableMap) or not isinstance(claim.expr, Expr):
             return None
@@ -199,7 +199,7 @@ class Section(Inference):
         t = _fresh("t", Tuple(whole.expr, whole.variables))
         return t, written_out(substitute(whole.expr, self.parameters), {**self.others, self.coordinate: t})
 
-    def needs(self, claim: Basic, context: Context) -> Needs | None:
+    def requirements(self, claim: Basic, context: Context) -> Needs | None:
         if not isinstance(claim, OfRule):
             return None
         try:

@@ -69,7 +69,7 @@ class Composer:
         raise missing or _Missing(_no_lemma(subject(claim)))
 
     def _apply(self, rule: Inference, claim: Basic) -> Derivation | None:
-        if (needs := rule.needs(claim, self.context)) is None:
+        if (needs := rule.requirements(claim, self.context)) is None:
             return None
         for hypothesis in needs.hypotheses:
             if not self.context.grants(hypothesis):

@@ -25,7 +25,7 @@ from ..verdict import deduction
 from .forms import bernstein, completed_squares, factorised, product_of
 from .meaning import known, unpack, where
 from .rules import ByCases, ByParts, ways
-from .sign_rules import BelowInfinity, Constants, LeastAt, NoRoot, Rewriting, is_plain
+from .sign_rules import BelowInfinity, Constants, LeastAt, NoRoot, Rewriting
 
 _SECONDS = 3.0
 _DEEPEST, _TRIALS = 9, 5
@@ -87,7 +87,7 @@ class Certifier:
         if 1 in allowed:
             yield from self._by_factors(difference, 0 not in allowed, own, bounds)
             yield from self._by_sums(difference, 0 not in allowed, own, bounds)
-            yield from self._by_slope(claim, own, conditions, bounds)
+            yield from self._by_slope(claim, own, bounds)
 
     def _sign(
         self, expr: Expr, strict: bool, own: Sequence[Basic], bounds: Bounds
@@ -132,9 +132,7 @@ class Certifier:
                 yield Rewriting(form, f"in this form {words}"), ()
             yield NoRoot(), ()
 
-    def _by_slope(
-        self, claim: Basic, own: Sequence[Basic], conditions: Sequence[Basic], bounds: Bounds
-    ) -> Iterator[Candidate]:
+    def _by_slope(self, claim: Basic, own: Sequence[Basic], bounds: Bounds) -> Iterator[Candidate]:
         difference = as_sign(claim)[0]
         symbols = [unknown for unknown in unknowns([difference]) if isinstance(unknown, Symbol)]
         curved = [leaf for leaf in leaves([difference]) if not is_unknown(leaf)]
@@ -145,10 +143,11 @@ class Certifier:
             ends = [end for end in bounds.interval(x) if end.is_finite]
             for anchor in dict.fromkeys([*ends, S.Zero, S.One, S.Half, *symbols]):
                 rule = LeastAt(x, anchor, Dummy(x.name))
-                lemmas = rule.lemmas(claim, own, conditions)
-                if lemmas is not None and not any(map(self._fails_at_once, lemmas)):
-                    proofs = self._each([lemma for lemma in lemmas if not is_plain(lemma, conditions)])
-                    if proofs is not None:
+                for lemmas in rule.needs(where(claim, own), self.context):
+                    if (
+                        not any(map(self._fails_at_once, lemmas))
+                        and (proofs := self._each(lemmas)) is not None
+                    ):
                         yield rule, proofs
 
     def _fails_at_once(self, goal: Basic) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
 from sympy import (
@@ -85,11 +85,16 @@ def unevaluated(claim: Basic) -> list[Basic]:
 
 
 def _evaluated(claim: Basic, prover: Prover) -> Verdict:
-    values = [prover.search.derive(part) for part in dict.fromkeys(unevaluated(claim))]
+    return by_values(claim, unevaluated(claim), prover, lambda c: settle(c, prover.context, _symbols(claim)))
+
+
+def by_values(claim: Basic, parts: list[Basic], prover: Prover, prove: Callable[[Basic], Verdict]) -> Verdict:
+    """The verdict on the claim, from that on the one in which these parts have their values."""
+    values = list(map(prover.search.derive, dict.fromkeys(parts)))
     for found in values:
         check_answer(claim, found.value, prover.search)
     filled = with_values(claim, {found.query: found.value for found in values})
-    verdict = settle(filled, prover.context, _symbols(claim))
+    verdict = prove(filled)
     if verdict.derivation is None:
         return unknown(claim, verdict.reason)
     if not values:

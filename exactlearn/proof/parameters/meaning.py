@@ -36,6 +36,8 @@ from exactlearn.model.scope import Coordinate
 
 from .equal_laws import MOST_SYMBOLIC_POINTS, all_equal, same_law
 
+Ways = list[list[Basic]]
+
 
 class Where(Statement):
     """A claim, made only at the values that meet some further conditions."""
@@ -53,6 +55,12 @@ def unpack(goal: Basic) -> tuple[Basic, tuple[Basic, ...]]:
     """The claim in plain terms, and its own conditions."""
     claim, *conditions = map(plain, goal.args if isinstance(goal, Where) else [goal])
     return claim, tuple(conditions)
+
+
+def in_context(goal: Basic, context: Context) -> tuple[Basic, tuple[Basic, ...], tuple[Basic, ...]]:
+    """The claim in plain terms, its own conditions, and those with the context's."""
+    claim, own = unpack(goal)
+    return claim, own, (*known(context), *own)
 
 
 def known(context: Context) -> tuple[Basic, ...]:

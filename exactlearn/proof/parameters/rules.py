@@ -25,33 +25,21 @@ from exactlearn.model.reading import is_event
 from exactlearn.model.scope import sources, substitute
 from exactlearn.model.working import Aside, Working
 
-from ..verdict import has_proof
-from .meaning import is_numerical, known, plain, unpack, where
+from .meaning import Ways, in_context, is_numerical, known, plain, unpack, where
 
 
-class Proves(Rule):
-    """A rule that shows a claim to hold at all values that meet the conditions."""
-
-    def check(self, step: Step, context: Context) -> bool:
-        claim, own = unpack(step.left)
-        return step.right is S.true and self.shows(claim, own, (*known(context), *own), step)
-
-    def shows(self, claim: Basic, own: Sequence[Basic], conditions: Sequence[Basic], step: Step) -> bool:
-        """`own` are the claim's own conditions; `conditions` are those and the context's."""
-        raise NotImplementedError
-
-
-class Solver(Proves):
+class Solver(Rule):
     """z3 finds no value that meets the conditions and breaks the claim."""
 
     reason = "this step rests on the solver z3, which shows that no allowed value breaks it"
     checked_by = "solver"
 
-    def shows(self, claim: Basic, own: Sequence[Basic], conditions: Sequence[Basic], step: Step) -> bool:
-        return decide.truth(claim, conditions) is True
+    def needs(self, claim: Basic, context: Context) -> Ways:
+        statement, _, conditions = in_context(claim, context)
+        return [[]] if decide.truth(statement, conditions) is True else []
 
 
-def ways(claim: Basic, own: Sequence[Basic]) -> list[list[Basic]]:
+def ways(claim: Basic, own: Sequence[Basic]) -> Ways:
     """Lists of simpler claims, any one list of which gives the claim."""
     if isinstance(claim, Or):
         return [[where(part, own)] for part in claim.args]
@@ -67,7 +55,7 @@ def ways(claim: Basic, own: Sequence[Basic]) -> list[list[Basic]]:
     return [[where(part, own) for part in parts]]
 
 
-class ByParts(Proves):
+class ByParts(Rule):
     """All parts of an `and`, one of an `or`, a conclusion under its hypothesis, both ways of an `iff`."""
 
     def explain(self, step: Step) -> str:
@@ -75,21 +63,21 @@ class ByParts(Proves):
             return "the two agree in every part"
         return "this is what was just shown" if len(step.premises) == 1 else "each part holds"
 
-    def shows(self, claim: Basic, own: Sequence[Basic], conditions: Sequence[Basic], step: Step) -> bool:
-        shown = {unpack(premise.query) for premise in step.premises if premise.value is S.true}
-        return any(all(unpack(part) in shown for part in way) for way in ways(claim, own))
+    def needs(self, claim: Basic, context: Context) -> Ways:
+        return [*ways(*unpack(claim)), *(ways(claim, ()) if isinstance(claim, BooleanFunction) else ())]
 
 
-class ByCases(Proves):
+class ByCases(Rule):
     """The claim holds on each side of every kink of abs, max, min and Piecewise."""
 
     def explain(self, step: Step) -> str:
         count = len(step.premises)
         return f"these {count} cases cover all values" if count > 1 else "only this case can occur"
 
-    def shows(self, claim: Basic, own: Sequence[Basic], conditions: Sequence[Basic], step: Step) -> bool:
-        found = cases(claim, conditions) if is_comparison(claim) else None
-        return found is not None and all(has_proof(step, where(c, (*own, *more))) for c, more in found)
+    def needs(self, claim: Basic, context: Context) -> Ways:
+        statement, own, conditions = in_context(claim, context)
+        found = cases(statement, conditions) if is_comparison(statement) else None
+        return [] if found is None else [[where(case, (*own, *more)) for case, more in found]]
 
 
 def _infinities_apart(claim: Basic) -> Basic:
@@ -141,7 +129,7 @@ class Evaluated(Rule):
     def check(self, step: Step, context: Context) -> bool:
         values = {premise.query: premise.value for premise in step.premises if not is_event(premise.query)}
         claim = with_values(step.left, values)
-        return step.right in (S.true, S.false) and (claim is step.right or _settles(step, claim))
+        return step.right in (S.true, S.false) and (claim is step.right or step.proves(claim, step.right))
 
 
 class AlmostSurely(Rule):
@@ -151,15 +139,12 @@ class AlmostSurely(Rule):
         return "it holds almost surely" if step.right is S.true else "it fails with positive probability"
 
     def check(self, step: Step, context: Context) -> bool:
-        return bool(sources(step.left)) and is_numerical(step.left) and _settles(step, certainty(step.left))
+        is_random = bool(sources(step.left)) and is_numerical(step.left)
+        return is_random and step.proves(certainty(step.left), step.right)
 
 
 def certainty(event: Basic) -> Basic:
     return Eq(Probability(event), 1, evaluate=False)
-
-
-def _settles(step: Step, claim: Basic) -> bool:
-    return any(premise.query == claim and premise.value is step.right for premise in step.premises)
 
 
 class FailingPart(Rule):
@@ -173,8 +158,8 @@ class FailingPart(Rule):
         if step.right is not S.false or not isinstance(claim, BooleanFunction):
             return False
         if isinstance(claim, Not):
-            return has_proof(step, claim.args[0]) and decide.satisfiable(known(context)) is True
-        return isinstance(claim, And) and any(_settles(step, part) for part in claim.args)
+            return step.proves(claim.args[0]) and decide.satisfiable(known(context)) is True
+        return isinstance(claim, And) and any(step.proves(part, S.false) for part in claim.args)
 
 
 def obstacle(goal: Basic, context: Context) -> Basic | None:

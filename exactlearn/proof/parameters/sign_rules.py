@@ -13,19 +13,18 @@ from exactlearn.decide.evaluation import holds
 from exactlearn.decide.logic import against_infinity, is_comparison, reduced
 from exactlearn.decide.roots import rootless_sign
 from exactlearn.decide.unknowns import unknowns
-from exactlearn.model.derivation import Step
+from exactlearn.model.context import Context
+from exactlearn.model.derivation import Rule, Step
 from exactlearn.model.node import Node
 from exactlearn.model.pen import Pen
 from exactlearn.model.working import Aside, Working
 from exactlearn.numbers.polynomials import is_zero
 from exactlearn.numbers.quotients import Field
 
-from ..verdict import has_proof
-from .meaning import unpack, where
-from .rules import Proves
+from .meaning import Ways, in_context, unpack, where
 
 
-class Constants(Proves):
+class Constants(Rule):
     """Constants are compared in exact arithmetic, or by balls that do not overlap."""
 
     checked_by = "algebra"
@@ -37,12 +36,13 @@ class Constants(Proves):
         exact = claim.rel_op == "==" or all(s.is_Rational for s in claim.args)
         return "by exact arithmetic" if exact else "by certified bounds on both sides"
 
-    def shows(self, claim: Basic, own: Sequence[Basic], conditions: Sequence[Basic], step: Step) -> bool:
-        return not unknowns([claim]) and holds(reduced(claim), {}) is True
+    def needs(self, goal: Basic, context: Context) -> Ways:
+        claim = unpack(goal)[0]
+        return [[]] if not unknowns([claim]) and holds(reduced(claim), {}) is True else []
 
 
 @dataclass(frozen=True)
-class Rewriting(Proves):
+class Rewriting(Rule):
     """The difference equals a form whose sign is plain from its shape, the bounds and the premises."""
 
     form: Expr
@@ -61,8 +61,9 @@ class Rewriting(Proves):
             return Working()
         return Working(lines=(_minus(greater, less), self.form))
 
-    def shows(self, claim: Basic, own: Sequence[Basic], conditions: Sequence[Basic], step: Step) -> bool:
-        if not is_finite_comparison(claim):
+    def check(self, step: Step, context: Context) -> bool:
+        claim, own, conditions = in_context(step.left, context)
+        if step.right is not S.true or not is_finite_comparison(claim):
             return False
         difference, allowed = as_sign(claim)
         lemmas = [unpack(premise.query) for premise in step.premises if premise.value is S.true]
@@ -92,29 +93,31 @@ def _divides_a_denominator(need: Basic, claim: Basic) -> bool:
     return False
 
 
-class BelowInfinity(Proves):
+class BelowInfinity(Rule):
     """Arithmetic and smooth functions of real parameters have finite values."""
 
     reason = "the expression is finite"
 
-    def shows(self, claim: Basic, own: Sequence[Basic], conditions: Sequence[Basic], step: Step) -> bool:
+    def needs(self, goal: Basic, context: Context) -> Ways:
+        claim = unpack(goal)[0]
         found = against_infinity(claim) if is_comparison(claim) else None
-        return found is not None and found[1] and smoothness(found[0]) is not None
+        return [[]] if found is not None and found[1] and smoothness(found[0]) is not None else []
 
 
-class NoRoot(Proves):
+class NoRoot(Rule):
     """A polynomial in one unknown keeps its sign on an interval in which it has no root."""
 
     reason = "root isolation shows that the sides never meet in this range, and it holds at one point"
     checked_by = "algebra"
 
-    def shows(self, claim: Basic, own: Sequence[Basic], conditions: Sequence[Basic], step: Step) -> bool:
+    def needs(self, goal: Basic, context: Context) -> Ways:
+        claim, _, conditions = in_context(goal, context)
         if not is_finite_comparison(claim):
-            return False
+            return []
         difference, allowed = as_sign(claim)
         free = unknowns([difference])
         ends = Bounds(conditions, claim).interval(free[0]) if len(free) == 1 else None
-        return ends is not None and rootless_sign(difference, free[0], *ends) in allowed
+        return [[]] if ends is not None and rootless_sign(difference, free[0], *ends) in allowed else []
 
 
 class Slope(Node):
@@ -125,7 +128,7 @@ class Slope(Node):
 
 
 @dataclass(frozen=True)
-class LeastAt(Proves):
+class LeastAt(Rule):
     """A smooth difference that falls until `anchor` and rises after it is least there.
 
     `moving` stands for the variable on the way between the anchor and a value that is allowed.
@@ -144,11 +147,11 @@ class LeastAt(Proves):
         )
         return Working((slope, Aside("so it is least at", x, self.anchor)))
 
-    def lemmas(self, claim: Basic, own: Sequence[Basic], conditions: Sequence[Basic]) -> list[Basic] | None:
-        """What has to be shown first; None if the rule does not fit."""
+    def needs(self, goal: Basic, context: Context) -> Ways:
+        claim, own, conditions = in_context(goal, context)
         x, a, t = self.variable, self.anchor, self.moving
         if not is_finite_comparison(claim) or not all(isinstance(u, Symbol) for u in unknowns([claim, a])):
-            return None
+            return []
         difference, allowed = as_sign(claim)
         along = difference.xreplace({x: t})
         needs = smoothness(along)
@@ -156,14 +159,14 @@ class LeastAt(Proves):
         fresh = fresh and not any(part.has(t) for part in (claim, a, *conditions))
         usable = (a.is_Rational or isinstance(a, Symbol)) and a != x and isinstance(x, Symbol)
         if needs is None or not fresh or not usable or allowed not in (POSITIVE, NONNEGATIVE):
-            return None
+            return []
         bounds = Bounds([*conditions, *domain(claim.args)], claim)
         ends = dict(zip((-1, 1), bounds.interval(x), strict=True))
         # Off the anchor, a strict slope gives a strict inequality.
         by_slope = allowed == POSITIVE and 0 not in bounds.signs(x - a)
         start = difference.xreplace({x: a})
         if smoothness(start) is None:
-            return None
+            return []
         lemmas = [where(_at_least_zero(start, allowed == POSITIVE and not by_slope), own)]
         for side in (side for side in (-1, 1) if side in bounds.signs(x - a)):
             before, up_to = (Lt, Le) if side > 0 else (Gt, Ge)
@@ -176,20 +179,14 @@ class LeastAt(Proves):
             lemmas.append(
                 where((before if by_slope else up_to)(0, along.diff(t), evaluate=False).reversed, inside)
             )
-        return lemmas
-
-    def shows(self, claim: Basic, own: Sequence[Basic], conditions: Sequence[Basic], step: Step) -> bool:
-        lemmas = self.lemmas(claim, own, conditions)
-        return lemmas is not None and all(
-            is_plain(lemma, conditions) or has_proof(step, lemma) for lemma in lemmas
-        )
+        return [[lemma for lemma in lemmas if not _is_plain(lemma, conditions)]]
 
 
 def _at_least_zero(expr: Expr, strict: bool) -> Basic:
     return (Gt if strict else Ge)(expr, 0, evaluate=False)
 
 
-def is_plain(goal: Basic, conditions: Sequence[Basic]) -> bool:
+def _is_plain(goal: Basic, conditions: Sequence[Basic]) -> bool:
     """Whether the bounds alone give the goal."""
     claim, own = unpack(goal)
     return Bounds([*conditions, *own], claim).decides(reduced(claim)) is True

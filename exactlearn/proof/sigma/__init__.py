@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
@@ -57,7 +57,7 @@ def _argue(argument: type[rules.Argument], claim: Basic, prover: Prover) -> Verd
         raise NoClosedForm(
             f"it does not hold by its form alone, and has no finite table: {refusal}"
         ) from None
-    results = rules.results_of(premises)
+    results = {premise.query: premise.value for premise in premises}
     undecided = []
     for failure in islice(rules.open_failures(argument.failures(claim, results), context), _MOST_TRIED):
         found = decide.find_point(Context([*context.conditions, failure.condition]).conditions)
@@ -68,7 +68,7 @@ def _argue(argument: type[rules.Argument], claim: Basic, prover: Prover) -> Verd
         undecided.append(failure.condition)
     if undecided:
         raise NoClosedForm(f"cannot tell whether the assumptions allow {undecided[0]}, where it would fail")
-    return _discharge(argument, claim, premises, prover)
+    return _discharge(argument, claim, premises, map(prover.prove, argument.obligations(claim, results)))
 
 
 def _at(part: Any, point: Mapping[Basic, Basic]) -> Any:
@@ -79,9 +79,12 @@ def _at(part: Any, point: Mapping[Basic, Basic]) -> Any:
 
 
 def _discharge(
-    argument: type[rules.Argument], claim: Basic, premises: Sequence[Derivation], prover: Prover
+    argument: type[rules.Argument],
+    claim: Basic,
+    premises: Sequence[Derivation],
+    obligations: Iterable[Verdict],
 ) -> Verdict:
-    verdicts = list(map(prover.prove, argument.obligations(claim, rules.results_of(premises))))
+    verdicts = list(obligations)
     for verdict in verdicts:
         if verdict.derivation is not None and verdict.status == "refuted":
             step = deduction(claim, False, rules.FailedObligation(argument), [*premises, verdict.derivation])

@@ -23,7 +23,7 @@ from exactlearn.errors import NoClosedForm, TooLarge, Undefined
 from exactlearn.limits.budget import over_budget, raised
 from exactlearn.model.branching import Indicator, StandIn
 from exactlearn.model.context import Context
-from exactlearn.model.derivation import Derivation, Rule, Step
+from exactlearn.model.derivation import Rule, Step
 from exactlearn.model.extended_reals import is_undefined
 from exactlearn.model.laws.base import Distribution
 from exactlearn.model.laws.finite import Dirac
@@ -39,7 +39,6 @@ from exactlearn.model.variables import RandomVariable
 from exactlearn.model.working import Working
 from exactlearn.numbers.polynomials import is_zero
 
-from ..verdict import has_proof
 from . import wording
 from .statements import Measurable, PosteriorVersion, applied, columns, mentioned
 
@@ -151,9 +150,8 @@ class BorelFunction(Rule):
     def explain(self, step: Step) -> str:
         return wording.NESTED if isinstance(step.left.subject, SigmaAlgebra) else self.reason
 
-    def check(self, step: Step, context: Context) -> bool:
-        needs = composition_needs(step.left)
-        return step.right is S.true and needs is not None and set(needs) <= set(step.hypotheses)
+    def needs(self, claim: Basic, context: Context) -> Iterable[Sequence[Basic]]:
+        return [] if (hypotheses := composition_needs(claim)) is None else [hypotheses]
 
 
 @dataclass(frozen=True)
@@ -167,10 +165,6 @@ class Failure:
 
 Results = Mapping[Basic, Basic]
 Row = tuple[Hashable, tuple[Basic, ...], Basic, Any]  # atom, the subject's values, mass, outcome
-
-
-def results_of(premises: Iterable[Derivation]) -> Results:
-    return {premise.query: premise.value for premise in premises}
 
 
 def _differ(first: Sequence[Basic], second: Sequence[Basic]) -> Basic:
@@ -400,12 +394,12 @@ class NoFailure(Rule):
         return wording.atoms_of_space(step.left)
 
     def check(self, step: Step, context: Context) -> bool:
-        claim, results = step.left, results_of(step.premises)
+        claim, results = step.left, step.found
         return (
             step.right is S.true
             and _is_answered(self.argument, claim, results)
             and not any(open_failures(self.argument.failures(claim, results), context))
-            and all(has_proof(step, part) for part in self.argument.obligations(claim, results))
+            and all(step.proves(part) for part in self.argument.obligations(claim, results))
         )
 
 
@@ -424,7 +418,7 @@ class Witness(Rule):
         return wording.show_failure(step.left, self.failure.witness, self.failure.masses, self.point)
 
     def check(self, step: Step, context: Context) -> bool:
-        claim, results = step.left, results_of(step.premises)
+        claim, results = step.left, step.found
         return (
             step.right is S.false
             and _is_answered(self.argument, claim, results)
@@ -443,7 +437,7 @@ class FailedObligation(Rule):
         return wording.PEEKING if isinstance(step.left, PosteriorVersion) else wording.NOT_NESTED
 
     def check(self, step: Step, context: Context) -> bool:
-        claim, results = step.left, results_of(step.premises)
+        claim, results = step.left, step.found
         return (
             step.right is S.false
             and _is_answered(self.argument, claim, results)
