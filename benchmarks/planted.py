@@ -147,7 +147,7 @@ def _outcome(place: Place, question: bytes, right: Basic) -> str | None:
         derivation = el.derive(*pickle.loads(question))
         if agree(protect(derivation.value), protect(right), Context(derivation.conditions)):
             return None
-    except el.ExactLearnError:
+    except (el.ExactLearnError, AttributeError):  # as for a multiple of a table of sets
         return None
     with suppress(el.ExactLearnError):
         return "passed" if derivation.verify() else "rejected"

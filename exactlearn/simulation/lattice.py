@@ -27,7 +27,7 @@ from .world import World
 
 SHIFTS = 32
 # Korobov's multiplier for each number of points, found by minimising the P2 criterion in 12 dimensions.
-MULTIPLIERS = {509: 129, 8191: 3773}
+MULTIPLIERS = {509: 129, 8191: 3773, 65521: 913}
 _MOST_DIMENSIONS = 40
 _PILOT = 2_048
 _LEVELS = np.array([0.25, 0.02, 0.002])  # of the quantiles to which a proposal is fitted

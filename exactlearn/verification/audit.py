@@ -13,6 +13,8 @@ from exactlearn.engine.rules.substitution import is_evaluated
 from exactlearn.engine.search import Search
 from exactlearn.engine.validity import require_valid
 from exactlearn.errors import InvalidModel, Undefined
+from exactlearn.limits.budget import raised
+from exactlearn.limits.clock import processor_time
 from exactlearn.model.branching import public_form
 from exactlearn.model.context import Context
 from exactlearn.model.derivation import Derivation, Step, composed
@@ -21,7 +23,7 @@ from exactlearn.model.reading import is_event
 from .second_opinion import second_opinion
 from .trusted import is_trusted
 
-_MOST_OPINIONS = 300  # in one derivation; any further theorems stay as such
+_SECONDS = 8  # for the second opinions on one derivation; any further theorems stay as such
 _IMPLIED: dict[str | None, tuple[str, ...]] = {
     "=": ("==", "<=", ">="),
     "<=": ("<=",),
@@ -37,7 +39,7 @@ def evidence(derivation: Derivation) -> frozenset[str] | None:
 
     Raises `TooLarge`, rather than guess, if a step is beyond the plain means of checking it.
     """
-    audit = _Audit()
+    audit = _Audit(processor_time() + raised(_SECONDS))
     try:
         is_consistent = decide.satisfiable(Context(derivation.conditions).conditions) is not False
         return frozenset(audit.kinds) if is_consistent and audit.holds(derivation, False) else None
@@ -59,10 +61,10 @@ def _ends_meet(derivation: Derivation) -> bool:
 class _Audit:
     """A theorem `is_covered` once a second opinion has closely confirmed a value that rests on it."""
 
+    deadline: float
     context: Context = field(default_factory=Context)
     passed: set[Derivation] = field(default_factory=set)
     kinds: set[str] = field(default_factory=set)
-    asked: list[Step] = field(default_factory=list)
 
     def holds(self, derivation: Derivation, is_covered: bool) -> bool:
         """Under its own conditions."""
@@ -86,11 +88,14 @@ class _Audit:
             if not self.step_holds(step):
                 return False
             kind = step.rule.evidence(step)
-            is_wanted = kind == "theorem" and is_value and not is_covered and len(self.asked) < _MOST_OPINIONS
-            if opinions := second_opinion(step.left, steps[-1].right, self.context) if is_wanted else []:
+            is_wanted = kind == "theorem" and is_value and not is_covered
+            if (
+                opinions := second_opinion(step, steps[-1].right, self.context, self.deadline)
+                if is_wanted
+                else []
+            ):
                 if not all(opinion.agrees for opinion in opinions):
                     return False
-                self.asked.append(step)
                 self.kinds.update(opinion.kind for opinion in opinions)
                 is_covered = all(opinion.is_close for opinion in opinions)
             elif kind != "theorem" or not is_covered:

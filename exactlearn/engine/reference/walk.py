@@ -6,9 +6,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial, reduce
 from typing import Any
 
+from flint import fmpq
 from sympy import Add, And, Basic, Expr, Mul, Or, S, Tuple
 
-from exactlearn.errors import NoClosedForm
+from exactlearn.errors import InvalidModel, NoClosedForm
 from exactlearn.model.branching import Maximum, Minimum
 from exactlearn.model.laws.base import Distribution
 from exactlearn.model.laws.finite import Finite
@@ -41,6 +42,10 @@ _ASSOCIATIVE = (Add, And, Or, Minimum, Maximum)
 Key = Any
 
 
+class ImproperLaw(InvalidModel):
+    """Users' laws are checked when they are built, so this shows a fault in a law's own table."""
+
+
 def joint_law(exprs: Sequence[Basic], scopes: frozenset[int]) -> dict[tuple[Basic, ...], Expr]:
     """The joint law of expressions or events. Sources outside these scopes are symbolic parameters.
 
@@ -48,6 +53,8 @@ def joint_law(exprs: Sequence[Basic], scopes: frozenset[int]) -> dict[tuple[Basi
     """
     masses = Masses(Effort())
     table = Walk(exprs, scopes, {}, masses).law()
+    if all(isinstance(mass, fmpq) for mass in table.values()) and sum(table.values()) != 1:
+        raise ImproperLaw("the masses in a law's table do not total 1")
     masses.effort.spend(len(table) * (1 + len(exprs)) * RATIONAL)
     law = {tuple(map(to_sympy, row)): masses.write(mass) for row, mass in table.items()}
     return {row: mass for row, mass in law.items() if mass is not S.Zero}
