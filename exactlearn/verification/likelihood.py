@@ -68,7 +68,7 @@ def weighted(question: Binder, shift: Expr = S.Zero) -> Weighted:
         variable, value, factor = found or (S.Zero, S.Zero, Indicator(event))
         densities += found is not None and not is_whole(variable)
         parts = substitute(Tuple(weight * factor, columns, *others), {variable: value} if found else {})
-    return Weighted(*parts, densities)
+    return Weighted(parts[0], parts[1], densities)
 
 
 def _by_standard_normals(seal: Seal) -> dict[Basic, Basic]:

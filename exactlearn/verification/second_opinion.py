@@ -211,9 +211,9 @@ def _of_question(query: Basic, value: Basic) -> Iterator[Opinion | None]:
     if isinstance(query, Law):
         yield from _of_law(query, value)
     elif isinstance(query, QuantileAt):
-        yield from _of_quantile(*query.args, value)
+        yield from _of_quantile(query, value)
     elif isinstance(query, DensityAt):
-        yield from _of_density(*query.args, value)
+        yield from _of_density(query, value)
     elif isinstance(query, MassAt) and query.args[0].dimension > 1:
         point = query.args[1]
         chance = average_over(query.args[0], "X", lambda *x: Indicator(And(*map(Eq, x, point))))
@@ -265,8 +265,9 @@ def _chance(law: Distribution, event: Callable[[Expr], Basic]) -> Estimator:
     return estimator(average_over(law, "X", lambda x: Indicator.make(event(x))))
 
 
-def _of_quantile(law: Distribution, level: Expr, value: Expr) -> Iterator[Opinion | None]:
+def _of_quantile(query: QuantileAt, value: Expr) -> Iterator[Opinion | None]:
     """P(X < q) <= level <= P(X <= q), from the nearer end; and the law has mass just below q."""
+    law, level = query.args
     if value.is_infinite:
         return
     is_low = bool(level < S.Half)
@@ -279,8 +280,9 @@ def _of_quantile(law: Distribution, level: Expr, value: Expr) -> Iterator[Opinio
         yield Opinion(False, near(1).kind)
 
 
-def _of_density(law: Distribution, point: Basic, value: Expr) -> Iterator[Opinion | None]:
+def _of_density(query: DensityAt, value: Expr) -> Iterator[Opinion | None]:
     """The mean likelihood of the point; and the law's own density must total 1."""
+    law, point = query.args
     asked = law if isinstance(law, Law) else _as_question(law)
     observed = asked.ask(Expectation, S.One, map(Eq, coordinates(asked.body), coordinates(point)))
 
@@ -319,9 +321,9 @@ def _of_law(question: Law, law: Distribution) -> Iterator[Opinion | None]:
         return Mul(*((1 + x / (unit + Abs(x))) / 2 for x, unit in offsets))
 
     orders = (combinations_with_replacement(range(law.dimension), order) for order in (1, 2))
-    probes: list[Probe] = [partial(moment, places) for each in orders for places in each][:_MOST_PROBES]
+    probes: list[Probe] = [partial(moment, places) for each in orders for places in each]
     if law.size:
         atom = max((coordinates(value) for value, mass in law.table() if mass != 0), key=lambda v: abs(v[0]))
         probes.insert(0, lambda point: Indicator(And(*map(Eq, point, atom))))
-    for probe in probes:
+    for probe in probes[:_MOST_PROBES]:
         yield _of_average(question, estimator(claimed, probe=probe), probe)

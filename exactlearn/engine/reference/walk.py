@@ -53,7 +53,8 @@ def joint_law(exprs: Sequence[Basic], scopes: frozenset[int]) -> dict[tuple[Basi
     """
     masses = Masses(Effort())
     table = Walk(exprs, scopes, {}, masses).law()
-    if all(isinstance(mass, fmpq) for mass in table.values()) and sum(table.values()) != 1:
+    rational = [mass for mass in table.values() if isinstance(mass, fmpq)]
+    if len(rational) == len(table) and sum(rational) != 1:
         raise ImproperLaw("the masses in a law's table do not total 1")
     masses.effort.spend(len(table) * (1 + len(exprs)) * RATIONAL)
     law = {tuple(map(to_sympy, row)): masses.write(mass) for row, mass in table.items()}
