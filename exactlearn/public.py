@@ -1,212 +1,138 @@
-"""Every name that `exactlearn` offers."""
+"""Every name that `exactlearn` offers. `X as X` tells type checkers that it is exported."""
 
-from exactlearn.checker.checking import check
-from exactlearn.engine import derive, exact
-from exactlearn.engine.enclosure import enclose
-from exactlearn.engine.sweep import sweep
-from exactlearn.errors import ExactLearnError, InvalidModel, NoClosedForm, StaleFile, TooLarge, Undefined
-from exactlearn.extras import MissingExtra
-from exactlearn.interop.scipy_laws import to_scipy
-from exactlearn.interop.sympy_laws import from_sympy
-from exactlearn.learning.bounds.comparing import compare_bounds
-from exactlearn.learning.bounds.confidence import (
-    ClopperPearson,
-    HoldoutBound,
-    McAllesterBound,
-    OccamBound,
-    PACBayesBound,
-    RademacherBound,
-)
-from exactlearn.learning.bounds.counting import MassartBound, SauerBound, VCGeneralisationBound
-from exactlearn.learning.bounds.entropy import KL, KLInverse
-from exactlearn.learning.bounds.least import Least
-from exactlearn.learning.bounds.tails import Bernstein, Cantelli, Chebyshev, Chernoff, Hoeffding, Markov
-from exactlearn.learning.bounds.uniform import DKW, UnionBound, VCBound
-from exactlearn.learning.classes.capacity import Growth, VCDimension
-from exactlearn.learning.classes.halfspaces import HalfSpaces
-from exactlearn.learning.classes.kolmogorov import Kolmogorov, Smirnov
-from exactlearn.learning.classes.labellings import Labellings, Shatters
-from exactlearn.learning.classes.line import Intervals, Thresholds
-from exactlearn.learning.decisions import BayesActions, PosteriorRisk
-from exactlearn.learning.dictionaries import Dictionary
-from exactlearn.learning.games.problem import DecisionProblem
-from exactlearn.learning.linear import Determinant
-from exactlearn.learning.losses import absolute, hinge, log_loss, pinball, squared, zero_one
-from exactlearn.learning.processes import Deviation, GhostDeviation, RademacherComplexity
-from exactlearn.learning.ridge import Ridge
-from exactlearn.learning.tasks import Task
-from exactlearn.limits.budget import budget
-from exactlearn.model.branching import Indicator
-from exactlearn.model.data.listed import Data
-from exactlearn.model.data.spreadsheets import read_csv
-from exactlearn.model.derivation import Derivation, Step
-from exactlearn.model.extremes import Max, Min
-from exactlearn.model.function_classes import ArbitraryClass
-from exactlearn.model.laws.arbitrary import Arbitrary
-from exactlearn.model.laws.bounded import Beta, Uniform
-from exactlearn.model.laws.compound import Compound
-from exactlearn.model.laws.countable import Geometric, NegativeBinomial, Poisson
-from exactlearn.model.laws.counts import Bernoulli, Binomial, DiscreteUniform, Hypergeometric
-from exactlearn.model.laws.finite import Dirac, Finite, Rademacher
-from exactlearn.model.laws.gamma import ChiSquared, Exponential, Gamma
-from exactlearn.model.laws.joint import Dirichlet, MultivariateNormal
-from exactlearn.model.laws.mixture import Mixture
-from exactlearn.model.laws.multinomial import Multinomial
-from exactlearn.model.laws.normal import Normal
-from exactlearn.model.laws.symmetric import Cauchy, Laplace, StudentT
-from exactlearn.model.laws.written import Density, Mass
-from exactlearn.model.queries import Cov, E, Law, P, Var
-from exactlearn.model.samples import Sample
-from exactlearn.model.sigma import MeasurableSpace, sigma
-from exactlearn.model.table import Table
-from exactlearn.model.unknown_functions import Borel, Bounded
-from exactlearn.model.variables import rv
-from exactlearn.notes.results import Macro
-from exactlearn.notes.writing import write_macros
-from exactlearn.numbers.matrices import Singular
-from exactlearn.plots.curves import plot_sweep, plot_tail
-from exactlearn.plots.laws import plot_law
-from exactlearn.plots.risks import plot_learning_curve, plot_risks
-from exactlearn.proof.matrices.statements import MatrixSum, PositiveSemidefinite
-from exactlearn.proof.measurability.statements import JointlyMeasurable, MeasurableSections, NonBorelSet
-from exactlearn.proof.proving import prove
-from exactlearn.proof.sigma.listing import Atoms, Members
-from exactlearn.proof.sigma.statements import Measurable, PosteriorVersion
-from exactlearn.proof.verdict import Verdict
-from exactlearn.render.notebook import init_notebook, show
-from exactlearn.simulation import Simulation, simulate
-
-__all__ = [
-    "DKW",
-    "KL",
-    "Arbitrary",
-    "ArbitraryClass",
-    "Atoms",
-    "BayesActions",
-    "Bernoulli",
-    "Bernstein",
-    "Beta",
-    "Binomial",
-    "Borel",
-    "Bounded",
-    "Cantelli",
-    "Cauchy",
-    "Chebyshev",
-    "Chernoff",
-    "ChiSquared",
-    "ClopperPearson",
-    "Compound",
-    "Cov",
-    "Data",
-    "DecisionProblem",
-    "Density",
-    "Derivation",
-    "Determinant",
-    "Deviation",
-    "Dictionary",
-    "Dirac",
-    "Dirichlet",
-    "DiscreteUniform",
-    "E",
-    "ExactLearnError",
-    "Exponential",
-    "Finite",
-    "Gamma",
-    "Geometric",
-    "GhostDeviation",
-    "Growth",
-    "HalfSpaces",
-    "Hoeffding",
-    "HoldoutBound",
-    "Hypergeometric",
-    "Indicator",
-    "Intervals",
-    "InvalidModel",
-    "JointlyMeasurable",
-    "KLInverse",
-    "Kolmogorov",
-    "Labellings",
-    "Laplace",
-    "Law",
-    "Least",
-    "Macro",
-    "Markov",
-    "Mass",
-    "MassartBound",
-    "MatrixSum",
-    "Max",
-    "McAllesterBound",
-    "Measurable",
-    "MeasurableSections",
-    "MeasurableSpace",
-    "Members",
-    "Min",
-    "MissingExtra",
-    "Mixture",
-    "Multinomial",
-    "MultivariateNormal",
-    "NegativeBinomial",
-    "NoClosedForm",
-    "NonBorelSet",
-    "Normal",
-    "OccamBound",
-    "P",
-    "PACBayesBound",
-    "Poisson",
-    "PositiveSemidefinite",
-    "PosteriorRisk",
-    "PosteriorVersion",
-    "Rademacher",
-    "RademacherBound",
-    "RademacherComplexity",
-    "Ridge",
-    "Sample",
-    "SauerBound",
-    "Shatters",
-    "Simulation",
-    "Singular",
-    "Smirnov",
-    "StaleFile",
-    "Step",
-    "StudentT",
-    "Table",
-    "Task",
-    "Thresholds",
-    "TooLarge",
-    "Undefined",
-    "Uniform",
-    "UnionBound",
-    "VCBound",
-    "VCDimension",
-    "VCGeneralisationBound",
-    "Var",
-    "Verdict",
-    "absolute",
-    "budget",
-    "check",
-    "compare_bounds",
-    "derive",
-    "enclose",
-    "exact",
-    "from_sympy",
-    "hinge",
-    "init_notebook",
-    "log_loss",
-    "pinball",
-    "plot_law",
-    "plot_learning_curve",
-    "plot_risks",
-    "plot_sweep",
-    "plot_tail",
-    "prove",
-    "read_csv",
-    "rv",
-    "show",
-    "sigma",
-    "simulate",
-    "squared",
-    "sweep",
-    "to_scipy",
-    "write_macros",
-    "zero_one",
-]
+from exactlearn.checker.checking import check as check
+from exactlearn.engine import derive as derive
+from exactlearn.engine import exact as exact
+from exactlearn.engine.enclosure import enclose as enclose
+from exactlearn.engine.sweep import sweep as sweep
+from exactlearn.errors import ExactLearnError as ExactLearnError
+from exactlearn.errors import InvalidModel as InvalidModel
+from exactlearn.errors import NoClosedForm as NoClosedForm
+from exactlearn.errors import StaleFile as StaleFile
+from exactlearn.errors import TooLarge as TooLarge
+from exactlearn.errors import Undefined as Undefined
+from exactlearn.extras import MissingExtra as MissingExtra
+from exactlearn.interop.scipy_laws import to_scipy as to_scipy
+from exactlearn.interop.sympy_laws import from_sympy as from_sympy
+from exactlearn.learning.bounds.comparing import compare_bounds as compare_bounds
+from exactlearn.learning.bounds.confidence import ClopperPearson as ClopperPearson
+from exactlearn.learning.bounds.confidence import HoldoutBound as HoldoutBound
+from exactlearn.learning.bounds.confidence import McAllesterBound as McAllesterBound
+from exactlearn.learning.bounds.confidence import OccamBound as OccamBound
+from exactlearn.learning.bounds.confidence import PACBayesBound as PACBayesBound
+from exactlearn.learning.bounds.confidence import RademacherBound as RademacherBound
+from exactlearn.learning.bounds.counting import MassartBound as MassartBound
+from exactlearn.learning.bounds.counting import SauerBound as SauerBound
+from exactlearn.learning.bounds.counting import VCGeneralisationBound as VCGeneralisationBound
+from exactlearn.learning.bounds.entropy import KL as KL
+from exactlearn.learning.bounds.entropy import KLInverse as KLInverse
+from exactlearn.learning.bounds.least import Least as Least
+from exactlearn.learning.bounds.tails import Bernstein as Bernstein
+from exactlearn.learning.bounds.tails import Cantelli as Cantelli
+from exactlearn.learning.bounds.tails import Chebyshev as Chebyshev
+from exactlearn.learning.bounds.tails import Chernoff as Chernoff
+from exactlearn.learning.bounds.tails import Hoeffding as Hoeffding
+from exactlearn.learning.bounds.tails import Markov as Markov
+from exactlearn.learning.bounds.uniform import DKW as DKW
+from exactlearn.learning.bounds.uniform import UnionBound as UnionBound
+from exactlearn.learning.bounds.uniform import VCBound as VCBound
+from exactlearn.learning.classes.capacity import Growth as Growth
+from exactlearn.learning.classes.capacity import VCDimension as VCDimension
+from exactlearn.learning.classes.halfspaces import HalfSpaces as HalfSpaces
+from exactlearn.learning.classes.labellings import Labellings as Labellings
+from exactlearn.learning.classes.labellings import Shatters as Shatters
+from exactlearn.learning.classes.line import Intervals as Intervals
+from exactlearn.learning.classes.line import Thresholds as Thresholds
+from exactlearn.learning.decisions import BayesActions as BayesActions
+from exactlearn.learning.decisions import PosteriorRisk as PosteriorRisk
+from exactlearn.learning.dictionaries import Dictionary as Dictionary
+from exactlearn.learning.games.problem import DecisionProblem as DecisionProblem
+from exactlearn.learning.linear import Determinant as Determinant
+from exactlearn.learning.losses import absolute as absolute
+from exactlearn.learning.losses import hinge as hinge
+from exactlearn.learning.losses import log_loss as log_loss
+from exactlearn.learning.losses import pinball as pinball
+from exactlearn.learning.losses import squared as squared
+from exactlearn.learning.losses import zero_one as zero_one
+from exactlearn.learning.processes import Deviation as Deviation
+from exactlearn.learning.processes import GhostDeviation as GhostDeviation
+from exactlearn.learning.processes import RademacherComplexity as RademacherComplexity
+from exactlearn.learning.ridge import Ridge as Ridge
+from exactlearn.learning.tasks import Task as Task
+from exactlearn.limits.budget import budget as budget
+from exactlearn.model.branching import Indicator as Indicator
+from exactlearn.model.data.listed import Data as Data
+from exactlearn.model.data.spreadsheets import read_csv as read_csv
+from exactlearn.model.derivation import Derivation as Derivation
+from exactlearn.model.derivation import Step as Step
+from exactlearn.model.extremes import Max as Max
+from exactlearn.model.extremes import Min as Min
+from exactlearn.model.function_classes import ArbitraryClass as ArbitraryClass
+from exactlearn.model.laws.arbitrary import Arbitrary as Arbitrary
+from exactlearn.model.laws.bounded import Beta as Beta
+from exactlearn.model.laws.bounded import Uniform as Uniform
+from exactlearn.model.laws.compound import Compound as Compound
+from exactlearn.model.laws.countable import Geometric as Geometric
+from exactlearn.model.laws.countable import NegativeBinomial as NegativeBinomial
+from exactlearn.model.laws.countable import Poisson as Poisson
+from exactlearn.model.laws.counts import Bernoulli as Bernoulli
+from exactlearn.model.laws.counts import Binomial as Binomial
+from exactlearn.model.laws.counts import DiscreteUniform as DiscreteUniform
+from exactlearn.model.laws.counts import Hypergeometric as Hypergeometric
+from exactlearn.model.laws.finite import Dirac as Dirac
+from exactlearn.model.laws.finite import Finite as Finite
+from exactlearn.model.laws.finite import Rademacher as Rademacher
+from exactlearn.model.laws.fisher import FisherF as FisherF
+from exactlearn.model.laws.gamma import ChiSquared as ChiSquared
+from exactlearn.model.laws.gamma import Exponential as Exponential
+from exactlearn.model.laws.gamma import Gamma as Gamma
+from exactlearn.model.laws.joint import Dirichlet as Dirichlet
+from exactlearn.model.laws.joint import MultivariateNormal as MultivariateNormal
+from exactlearn.model.laws.kolmogorov import Kolmogorov as Kolmogorov
+from exactlearn.model.laws.kolmogorov import Smirnov as Smirnov
+from exactlearn.model.laws.lognormal import LogNormal as LogNormal
+from exactlearn.model.laws.mixture import Mixture as Mixture
+from exactlearn.model.laws.multinomial import Multinomial as Multinomial
+from exactlearn.model.laws.normal import Normal as Normal
+from exactlearn.model.laws.pareto import Pareto as Pareto
+from exactlearn.model.laws.symmetric import Cauchy as Cauchy
+from exactlearn.model.laws.symmetric import Laplace as Laplace
+from exactlearn.model.laws.symmetric import StudentT as StudentT
+from exactlearn.model.laws.weibull import Weibull as Weibull
+from exactlearn.model.laws.written import Density as Density
+from exactlearn.model.laws.written import Mass as Mass
+from exactlearn.model.queries import Cov as Cov
+from exactlearn.model.queries import E as E
+from exactlearn.model.queries import Law as Law
+from exactlearn.model.queries import P as P
+from exactlearn.model.queries import Var as Var
+from exactlearn.model.samples import Sample as Sample
+from exactlearn.model.sigma import MeasurableSpace as MeasurableSpace
+from exactlearn.model.sigma import sigma as sigma
+from exactlearn.model.table import Table as Table
+from exactlearn.model.unknown_functions import Borel as Borel
+from exactlearn.model.unknown_functions import Bounded as Bounded
+from exactlearn.model.variables import rv as rv
+from exactlearn.notes.results import Macro as Macro
+from exactlearn.notes.writing import write_macros as write_macros
+from exactlearn.numbers.matrices import Singular as Singular
+from exactlearn.plots.curves import plot_sweep as plot_sweep
+from exactlearn.plots.curves import plot_tail as plot_tail
+from exactlearn.plots.laws import plot_law as plot_law
+from exactlearn.plots.risks import plot_learning_curve as plot_learning_curve
+from exactlearn.plots.risks import plot_risks as plot_risks
+from exactlearn.proof.matrices.statements import MatrixSum as MatrixSum
+from exactlearn.proof.matrices.statements import PositiveSemidefinite as PositiveSemidefinite
+from exactlearn.proof.measurability.statements import JointlyMeasurable as JointlyMeasurable
+from exactlearn.proof.measurability.statements import MeasurableSections as MeasurableSections
+from exactlearn.proof.measurability.statements import NonBorelSet as NonBorelSet
+from exactlearn.proof.proving import prove as prove
+from exactlearn.proof.sigma.listing import Atoms as Atoms
+from exactlearn.proof.sigma.listing import Members as Members
+from exactlearn.proof.sigma.statements import Measurable as Measurable
+from exactlearn.proof.sigma.statements import PosteriorVersion as PosteriorVersion
+from exactlearn.proof.verdict import Verdict as Verdict
+from exactlearn.render.notebook import init_notebook as init_notebook
+from exactlearn.render.notebook import show as show
+from exactlearn.simulation import Simulation as Simulation
+from exactlearn.simulation import simulate as simulate

@@ -2,44 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Any
 
-from sympy import Basic, Expr, Interval, Lambda, Piecewise, Range, S, Symbol
+from sympy import Basic, Dummy, Interval, Lambda, Piecewise, Range, S, Symbol
 
 from exactlearn.errors import InvalidModel, NoClosedForm
 from exactlearn.model.laws.base import Distribution
-from exactlearn.model.laws.bounded import Beta, Uniform
-from exactlearn.model.laws.countable import Geometric, NegativeBinomial, Poisson
-from exactlearn.model.laws.counts import Bernoulli, Binomial, DiscreteUniform, Hypergeometric
-from exactlearn.model.laws.finite import Finite, Rademacher
-from exactlearn.model.laws.gamma import ChiSquared, Exponential, Gamma
-from exactlearn.model.laws.joint import Dirichlet, MultivariateNormal
-from exactlearn.model.laws.multinomial import Multinomial
-from exactlearn.model.laws.normal import Normal
-from exactlearn.model.laws.symmetric import Cauchy, Laplace, StudentT
+from exactlearn.model.laws.formulas import families
 from exactlearn.model.laws.written import Density, Mass
 from exactlearn.model.queries import Law
-from exactlearn.model.reading import read_expression
 from exactlearn.model.variables import rv
-
-
-def _bernoulli(p: Expr, success: Expr, failure: Expr) -> Distribution:
-    if (success, failure) == (1, 0):
-        return Bernoulli(p)
-    return Finite([(success, p), (failure, 1 - read_expression(p))])
-
-
-def _binomial(n: Expr, p: Expr, success: Expr, failure: Expr) -> Distribution:
-    law = Binomial(n, p)
-    if (success, failure) == (1, 0):
-        return law
-    if law.size is None:
-        raise NoClosedForm(
-            "a Binomial with succ= or fail= needs a number of trials: give one, or leave them out"
-        )
-    success, failure = read_expression(success), read_expression(failure)
-    return Finite([(k * success + (n - k) * failure, mass) for k, mass in law.table()])
 
 
 def _written(kind: type[Density | Mass], function: Lambda, support: Basic) -> Distribution:
@@ -56,40 +28,14 @@ def _written(kind: type[Density | Mass], function: Lambda, support: Basic) -> Di
     return kind(point, formula, (support.inf, support.sup))
 
 
-# From the name of SymPy's class and its args.
-_TWINS: dict[str, Callable[..., Distribution]] = {
-    "Bernoulli": _bernoulli,
-    "Binomial": _binomial,
-    "Die": lambda sides: DiscreteUniform(1, sides),
-    "DiscreteUniform": lambda *values: Finite.uniform(values),
-    "Hypergeometric": Hypergeometric,
-    "Rademacher": Rademacher,
-    "FiniteHandmade": lambda masses: Finite(list(masses.items())),
-    "Poisson": Poisson,
-    "Geometric": lambda p: Geometric(p, start=1),
-    "NegativeBinomial": lambda successes, p: NegativeBinomial(successes, p, counts="failures"),
-    "DiscreteHandmade": lambda *args: _written(Mass, *args),
-    "Uniform": Uniform,
-    "Beta": Beta,
-    "Normal": lambda mean, std: Normal(mean, std=std),
-    "Exponential": lambda rate: Exponential(rate=rate),
-    "Gamma": lambda shape, scale: Gamma(shape, scale=scale),
-    "ChiSquared": ChiSquared,
-    "Laplace": Laplace,
-    "Cauchy": Cauchy,
-    "StudentT": StudentT,
-    "ContinuousHandmade": lambda *args: _written(Density, *args),
-    "MultivariateNormal": lambda mean, covariance: MultivariateNormal(list(mean), covariance),
-    "Multinomial": lambda n, p: Multinomial(n, list(p)),
-    "MultivariateBeta": lambda concentrations: Dirichlet(list(concentrations)),
-}
-
-
 def _is_foreign(part: Basic) -> bool:
     return type(part).__module__.startswith("sympy.stats")
 
 
 def _law(variable: Basic, known: dict[Basic, Basic]) -> Distribution:
+    from sympy.stats.crv import SingleContinuousDistribution
+    from sympy.stats.drv import SingleDiscreteDistribution
+
     distribution = getattr(variable.pspace, "distribution", None)
     if distribution is None or not _is_foreign(distribution):
         raise NoClosedForm(
@@ -98,11 +44,18 @@ def _law(variable: Basic, known: dict[Basic, Basic]) -> Distribution:
     if type(distribution).__name__ == "CompoundDistribution":  # it only marks that a parameter is random
         distribution = distribution.args[0]
     family = type(distribution).__name__.replace("Distribution", "", 1)
-    if family not in _TWINS:
+    for kind in families(Distribution):
+        if family in kind.counterparts.sympy:
+            return kind.counterparts.sympy[family](*(_translated(arg, known) for arg in distribution.args))
+    kinds = {SingleContinuousDistribution: Density, SingleDiscreteDistribution: Mass}
+    written = next((ours for theirs, ours in kinds.items() if isinstance(distribution, theirs)), None)
+    if written is None:
         raise NoClosedForm(
             f"sympy.stats' {family} has no twin here: write its formula with Density, Mass or Finite"
         )
-    return _TWINS[family](*(_translated(arg, known) for arg in distribution.args))
+    point = Dummy("x", real=True)
+    function = distribution.pdf if family.endswith("Handmade") else Lambda(point, distribution.pdf(point))
+    return _written(written, _translated(function, known), _translated(distribution.set, known))
 
 
 def _translated(expr: Any, known: dict[Basic, Basic]) -> Any:

@@ -16,7 +16,7 @@ from exactlearn.model.escaping import escape_latex
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_DIGITS = 10
+DIGITS = 10
 _LONGEST_FORMULA = 48
 GUIDE: dict[str, Any] = {"color": "0.35", "linestyle": "--", "linewidth": 1}
 
@@ -34,7 +34,7 @@ def axes(ax: Axes | None) -> Axes:
 
 
 def height(query: Basic) -> float:
-    return to_float(query, _DIGITS)
+    return to_float(query, DIGITS)
 
 
 def text(name: Any) -> str:

@@ -4,25 +4,23 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, partial
 from itertools import accumulate
 from math import ceil, floor, isfinite, isinf, nan
 
-from flint import arb
-from sympy import Dummy, Expr, Integer, Rational, S
+from sympy import Expr, Integer, Rational, S
 
-from exactlearn.engine import budget, calculus, exact
-from exactlearn.errors import ExactLearnError, NoClosedForm, Undefined
+from exactlearn.engine import budget
+from exactlearn.engine.float_functions import PLACE, by_ball, float_function
+from exactlearn.errors import NoClosedForm
 from exactlearn.limits.budget import check_size
 from exactlearn.model.context import plain
 from exactlearn.model.laws.base import Distribution
 from exactlearn.model.laws.mixture import Mixture
 from exactlearn.model.node import Noun
-from exactlearn.numbers.balls import ball
 
-from .canvas import height
+from .canvas import DIGITS, height
 
 Window = tuple[float, float]
 
@@ -33,8 +31,6 @@ _FINEST = 2.0**-50  # of the first bracket: at an atom, halving would never end
 _REACH = 6  # in interquartile ranges: a heavy tail must not flatten the rest
 _FEW_ATOMS, _MOST_ATOMS = 40, 20_000
 _STEPS = 240
-_BITS, _UNSEEN = 96, 1e-24
-_PLACE = Dummy("x", real=True)
 
 
 @dataclass(frozen=True)
@@ -110,33 +106,15 @@ def _window(law: Distribution) -> Window:
     return low if first - low <= near else first, high if high - last <= near else last
 
 
-def _by_ball(formula: Expr, place: float = 0) -> float | None:
-    """A plain formula needs none of the engine's search, which would be most of a curve's time."""
-    with suppress(NoClosedForm, Undefined):
-        found = ball(formula, _BITS, {_PLACE: arb(place)})
-        if found.is_finite() and (found.rel_accuracy_bits() > _BITS // 3 or found.rad() < _UNSEEN):
-            return float(found)
-    return None
-
-
 def _quick(value: Expr) -> float:
-    found = None if value.has(Noun) else _by_ball(plain(value))
+    found = None if value.has(Noun) else by_ball(plain(value))
     return height(value) if found is None else found
 
 
 def _trace(function: Callable[[Expr], Expr], places: list[float]) -> list[float]:
-    """A law's density or cdf at many places, by one formula where it has one. A pole is not a number."""
-    formula = None
-    with suppress(ExactLearnError), calculus.time_limit(0):
-        formula = exact(function(_PLACE))
-    values = []
-    for place in budget.paced(places, "points of a curve"):
-        value = None if formula is None else _by_ball(formula, place)
-        if value is None:
-            with suppress(Undefined):
-                value = height(function(Rational(repr(place))))
-        values.append(nan if value is None or isinf(value) else value)
-    return values
+    """A law's density or cdf at many places. A pole is not a number."""
+    values = map(float_function(function, DIGITS), budget.paced(places, "points of a curve"))
+    return [nan if isinf(value) else value for value in values]
 
 
 def _weighted(found: list[Part], function: str, places: list[float]) -> list[float]:
@@ -152,9 +130,9 @@ def atoms(found: list[Part], window: Window) -> dict[float, float]:
             low, high = map(height, part.law.extent)
             first, last = ceil(max(low, window[0])), floor(min(high, window[1]))
             check_size(last - first + 1, _MOST_ATOMS, "atoms to draw", "narrow between=(low, high)")
-            formula = plain(part.law.weight(_PLACE))
+            formula = plain(part.law.weight(PLACE))
             table = [
-                (float(k), _by_ball(formula, k) or _quick(part.law.weight(Integer(k))))
+                (float(k), by_ball(formula, k) or _quick(part.law.weight(Integer(k))))
                 for k in budget.paced(range(first, last + 1), "masses")
             ]
         else:

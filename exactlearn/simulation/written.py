@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from sympy import Dummy
 
 from exactlearn.errors import NoClosedForm
 from exactlearn.model.laws.joint_density import JointDensity
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 _FINE, _COARSE = (2**20, 2e-3), (2**11, 2e-2)
 _FINE_INTEGERS, _COARSE_INTEGERS = (2**16, 1e-4), (2**9, 1e-3)
 _ARRAYS_IN_GRID = 12  # to lay it out and total it, beside those of the formula
+_POINT = Dummy("x", real=True)
 
 
 def choose(cumulative: Array, world: World) -> Array:
@@ -51,9 +53,9 @@ def points(law: Any, world: World, cell: Array, side: int, offsets: Array) -> tu
         low, high = map(world, law.extent)
         start = np.where(np.isfinite(low), low, np.minimum(high - side + 1, -side // 2))
         start = np.where(np.isinf(low) & np.isfinite(high), high - side + 1, start)
-        return {law.point: start + cell}, 1.0 * (start + cell <= high)
+        return {_POINT: start + cell}, 1.0 * (start + cell <= high)
     is_joint = isinstance(law, JointDensity)
-    letters, ranges = (law.points, law.args[0]) if is_joint else ([law.point], [law.extent])
+    letters, ranges = (law.points, law.args[0]) if is_joint else ([_POINT], [law.extent])
     point: dict[Any, Array] = {}
     volume = 1.0
     for place in law.order() if is_joint else [0]:
@@ -75,7 +77,8 @@ def draw(law: Any, world: World) -> list[Array]:
     if (cumulative := experiment.grids.get(key)) is None:
         cell = np.arange(side**law.dimension).reshape(-1, *(1,) * len(world.shape))
         point, volume = points(law, world, cell, side, [0.5] * law.dimension)
-        weights = world.within(len(cell), point)(law.args[1 if isinstance(law, JointDensity) else 0]) * volume
+        formula = law.args[1] if isinstance(law, JointDensity) else law.weight(_POINT)
+        weights = world.within(len(cell), point)(formula) * volume
         cumulative = np.cumsum(np.where(np.isfinite(weights), weights, 0.0), axis=0)
         if np.mean(np.abs(cumulative[-1] - 1)) > tolerance:
             raise NoClosedForm(
@@ -87,6 +90,7 @@ def draw(law: Any, world: World) -> list[Array]:
         else:
             experiment.numbers += _ARRAYS_IN_GRID * cumulative.size
     if not law.is_whole:
-        experiment.notes[f"A Density is drawn from a grid of {len(cumulative):,} cells."] = None
+        kind = "Density" if law.dimension > 1 else type(law).__name__
+        experiment.notes[f"A {kind} is drawn from a grid of {len(cumulative):,} cells."] = None
     offsets = experiment.random.random((law.dimension, *world.shape))
     return list(points(law, world, choose(cumulative, world), side, offsets)[0].values())

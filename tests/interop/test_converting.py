@@ -1,7 +1,7 @@
 """Converted laws have the masses and densities that the other library gives them."""
 
 import pytest
-from sympy import Interval, Range, S, Symbol, stats
+from sympy import Interval, Range, S, Symbol, oo, stats
 from sympy import Rational as R
 
 import exactlearn as el
@@ -32,6 +32,12 @@ VARIABLES = [
     stats.Laplace("X", 1, 3),
     stats.Cauchy("X", 1, 3),
     stats.StudentT("X", 3),
+    stats.LogNormal("X", 1, 2),
+    stats.Pareto("X", R(1, 4), 3),
+    stats.Weibull("X", 2, 3),
+    stats.FDistribution("X", 3, 5),
+    stats.Lomax("X", 3, 2),
+    stats.Logarithmic("X", third),
 ]
 
 
@@ -79,6 +85,12 @@ def test_formulas():
     assert exact(el.from_sympy(stats.DiscreteRV(x, 2**-x, S.Naturals)).cdf(2)) == R(3, 4)
 
 
+def test_a_written_law_keeps_its_tails_in_scipy():
+    twin = el.to_scipy(el.Density(x, 2 / x**3, (1, oo)))
+    assert twin.sf(1e20) == pytest.approx(1e-40, rel=1e-12, abs=0)
+    assert (twin.mean(), twin.var(), twin.cdf(0)) == (2, float("inf"), 0)
+
+
 def test_dependence_is_carried():
     mean = stats.Normal("m", 0, 1)
     seen = stats.Normal("X", mean, 2)
@@ -89,12 +101,12 @@ def test_dependence_is_carried():
 @pytest.mark.parametrize(
     ("convert", "cause"),
     [
-        (lambda: el.from_sympy(stats.LogNormal("X", 0, 1)), "LogNormal has no twin"),
+        (lambda: el.from_sympy(stats.BetaBinomial("X", 3, 1, 1)), "BetaBinomial has no twin"),
         (lambda: el.from_sympy(stats.given(stats.Die("X"), stats.Die("X") > 2)), "given"),
         (lambda: el.from_sympy(stats.Dirichlet("X", [1, 2])[0]), "whole variable"),
         (lambda: el.from_sympy(stats.DiscreteRV(x, third, Range(0, 6, 2))), "unbroken range"),
         (lambda: el.from_sympy(el.Poisson(1)), "takes a sympy.stats variable"),
-        (lambda: el.to_scipy(el.Density(x, 2 * x, (0, 1))), "no twin"),
+        (lambda: el.to_scipy(el.Mixture([(third, el.Dirac(0)), (2 * third, el.Beta(1, 2))])), "no twin"),
         (lambda: el.to_scipy(el.Poisson(x)), "depends on x"),
         (lambda: el.to_scipy(el.Poisson(rv("U", el.Uniform(0, 1)))), "random variable"),
         (lambda: el.to_scipy(el.Uniform(10**20, 10**20 + 1)), "cannot hold"),

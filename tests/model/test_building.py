@@ -86,4 +86,6 @@ def test_a_script_loads_only_what_it_uses():
 def test_every_public_name_is_found():
     from exactlearn import public
 
-    assert {name: getattr(el, name) for name in el.__all__} == {n: getattr(public, n) for n in public.__all__}
+    assert {name: getattr(el, name) for name in el.__all__} == {
+        n: value for n, value in vars(public).items() if not n.startswith("_")
+    }

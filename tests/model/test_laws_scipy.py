@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy import integrate, stats
 from sympy import Rational as R
-from sympy import S, Symbol, latex, oo
+from sympy import S, Symbol, latex, log, oo
 
 import exactlearn as el
 from exactlearn import exact
@@ -39,6 +39,12 @@ TWINS = [
     (el.Laplace(1, 2), stats.laplace(1, 2)),
     (el.Cauchy(1, 2), stats.cauchy(1, 2)),
     *((el.StudentT(df), stats.t(float(df))) for df in (1, 2, 4, 5, R(7, 2))),
+    (el.LogNormal(1, log_std=HALF), stats.lognorm(0.5, scale=math.e)),
+    (el.Pareto(R(7, 2), minimum=2), stats.pareto(3.5, scale=2)),
+    (el.Pareto(1, minimum=THIRD), stats.pareto(1, scale=1 / 3)),
+    (el.Weibull(2, scale=3), stats.weibull_min(2, scale=3)),
+    (el.Weibull(HALF, scale=2), stats.weibull_min(0.5, scale=2)),
+    *((el.FisherF(m, n), stats.f(m, n)) for m, n in ((1, 1), (2, 7), (6, 4), (3, 9))),
     (el.Density(x, 2 * x, (0, 1)), stats.beta(2, 1)),
     (el.Poisson(R(5, 2)), stats.poisson(2.5)),
     (el.Poisson(0), table({0: 1})),
@@ -117,25 +123,35 @@ def test_quantiles(law, twin):
         try:
             found = exact(law.quantile(level))
         except el.NoClosedForm:
-            assert isinstance(law, (el.Gamma, el.ChiSquared, el.StudentT, el.Beta))
+            assert isinstance(law, (el.Gamma, el.ChiSquared, el.StudentT, el.Beta, el.FisherF))
         else:
             assert float(found) == near(twin.ppf(float(level)))
 
 
 @every_law
 def test_moments(law, twin):
-    tail = 1 if isinstance(law, el.Cauchy) else law.args[0] if isinstance(law, el.StudentT) else oo
+    tails = {
+        el.Cauchy: lambda *_: 1,
+        el.StudentT: S,
+        el.Pareto: lambda a, _: a,
+        el.FisherF: lambda _, n: n / 2,
+    }
+    tail = tails.get(type(law), lambda *_: oo)(*law.args)
     for order in range(5):
         if order < tail:
             assert float(exact(law.moment(order))) == near(twin.moment(order))
         else:
-            assert law.moment(order) is (S.NaN if order % 2 else oo)
+            assert law.moment(order) is (S.NaN if order % 2 and twin.support()[0] < 0 else oo)
 
 
 @every_law
 def test_generating_function(law, twin):
     if isinstance(law, (el.Cauchy, el.StudentT)):
         assert [exact(law.mgf(t)) for t in (-1, 0, 1)] == [oo, 1, oo]
+        return
+    if isinstance(law, (el.LogNormal, el.Pareto, el.FisherF)) or law == el.Weibull(HALF, scale=2):
+        assert [exact(law.mgf(t)) for t in (0, 1)] == [1, oo]
+        assert float(el.enclose(law.mgf(-1), 8)[0]) == near(twin.expect(lambda t: np.exp(-t)))
         return
     formula = exact(law.mgf(x))
     for t in (-R(1, 5), S(0), R(1, 5)):
@@ -185,6 +201,10 @@ def test_sums(law, twin):
         (el.ChiSquared(4), 1 / x - HALF),
         (el.Cauchy(1, 2), -2 * (x - 1) / (4 + (x - 1) ** 2)),
         (el.StudentT(5), -6 * x / (5 + x**2)),
+        (el.LogNormal(1, log_std=2), -(log(x) + 3) / (4 * x)),
+        (el.Pareto(3, minimum=2), -4 / x),
+        (el.Weibull(3, scale=2), 2 / x - 3 * x**2 / 8),
+        (el.FisherF(3, 5), 1 / (2 * x) - 12 / (3 * x + 5)),
         (el.Poisson(3), 3 / (x + 1)),
         (el.Geometric(THIRD, start=1), 2 * THIRD),
         (el.NegativeBinomial(3, THIRD, counts="trials"), 2 * x / (3 * (x - 2))),
@@ -195,8 +215,9 @@ def test_sums(law, twin):
     ids=str,
 )
 def test_a_law_is_found_from_its_trend(law, trend):
-    assert type(law).with_trend(normal_form(trend), x, *law.extent) == law
-    assert type(law).with_trend(trend + x**3, x, *law.extent) is None
+    find = law.from_mass_ratio if law.is_whole else law.from_log_derivative
+    assert find(normal_form(trend), x, *law.extent) == law
+    assert find(trend + x**3, x, *law.extent) is None
 
 
 @pytest.mark.parametrize(
@@ -226,6 +247,9 @@ def test_large_parameters(question, expected):
         el.ChiSquared(10**9 + 1).cdf(1),
         el.Beta(10**9, 2).pdf(THIRD),
         el.StudentT(10**9).pdf(1),
+        el.Pareto(10**9, minimum=3).cdf(4),
+        el.Weibull(10**9, scale=3).cdf(4),
+        el.FisherF(10**9, 10**9).pdf(1),
     ],
     ids=str,
 )
@@ -250,6 +274,13 @@ def test_huge_parameters_are_refused(question):
         (lambda: el.ChiSquared(-3), "degrees of freedom must be positive, not -3"),
         (lambda: el.StudentT(0), "degrees of freedom"),
         (lambda: el.Cauchy(0, 0), "scale"),
+        (lambda: el.LogNormal(0, 1), "log_variance= or log_std="),
+        (lambda: el.LogNormal(0, log_std=-1), "spread must be positive"),
+        (lambda: el.Pareto(2, 1), "minimum="),
+        (lambda: el.Pareto(2, minimum=0), "minimum must be positive"),
+        (lambda: el.Weibull(2, 1), "scale="),
+        (lambda: el.Weibull(-1, scale=1), "shape must be positive"),
+        (lambda: el.FisherF(1, 0), "degrees of freedom"),
         (lambda: el.Poisson(-1), "negative"),
         (lambda: el.Geometric(HALF), "start=1"),
         (lambda: el.Geometric(0, start=1), "above 0"),

@@ -36,10 +36,10 @@ from sympy import Rational as R
 import exactlearn as el
 from exactlearn import E, Indicator, Law, P, Sample, Var, exact, rv
 from exactlearn.engine.rules.iterated import Iterated, Near
-from exactlearn.engine.rules.sampling.sums import UniformSum
-from exactlearn.learning.classes.kolmogorov import KolmogorovDensity
 from exactlearn.learning.linear import Solution
 from exactlearn.learning.medians import best_quantiles
+from exactlearn.model.laws.bounded import UniformSum
+from exactlearn.model.laws.kolmogorov import KolmogorovDensity
 from exactlearn.model.node import Node
 from exactlearn.model.variables import Seal
 from exactlearn.proof.parameters.meaning import Where
@@ -93,6 +93,7 @@ def further_specimens():
         el.Uniform(0, p), el.Compound(n, el.Poisson(p)),
         el.Exponential(mean=p), el.Gamma(p, scale=2), el.ChiSquared(p), el.Beta(p, 2), el.Laplace(p, 1),
         el.Cauchy(p, 1), el.StudentT(p), el.Density(x, p * x ** (p - 1), (0, 1)), el.Mass(i, 2**-i, (1, oo)),
+        el.LogNormal(p, log_std=2), el.Pareto(p, minimum=1), el.Weibull(p, scale=2), el.FisherF(p, 3),
         el.MultivariateNormal([0, p], [[1, q], [q, 1]]), el.Dirichlet([p, 2, 3]),
         el.Density((x, c), 8 * x * c, ((0, 1), (0, x))),
         el.BayesActions(el.Normal(0, std=1), el.absolute), el.Task(None, Z, el.absolute).bayes_risk(),

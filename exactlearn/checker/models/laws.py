@@ -2,23 +2,29 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
+from inspect import Parameter, signature
 from itertools import pairwise
+from typing import Any
 
 from sympy import Basic, Dummy
 
 from exactlearn.errors import InvalidModel
 from exactlearn.model.laws.base import Distribution
+from exactlearn.model.laws.counterparts import Convention
 from exactlearn.model.laws.counts import DiscreteUniform
 from exactlearn.model.laws.finite import Finite
-from exactlearn.model.laws.written import Density
+from exactlearn.model.laws.formulas import ByFormula, families
+from exactlearn.model.laws.written import Density, Written
 
 from ..formulas import Builder, Tree, Unreadable, spelling, written_number
 from ..formulas.readings import chosen
 from ..formulas.tree import number, stem_of
-from .families import FAMILIES, NORMAL, Convention, Family
 
 Build = Callable[[Tree], Basic]
+Family = tuple[str, Sequence[Convention]]
 
 _UNIFORM = ("u", "unif", "uniform", "uni", "discreteuniform", "du")
 _OPTIONS = ("start", "counts")
@@ -81,6 +87,9 @@ def _call(tree: Tree) -> tuple[str, tuple[Tree, ...]]:
         return parts[0].parts[0], _listed(parts[1][0]) if is_uniform else parts[1]
     if kind == "function" and parts[0] == "exp":
         return parts[:2]
+    if kind == "function" and parts[0] in ("log", "ln") and len(parts[1]) == 1:
+        word, arguments = _call(parts[1][0])
+        return "log" + word, arguments
     if kind == "question" and parts[0] in ("E", "P") and parts[1] is None and not parts[3]:
         return parts[0], parts[2]
     if kind in ("power", "raised_call") and parts[0].kind == "name" and parts[1] == number("2"):
@@ -107,18 +116,62 @@ def _density(arguments: Sequence[Tree], builder: Builder) -> Distribution:
         return Density(point, builder.build(formula), extent)
 
 
-def _conventions(family: Family, keywords: Sequence[str]) -> Sequence[Convention]:
-    """Those that the names of the parameters leave open."""
-    known = {keyword for each in family.conventions for keyword in each.keywords}
-    options = [keyword for keyword in keywords if "=" in keyword]
-    *earlier, last = [keyword for keyword in keywords if "=" not in keyword] or [""]
-    if misplaced := known.intersection(earlier):
-        raise Unreadable(f"its {misplaced.pop()} must be its last parameter")
-    settling = options or ([last] if last in known or (known and last in _MEANINGFUL) else [])
-    found = [each for each in family.conventions if set(settling) <= set(each.keywords)]
-    if not found:
-        raise Unreadable(f"its law does not take {' with '.join(settling)}")
+def conventions_of(kind: type[Distribution]) -> list[tuple[int, Convention]]:
+    """Each with its number of parameters. A law that declares none has one for each keyword that it takes."""
+    if kind.conventions:
+        return [(len(signature(each.build).parameters), each) for each in kind.conventions]
+    parameters = signature(kind).parameters.values()
+    count = sum(each.kind is Parameter.POSITIONAL_OR_KEYWORD for each in parameters)
+
+    def naming_last(key: str) -> Convention:
+        return Convention(lambda *all_: kind(*all_[:-1], **{key: all_[-1]}), f"{kind.__name__}({key}=)", key)
+
+    keys = [each.name for each in parameters if each.kind is Parameter.KEYWORD_ONLY]
+    return [(count + 1, naming_last(key)) for key in keys] or [(count, Convention(kind))]
+
+
+def _is_spelt(kind: type[Distribution]) -> bool:
+    """Whether documents can name it: it says so, or it is a particular law with numbers as parameters."""
+    is_plain = issubclass(kind, ByFormula) and not issubclass(kind, Written) and not kind.__subclasses__()
+    return bool(kind.spellings or kind.conventions) or (is_plain and kind.__new__ is not Basic.__new__)
+
+
+@lru_cache(maxsize=1)
+def _by_spelling(kinds: tuple[Any, ...]) -> dict[tuple[str, int], Family]:
+    """For each word and number of parameters, the law's name and its conventions."""
+    found: dict[tuple[str, int], Family] = {}
+    for kind in filter(_is_spelt, kinds):
+        name, own = kind.__name__.lower(), defaultdict(list)
+        for count, convention in conventions_of(kind):
+            for word in (convention.spellings or f"{name} {kind.spellings}").split():
+                own[word, count].append(convention)
+        found.update((key, (name, conventions)) for key, conventions in own.items())
     return found
+
+
+def _names(convention: Convention) -> list[list[str]]:
+    """Those of each parameter, from the last."""
+    return [names.split() for names in reversed(convention.keywords.split(","))]
+
+
+def _left_open(conventions: Sequence[Convention], keywords: Sequence[str]) -> Sequence[Convention]:
+    """The conventions that the names of the parameters allow."""
+    known = {name for each in conventions for names in _names(each) for name in names}
+    labels = enumerate(keyword for keyword in reversed(keywords) if "=" not in keyword)
+    settling = [(0, keyword) for keyword in keywords if "=" in keyword] or [
+        (place, label)
+        for place, label in labels
+        if label in known or (known and place == 0 and label in _MEANINGFUL)
+    ]
+    for place, label in reversed(settling):
+        conventions = [
+            each for each in conventions if any(label in n for n in _names(each)[place : place + 1])
+        ]
+        if not conventions and place:
+            raise Unreadable(f"its {label} must be its last parameter")
+    if not conventions:
+        raise Unreadable(f"its law does not take {' with '.join(label for _, label in settling)}")
+    return conventions
 
 
 def read_law(
@@ -133,22 +186,23 @@ def read_law(
         return _density(arguments, builder)
     labelled = [_keyword(argument) for argument in arguments]
     values = [builder.build(value) for _, value in labelled if value is not None]
-    family = FAMILIES.get((word, len(values)))
-    if family is None:
+    kinds: tuple[Any, ...] = tuple(families(Distribution))
+    if (found := _by_spelling(kinds).get((word, len(values)))) is None:
         raise Unreadable(f"no law called {name} with {len(values)} parameter(s) is known")
+    family, conventions = found
     keywords = [keyword for keyword, _ in labelled]
-    if family is NORMAL and not keywords[-1] and (is_square(arguments[1]) or values[1] == 1):
+    if "variance" in conventions[0].keywords and not keywords[-1] and is_square(arguments[-1]):
         keywords[-1] = "variance"
     laws: dict[Distribution, str] = {}
     refusals = []
-    for convention in _conventions(family, keywords):
+    for convention in _left_open(conventions, keywords):
         try:
             laws.setdefault(convention.build(*values), convention.words)
         except InvalidModel as refusal:
             refusals.append(refusal)
     if not laws:
         raise refusals[0]
-    kind = f"{family.spellings.split()[0]} {len(laws)}"
+    kind = f"{family} {len(laws)}"
     if len(laws) > 1:
         met[kind] = list(laws.values())
     return list(laws)[reading.get(kind, 0)]

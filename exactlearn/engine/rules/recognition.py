@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from sympy import (
     Add,
     Basic,
@@ -25,8 +27,6 @@ from sympy import (
 from exactlearn.model.branching import Cases, Indicator
 from exactlearn.model.context import Context
 from exactlearn.model.extended_reals import is_undefined
-from exactlearn.model.laws import bounded, countable, counts, normal, symmetric  # noqa: F401  (for `families`)
-from exactlearn.model.laws import gamma as gamma_laws  # noqa: F401
 from exactlearn.model.laws.base import Distribution
 from exactlearn.model.laws.formulas import Continuous, OnIntegers, families, line
 from exactlearn.model.scope import substitute
@@ -36,9 +36,8 @@ from .. import calculus
 from ..calculus.factorials import rising
 from ..piecewise import flattened, rows_of
 
-Shape = tuple[
-    Expr, Expr, Expr
-]  # a formula, which may have cases, and the ends of the range where it is not 0
+# A formula, which may have cases, and the ends of the range where it is not 0.
+Shape = tuple[Expr, Expr, Expr]
 
 
 def shape_on_line(kernel: Expr, x: Expr, context: Context) -> Shape | None:
@@ -91,7 +90,7 @@ def _within(claim: Basic, path: tuple[Basic, ...], context: Context) -> bool:
     return Context([*context.conditions, *path]).truth(claim) is True
 
 
-def _log_slope(formula: Expr, x: Expr) -> Expr:
+def _log_derivative(formula: Expr, x: Expr) -> Expr:
     terms = []
     for factor in Mul.make_args(formula):
         base, power = factor.as_base_exp()
@@ -100,7 +99,7 @@ def _log_slope(formula: Expr, x: Expr) -> Expr:
     return normal_form(Add(*terms))
 
 
-def _step_ratio(formula: Expr, k: Expr) -> Expr:
+def _mass_ratio(formula: Expr, k: Expr) -> Expr:
     """formula(k + 1) / formula(k), with its factorials cancelled."""
     ratios = []
     for factor in Mul.make_args(formula):
@@ -141,13 +140,19 @@ def _rise(argument: Expr, k: Expr) -> Expr:
     return rising(argument, int(step)) if step.is_Integer else gamma(argument + step) / gamma(argument)
 
 
+def _prior_first(kind: type[Distribution], prior: Distribution | None) -> list[Any]:
+    return sorted(families(kind), key=lambda family: family is not type(prior))
+
+
 def named_law(shape: Shape, x: Expr, prior: Distribution | None) -> Distribution | None:
     """The named law whose weight is proportional to the formula; of the prior's family, if that fits."""
     formula, low, high = shape
     if formula.has(Cases, Indicator):
         return None
-    trend = _step_ratio(formula, x) if x.is_integer else _log_slope(formula, x)
-    kinds = families(OnIntegers if x.is_integer else Continuous)
-    kinds.sort(key=lambda kind: kind is not type(prior))
-    laws = (kind.with_trend(trend, x, low, high) for kind in kinds)
+    if x.is_integer:
+        ratio = _mass_ratio(formula, x)
+        laws = (kind.from_mass_ratio(ratio, x, low, high) for kind in _prior_first(OnIntegers, prior))
+    else:
+        score = _log_derivative(formula, x)
+        laws = (kind.from_log_derivative(score, x, low, high) for kind in _prior_first(Continuous, prior))
     return next((law for law in laws if law is not None and not any(map(is_undefined, law.args))), None)

@@ -20,6 +20,7 @@ from ..node import Node, Noun, Scalar
 from ..pen import Pen
 from ..reading import read_expression, read_point
 from ..table import Table
+from .counterparts import Convention, Counterparts
 from .tabulating import as_grid, as_rows, default_names
 
 Atoms = list[tuple[Basic, Expr]]
@@ -42,6 +43,18 @@ class Distribution(Node):
     is_listed = False  # whether its args hold its table
     is_continuous = False  # whether it is a law on the line with a density, which `weight` gives
     is_whole = False  # whether it is a law on the integers with a mass function, which `weight` gives
+
+    # These three hold for the class that declares them, and not for its subclasses.
+    counterparts = Counterparts()
+    spellings = ""  # the words for it in documents, in lower case, besides its name
+    conventions: Sequence[Convention] = ()  # the usual one first; if none, documents follow its constructor
+
+    may_collapse = False  # whether its sampler gives a point mass where a spread has been rounded to 0
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        for name in {"counterparts", "spellings", "conventions"}.difference(vars(cls)):
+            setattr(cls, name, getattr(Distribution, name))
 
     @classmethod
     def read(cls, *parameters: Any) -> Self:
@@ -96,9 +109,18 @@ class Distribution(Node):
         return Minimum(*values), Maximum(*values)
 
     @property
-    def sizes(self) -> tuple[Expr, ...] | None:
-        """For a law with light tails, expressions such that a draw has every moment that they all have."""
+    def moment_scales(self) -> tuple[Expr, ...] | None:
+        """For a law with every moment, expressions such that a draw has each moment that they all have."""
         return None
+
+    @property
+    def sizes(self) -> tuple[Expr, ...] | None:  # MOVED
+        return self.moment_scales
+
+    @property
+    def sampling_cost(self) -> int:
+        """How many random numbers its sampler holds at once for each draw."""
+        return self.dimension
 
     def support(self, coordinates: Sequence[Expr]) -> Basic:
         """What surely holds of the coordinates of a draw from a joint law."""
@@ -118,15 +140,6 @@ class Distribution(Node):
 
     def repeated(self, count: Expr) -> Distribution | None:
         """The law of the sum of so many independent draws, if it is a named one."""
-        return None
-
-    @classmethod
-    def with_trend(cls, trend: Expr, x: Expr, low: Expr, high: Expr) -> Distribution | None:
-        """The law of this family, if any, that lives from low to high with this trend.
-
-        A density's trend is f'(x) / f(x), and a mass function's is f(x + 1) / f(x). Neither needs f to
-        be normalised.
-        """
         return None
 
     def summands(self) -> tuple[Distribution, int] | None:

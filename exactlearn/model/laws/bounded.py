@@ -5,18 +5,56 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from sympy import Add, Eq, Expr, Mul, S, asin, betainc_regularized, exp, gamma, hyper, pi, sin, sqrt
+from sympy import (
+    Add,
+    Eq,
+    Expr,
+    Mul,
+    S,
+    asin,
+    betainc_regularized,
+    exp,
+    factorial,
+    gamma,
+    hyper,
+    pi,
+    sin,
+    sqrt,
+)
 
+from exactlearn.errors import InvalidModel
 from exactlearn.numbers.growth import check_growth
 from exactlearn.numbers.polynomials import normal_form
 
-from ..branching import Cases
+from ..branching import Cases, Maximum
 from .base import Distribution, Requirement
+from .counterparts import Convention, Counterparts
+from .counts import DiscreteUniform
 from .formulas import MOST_TERMS, Continuous, choose, first_terms, line, positive, power
+
+
+def _on_integers(low: Expr, high: Expr) -> Distribution:
+    """Some write U(1, 6) for a die, but nobody writes U(0, 1) for a coin."""
+    counts = high >= low + 2 if high.is_Integer and low.is_Integer else str(high) in ("n", "N")
+    if low not in (0, 1) or not counts:
+        raise InvalidModel("the ends of a uniform law must be in increasing order")
+    return DiscreteUniform(low, high)
 
 
 class Uniform(Continuous):
     """The uniform law on the interval from `low` to `high`."""
+
+    counterparts = Counterparts(
+        numpy=lambda random, size, low, high: random.uniform(low, high, size),
+        scipy=lambda stats, low, high: stats.uniform(low, high - low),
+        sympy={"Uniform": lambda low, high: Uniform(low, high)},
+    )
+    spellings = "unif uni u"
+    conventions = (
+        Convention(lambda a, b: Uniform(a, b), "U(a, b) on the whole interval, not DiscreteUniform(a, b)"),
+        Convention(_on_integers, "U(a, b) on the integers from a to b"),
+    )
+    may_collapse = True
 
     def __new__(cls, low: Any, high: Any) -> Uniform:
         return cls.read(low, high)
@@ -49,17 +87,13 @@ class Uniform(Continuous):
 
     def scaled(self, slope: Expr, shift: Expr) -> Distribution | None:
         ends = [slope * end + shift for end in self.args]
-        return (
-            Uniform.make(*ends)
-            if slope.is_positive
-            else Uniform.make(*ends[::-1])
-            if slope.is_negative
-            else None
-        )
+        if slope.is_positive:
+            return Uniform.make(*ends)
+        return Uniform.make(*ends[::-1]) if slope.is_negative else None
 
     @classmethod
-    def with_trend(cls, trend: Expr, x: Expr, low: Expr, high: Expr) -> Distribution | None:
-        return cls.make(low, high) if trend == 0 and not (low.is_infinite or high.is_infinite) else None
+    def from_log_derivative(cls, score: Expr, x: Expr, low: Expr, high: Expr) -> Distribution | None:
+        return cls.make(low, high) if score == 0 and not (low.is_infinite or high.is_infinite) else None
 
 
 def beta_function(a: Expr, b: Expr) -> Expr:
@@ -75,15 +109,19 @@ def beta_function(a: Expr, b: Expr) -> Expr:
 class Beta(Continuous):
     """The law on [0, 1] whose density is proportional to x^(a - 1) (1 - x)^(b - 1)."""
 
+    counterparts = Counterparts(
+        numpy=lambda random, size, a, b: random.beta(a, b, size),
+        scipy=lambda stats, a, b: stats.beta(a, b),
+        sympy={"Beta": lambda a, b: Beta(a, b)},
+    )
+    spellings = "be"
+    extent = S.Zero, S.One
+
     def __new__(cls, a: Any, b: Any) -> Beta:
         return cls.read(a, b)
 
     def requirements(self) -> Iterable[Requirement]:
         return [positive(shape, "shapes") for shape in self.args]
-
-    @property
-    def extent(self) -> tuple[Expr, Expr]:
-        return S.Zero, S.One
 
     def weight(self, point: Expr) -> Expr:
         a, b = self.args
@@ -123,6 +161,25 @@ class Beta(Continuous):
         return Beta.make(*self.args[::-1]) if (slope, shift) == (-1, 1) else super().scaled(slope, shift)
 
     @classmethod
-    def with_trend(cls, trend: Expr, x: Expr, low: Expr, high: Expr) -> Distribution | None:
-        found = line(trend * x * (1 - x), x) if (low, high) == (0, 1) else None
+    def from_log_derivative(cls, score: Expr, x: Expr, low: Expr, high: Expr) -> Distribution | None:
+        found = line(score * x * (1 - x), x) if (low, high) == (0, 1) else None
         return found and cls.make(normal_form(found[1] + 1), normal_form(1 - found[0] - found[1]))
+
+
+class UniformSum(Continuous):
+    """The Irwin-Hall law: that of the sum of so many independent draws from Uniform(0, 1)."""
+
+    @property
+    def extent(self) -> tuple[Expr, Expr]:
+        return S.Zero, self.args[0]
+
+    def _spline(self, point: Expr, degree: Expr) -> Expr:
+        (n,) = self.args
+        later = ((-1) ** k * choose(n, S(k)) * Maximum(point - k, S.Zero) ** degree for k in range(1, n))
+        return Add(point**degree, *later) / factorial(degree)
+
+    def weight(self, point: Expr) -> Expr:
+        return self._spline(point, self.args[0] - 1)
+
+    def cdf_inside(self, point: Expr) -> Expr:
+        return self._spline(point, self.args[0])

@@ -32,9 +32,9 @@ class Compound(Distribution):
         yield count(self.args[0], "the number of terms")
 
     @property
-    def sizes(self) -> tuple[Expr, ...] | None:
+    def moment_scales(self) -> tuple[Expr, ...] | None:
         n, law = self.args
-        each = law.sizes or law.extent
+        each = law.moment_scales or law.extent
         return None if any(size.is_infinite for size in each) else (n, *(n * size for size in each))
 
     def moment(self, order: int) -> Expr:

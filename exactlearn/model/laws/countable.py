@@ -15,6 +15,7 @@ from exactlearn.numbers.polynomials import normal_form
 from ..branching import Cases, Maximum
 from ..pen import Pen
 from .base import Atoms, Distribution, Requirement
+from .counterparts import Convention, Counterparts
 from .counts import from_factorial_moments
 from .formulas import MOST_TERMS, OnIntegers, choose, finite_where, first_terms, line, positive, power
 
@@ -23,6 +24,13 @@ _BITS = 512
 
 class Poisson(OnIntegers):
     """The Poisson law with this mean."""
+
+    counterparts = Counterparts(
+        numpy=lambda random, size, rate: random.poisson(rate, size),
+        scipy=lambda stats, rate: stats.poisson(rate),
+        sympy={"Poisson": lambda rate: Poisson(rate)},
+    )
+    spellings = "poiss pois poi po p"
 
     def __new__(cls, rate: Any) -> Poisson:
         return cls.read(rate)
@@ -35,7 +43,7 @@ class Poisson(OnIntegers):
         return S.Zero, S.Zero if self.args[0] == 0 else S.Infinity
 
     @property
-    def sizes(self) -> tuple[Expr, ...]:
+    def moment_scales(self) -> tuple[Expr, ...]:
         return self.args
 
     def weight(self, point: Expr) -> Expr:
@@ -62,8 +70,8 @@ class Poisson(OnIntegers):
         return Poisson.make(count * self.args[0])
 
     @classmethod
-    def with_trend(cls, trend: Expr, x: Expr, low: Expr, high: Expr) -> Distribution | None:
-        rate = normal_form(trend * (x + 1))
+    def from_mass_ratio(cls, ratio: Expr, x: Expr, low: Expr, high: Expr) -> Distribution | None:
+        rate = normal_form(ratio * (x + 1))
         return cls.make(rate) if (low, high) == (0, S.Infinity) and not rate.has(x) else None
 
 
@@ -93,7 +101,7 @@ class Waiting(OnIntegers):
         return [(self.parts[2], S.One)] if self.size else super().table()
 
     @property
-    def sizes(self) -> tuple[Expr, ...]:
+    def moment_scales(self) -> tuple[Expr, ...]:
         return self.parts[0] / self.parts[1], 1 / self.parts[1]
 
     def weight(self, point: Expr) -> Expr:
@@ -156,8 +164,8 @@ class Waiting(OnIntegers):
         return self._named(count * successes, p, count * start)
 
     @classmethod
-    def with_trend(cls, trend: Expr, x: Expr, low: Expr, high: Expr) -> Distribution | None:
-        found = line(trend * (x - low + 1), x) if high is S.Infinity and not low.is_infinite else None
+    def from_mass_ratio(cls, ratio: Expr, x: Expr, low: Expr, high: Expr) -> Distribution | None:
+        found = line(ratio * (x - low + 1), x) if high is S.Infinity and not low.is_infinite else None
         if found is None or found[0] == 0:
             return None
         return cls._named(normal_form(found[1] / found[0] + low), normal_form(1 - found[0]), low)
@@ -166,6 +174,25 @@ class Waiting(OnIntegers):
 class Geometric(Waiting):
     """The wait for a success: `start=1` counts the trials, and `start=0` the failures before it."""
 
+    counterparts = Counterparts(
+        numpy=lambda random, size, p, start: random.geometric(p, size) - 1 + start,
+        scipy=lambda stats, p, start: stats.geom(p, loc=start - 1),
+        sympy={"Geometric": lambda p: Geometric(p, start=1)},
+    )
+    spellings = "geom geo ge g"
+    conventions = (
+        Convention(
+            lambda p: Geometric(p, start=1),
+            "Geom(p, start=1), which counts the trials, not start=0",
+            "start=1 counts=trials",
+        ),
+        Convention(
+            lambda p: Geometric(p, start=0),
+            "Geom(p, start=0), which counts the failures",
+            "start=0 counts=failures",
+        ),
+        Convention(lambda p: Geometric(p, start=1), spellings="firstsuccess fs"),
+    )
     keywords = ("start",)
 
     def __new__(cls, p: Any, *unnamed: Any, start: int | None = None) -> Geometric:
@@ -197,6 +224,29 @@ class Geometric(Waiting):
 
 class NegativeBinomial(Waiting):
     """The wait for so many successes: `counts="trials"` includes them, and `counts="failures"` does not."""
+
+    counterparts = Counterparts(
+        numpy=lambda random, size, r, p, trials: random.negative_binomial(r, p, size) + trials * r,
+        scipy=lambda stats, r, p, trials: stats.nbinom(r, p, loc=trials * r),
+        sympy={"NegativeBinomial": lambda r, p: NegativeBinomial(r, p, counts="failures")},
+    )
+    spellings = "negbinomial negbinom negbin nbinom nbin nb pascal"
+    conventions = (
+        Convention(
+            lambda r, p: NegativeBinomial(r, p, counts="failures"),
+            "NegBin(r, p, counts=failures), not counts=trials",
+            "counts=failures",
+        ),
+        Convention(
+            lambda r, p: NegativeBinomial(r, p, counts="trials"),
+            "NegBin(r, p, counts=trials)",
+            "counts=trials",
+        ),
+        Convention(
+            lambda r, p: NegativeBinomial(r, 1 - p, counts="failures"),
+            "NegBin(r, p) as the successes before r failures",
+        ),
+    )
 
     # args: (successes, p, 1 if it counts trials and else 0)
 

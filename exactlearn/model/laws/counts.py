@@ -23,16 +23,19 @@ from sympy import (
 )
 from sympy.functions.combinatorial.numbers import stirling
 
+from exactlearn.errors import NoClosedForm
 from exactlearn.limits.budget import check_size
 from exactlearn.numbers.polynomials import normal_form
 from exactlearn.numbers.rationals import from_fmpq
 
 from ..branching import Cases, Maximum, Minimum
+from ..reading import read_expression
 from .base import Atoms, Distribution, Requirement
-from .formulas import ByFormula, OnIntegers, choose, first_terms, power
+from .counterparts import Convention, Counterparts, whole
+from .finite import Finite
+from .formulas import LONGEST_TABLE, ByFormula, OnIntegers, choose, first_terms, power
 
 _MOST_DIVIDING = 10**9
-_LONGEST_TABLE = 100
 
 
 def probability(p: Expr) -> Iterator[Requirement]:
@@ -51,6 +54,18 @@ def falling(x: Expr, length: int) -> Expr:
 def from_factorial_moments(order: int, factorial_moment: Callable[[int], Expr]) -> Expr:
     """E[X^order], from E[X(X-1)...(X-j+1)] for each j."""
     return Add(*(stirling(order, j) * factorial_moment(j) for j in range(order + 1)))
+
+
+def _successes(law: Bernoulli | Binomial, n: Expr, success: Expr, failure: Expr) -> Distribution:
+    """`sympy.stats` lets each success and each failure count for any amount."""
+    if (success, failure) == (1, 0):
+        return law
+    if law.size is None:
+        raise NoClosedForm(
+            "a Binomial with succ= or fail= needs a number of trials: give one, or leave them out"
+        )
+    success, failure = read_expression(success), read_expression(failure)
+    return Finite([(k * success + (n - k) * failure, mass) for k, mass in law.table()])
 
 
 class Counting(Distribution):
@@ -74,6 +89,12 @@ class CountingOnIntegers(Counting, OnIntegers):
 class Bernoulli(Distribution):
     """1 with probability `p`, else 0."""
 
+    counterparts = Counterparts(
+        numpy=lambda random, size, p: random.random(size) < p,
+        scipy=lambda stats, p: stats.bernoulli(p),
+        sympy={"Bernoulli": lambda p, *amounts: _successes(Bernoulli(p), S.One, *amounts)},
+    )
+    spellings = "bern ber be b"
     is_whole = True
 
     def __new__(cls, p: Any) -> Bernoulli:
@@ -102,6 +123,12 @@ class Bernoulli(Distribution):
 class Binomial(CountingOnIntegers):
     """The number of successes in `n` independent trials, each of probability `p`."""
 
+    counterparts = Counterparts(
+        numpy=lambda random, size, n, p: random.binomial(whole(n), p, size),
+        scipy=lambda stats, n, p: stats.binom(n, p),
+        sympy={"Binomial": lambda n, p, *amounts: _successes(Binomial(n, p), n, *amounts)},
+    )
+    spellings = "binom bin bi b"
     sizing = slice(1)
 
     def __new__(cls, n: Any, p: Any) -> Binomial:
@@ -137,7 +164,7 @@ class Binomial(CountingOnIntegers):
 
     @property
     def _is_long(self) -> bool:
-        return (self.size or 0) > _LONGEST_TABLE and self.args[1].is_Rational and 0 < self.args[1] < 1
+        return (self.size or 0) > LONGEST_TABLE and self.args[1].is_Rational and 0 < self.args[1] < 1
 
     def cdf_inside(self, point: Expr) -> Expr:
         n, p = self.args
@@ -168,14 +195,20 @@ class Binomial(CountingOnIntegers):
         return Binomial.make(count * self.args[0], self.args[1])
 
     @classmethod
-    def with_trend(cls, trend: Expr, x: Expr, low: Expr, high: Expr) -> Distribution | None:
-        odds = normal_form(trend * (x + 1) / (high - x)) if low == 0 and not high.is_infinite else x
+    def from_mass_ratio(cls, ratio: Expr, x: Expr, low: Expr, high: Expr) -> Distribution | None:
+        odds = normal_form(ratio * (x + 1) / (high - x)) if low == 0 and not high.is_infinite else x
         return None if odds.has(x) else cls.make(high, normal_form(odds / (1 + odds)))
 
 
 class DiscreteUniform(CountingOnIntegers):
     """Equal masses on the integers from `low` to `high`, both included."""
 
+    counterparts = Counterparts(
+        numpy=lambda random, size, low, high: random.integers(whole(low), whole(high), size, endpoint=True),
+        scipy=lambda stats, low, high: stats.randint(low, high + 1),
+        sympy={"Die": lambda sides: DiscreteUniform(1, sides)},
+    )
+    spellings = "dunif du"
     sizing = slice(2)
 
     def __new__(cls, low: Any, high: Any) -> DiscreteUniform:
@@ -218,8 +251,8 @@ class DiscreteUniform(CountingOnIntegers):
         return DiscreteUniform.make(*(slope * end + shift for end in self.args[:: int(slope)]))
 
     @classmethod
-    def with_trend(cls, trend: Expr, x: Expr, low: Expr, high: Expr) -> Distribution | None:
-        return cls.make(low, high) if trend == 1 and not (low.is_infinite or high.is_infinite) else None
+    def from_mass_ratio(cls, ratio: Expr, x: Expr, low: Expr, high: Expr) -> Distribution | None:
+        return cls.make(low, high) if ratio == 1 and not (low.is_infinite or high.is_infinite) else None
 
     def cdf_at(self, point: Basic) -> Expr:
         return Maximum(S.Zero, Minimum(S.One, (floor(point) - self.args[0] + 1) / self.width))
@@ -228,6 +261,18 @@ class DiscreteUniform(CountingOnIntegers):
 class Hypergeometric(CountingOnIntegers):
     """The successes among `draws` taken without replacement from a `population` that holds `successes`."""
 
+    counterparts = Counterparts(
+        numpy=lambda random, size, total, k, n: random.hypergeometric(*map(whole, (k, total - k, n)), size),
+        scipy=lambda stats, total, k, n: stats.hypergeom(total, k, n),
+        sympy={"Hypergeometric": lambda total, k, n: Hypergeometric(total, k, n)},
+    )
+    spellings = "hypergeom hyper hyp hg hgeom"
+    conventions = (
+        Convention(lambda m, k, n: Hypergeometric(m, k, n), "Hypergeometric(population, successes, draws)"),
+        Convention(lambda k, f, n: Hypergeometric(k + f, k, n), "Hypergeometric(successes, failures, draws)"),
+        Convention(lambda n, k, m: Hypergeometric(m, k, n), "Hypergeometric(draws, successes, population)"),
+        Convention(lambda n, m, k: Hypergeometric(m, k, n), "Hypergeometric(draws, population, successes)"),
+    )
     sizing = slice(3)
 
     def __new__(cls, population: Any, successes: Any, draws: Any) -> Hypergeometric:

@@ -22,6 +22,7 @@ from ..extended_reals import is_not_real
 from ..pen import Pen, abridged
 from ..reading import coordinates, read_expression, read_point
 from .base import Atoms, Distribution, Requirement
+from .counterparts import Counterparts
 
 
 def _compare(first: Basic, second: Basic) -> int:
@@ -69,6 +70,12 @@ class Finite(Distribution):
     Equal values are merged, and those without mass are dropped.
     """
 
+    counterparts = Counterparts(
+        sympy={
+            "DiscreteUniform": lambda first, *others: Finite.uniform([first, *others]),
+            "FiniteHandmade": lambda masses: Finite(list(masses.items())),
+        }
+    )
     is_listed = True
 
     def __new__(cls, masses: Mapping[Any, Any] | Iterable[tuple[Any, Any]]) -> Finite:
@@ -180,6 +187,8 @@ class Finite(Distribution):
 class Dirac(Distribution):
     """All the mass at one value."""
 
+    spellings = "delta"
+
     def __new__(cls, value: Any) -> Dirac:
         return cls.assemble(read_point(value))
 
@@ -201,6 +210,12 @@ class Dirac(Distribution):
 
 class Rademacher(Distribution):
     """-1 or 1, with equal probability."""
+
+    counterparts = Counterparts(
+        numpy=lambda random, size: 2 * random.integers(0, 2, size) - 1,
+        sympy={"Rademacher": lambda: Rademacher()},
+    )
+    spellings = "rad"
 
     def __new__(cls) -> Rademacher:
         return cls.make()

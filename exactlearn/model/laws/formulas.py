@@ -4,7 +4,11 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+from pkgutil import iter_modules
+from typing import Any, TypeVar
 
 from flint import fmpq, fmpz
 from sympy import (
@@ -38,9 +42,11 @@ from .base import Distribution, Requirement
 # A fixed index makes a formula the same each time that it is written.
 _REAL = Dummy("t", real=True, dummy_index=10**6)
 _INDEX = Dummy("j", integer=True, dummy_index=10**6)
-_LONGEST_TABLE = 100
+LONGEST_TABLE = 100
 _MOST_RATIONAL_TERMS = 20_000
 MOST_TERMS = 500
+
+_Kind = TypeVar("_Kind", bound=Distribution)
 
 
 def positive(parameter: Expr, name: str) -> Requirement:
@@ -52,9 +58,8 @@ def just_one(law: str, unnamed: tuple[Any, ...], **keywords: Any) -> tuple[str, 
     given = [(name, value) for name, value in keywords.items() if value is not None]
     if unnamed or len(given) != 1:
         choices = " or ".join(f"{name}=" for name in keywords)
-        raise InvalidModel(
-            f"books differ on the parameter of {law}: name it with {choices}, and give just one"
-        )
+        advice = f"name it with {choices}" + ", and give just one" * (len(keywords) > 1)
+        raise InvalidModel(f"books differ on the parameter of {law}: {advice}")
     return given[0]
 
 
@@ -160,6 +165,11 @@ class ByFormula(Distribution):
 class Continuous(ByFormula):
     is_continuous = True
 
+    @classmethod
+    def from_log_derivative(cls, score: Expr, x: Expr, low: Expr, high: Expr) -> Distribution | None:
+        """The law of this family, if any, that lives from low to high and has f'(x) / f(x) = score."""
+        return None
+
     def average(self, function: Any, up_to: Expr | None = None) -> Expr:
         low, high = self.extent
         return Integral(function(_REAL) * self.weight(_REAL), (_REAL, low, high if up_to is None else up_to))
@@ -174,6 +184,11 @@ class Continuous(ByFormula):
 class OnIntegers(ByFormula):
     is_whole = True
 
+    @classmethod
+    def from_mass_ratio(cls, ratio: Expr, x: Expr, low: Expr, high: Expr) -> Distribution | None:
+        """The law of this family, if any, that lives from low to high and has f(x + 1) / f(x) = ratio."""
+        return None
+
     def average(self, function: Any, up_to: Expr | None = None) -> Expr:
         low, high = self.extent
         return Sum(
@@ -184,11 +199,18 @@ class OnIntegers(ByFormula):
         return self._guarded([Contains(point, S.Integers), *self.limits(point)], point)
 
     def cdf_at(self, point: Basic) -> Expr:
-        listed = self.size is not None and (self.size <= _LONGEST_TABLE or point.is_number)
+        listed = self.size is not None and (self.size <= LONGEST_TABLE or point.is_number)
         return (Distribution if listed else ByFormula).cdf_at(self, point)
 
 
-def families(kind: type[Distribution]) -> list[type[Distribution]]:
-    """Every law of this kind that has been defined, special cases before the families that hold them."""
+@cache
+def _import_laws() -> None:
+    for module in iter_modules([str(Path(__file__).parent)]):
+        import_module(f".{module.name}", __package__)
+
+
+def families(kind: type[_Kind]) -> list[type[_Kind]]:
+    """Every law of this kind, ours or a user's: special cases before the families that hold them."""
+    _import_laws()
     directs = sorted(kind.__subclasses__(), key=lambda law: law.__module__)  # whichever was imported first
-    return [family for direct in directs for family in (*families(direct), direct)]
+    return list(dict.fromkeys(family for direct in directs for family in (*families(direct), direct)))

@@ -14,6 +14,7 @@ from exactlearn.numbers.polynomials import normal_form
 from ..branching import Surprisal
 from ..reading import read_expression
 from .base import Distribution, Requirement
+from .counterparts import Convention, Counterparts
 from .formulas import MOST_TERMS, Continuous, finite_where, first_terms, just_one, line, positive, power
 
 
@@ -25,14 +26,12 @@ def _rate(keyword: str, value: Any) -> Expr:
 
 
 class GammaFamily(Continuous):
+    extent = S.Zero, S.Infinity
+
     @property
     def parts(self) -> tuple[Expr, Expr]:
         """The shape and the rate."""
         raise NotImplementedError
-
-    @property
-    def extent(self) -> tuple[Expr, Expr]:
-        return S.Zero, S.Infinity
 
     def requirements(self) -> Iterable[Requirement]:
         shape, rate = self.parts
@@ -40,7 +39,7 @@ class GammaFamily(Continuous):
         yield positive(rate.base if rate.is_Pow and rate.exp == -1 else rate, "rate or scale")
 
     @property
-    def sizes(self) -> tuple[Expr, ...]:
+    def moment_scales(self) -> tuple[Expr, ...]:
         return self.parts[0] / self.parts[1], 1 / self.parts[1]
 
     def weight(self, point: Expr) -> Expr:
@@ -96,8 +95,8 @@ class GammaFamily(Continuous):
         )
 
     @classmethod
-    def with_trend(cls, trend: Expr, x: Expr, low: Expr, high: Expr) -> Distribution | None:
-        found = line(trend * x, x) if (low, high) == (0, S.Infinity) else None
+    def from_log_derivative(cls, score: Expr, x: Expr, low: Expr, high: Expr) -> Distribution | None:
+        found = line(score * x, x) if (low, high) == (0, S.Infinity) else None
         if found is None or found[0] == 0:
             return None
         shape, rate = normal_form(found[1] + 1), normal_form(-found[0])
@@ -116,6 +115,16 @@ def named(shape: Expr, rate: Expr) -> GammaFamily:
 class Exponential(GammaFamily):
     """The exponential law. Books differ on its parameter, so name it: `rate=` or `mean=`."""
 
+    counterparts = Counterparts(
+        numpy=lambda random, size, rate: random.standard_exponential(size) / rate,
+        scipy=lambda stats, rate: stats.expon(scale=1 / rate),
+        sympy={"Exponential": lambda rate: Exponential(rate=rate)},
+    )
+    spellings = "expon expo exp e"
+    conventions = (
+        Convention(lambda r: Exponential(rate=r), "Exp(rate=r), not Exp(mean=r)", "rate lambda"),
+        Convention(lambda r: Exponential(mean=r), "Exp(mean=r), not Exp(rate=r)", "mean scale"),
+    )
     keywords = ("rate",)
 
     def __new__(cls, *unnamed: Any, rate: Any = None, mean: Any = None) -> Exponential:
@@ -129,6 +138,13 @@ class Exponential(GammaFamily):
 
 class ChiSquared(GammaFamily):
     """The law of the sum of the squares of `k` independent standard normal variables."""
+
+    counterparts = Counterparts(
+        numpy=lambda random, size, k: random.chisquare(k, size),
+        scipy=lambda stats, k: stats.chi2(k),
+        sympy={"ChiSquared": lambda k: ChiSquared(k)},
+    )
+    spellings = "chisquare chisq"
 
     def __new__(cls, k: Any) -> ChiSquared:
         return cls.read(k)
@@ -144,6 +160,16 @@ class ChiSquared(GammaFamily):
 class Gamma(GammaFamily):
     """The gamma law. Books differ on its second parameter, so name it: `rate=` or `scale=`."""
 
+    counterparts = Counterparts(
+        numpy=lambda random, size, shape, rate: random.standard_gamma(shape, size) / rate,
+        scipy=lambda stats, shape, rate: stats.gamma(shape, scale=1 / rate),
+        sympy={"Gamma": lambda shape, scale: Gamma(shape, scale=scale)},
+    )
+    spellings = "gam ga g erlang erl"
+    conventions = (
+        Convention(lambda a, b: Gamma(a, rate=b), "Gamma(a, rate=b), not Gamma(a, scale=b)", "rate lambda"),
+        Convention(lambda a, b: Gamma(a, scale=b), "Gamma(a, scale=b), not Gamma(a, rate=b)", "scale"),
+    )
     keywords = ("rate",)
 
     def __new__(cls, shape: Any, *unnamed: Any, rate: Any = None, scale: Any = None) -> Gamma:

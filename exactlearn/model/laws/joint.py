@@ -37,6 +37,7 @@ from ..pen import Pen
 from ..queries import average_over
 from ..reading import read_expression
 from .base import Distribution, Requirement
+from .counterparts import Counterparts
 from .finite import Dirac
 from .formulas import positive
 from .normal import Normal
@@ -58,10 +59,6 @@ class Joint(Distribution):
     @property
     def dimension(self) -> int:
         return len(self.args[0])
-
-    def support(self, point: Sequence[Expr]) -> Basic:
-        """What surely holds of the coordinates of a draw."""
-        return S.true
 
     def mass_at(self, point: Basic) -> Expr:
         return average_over(self, "X", lambda *draw: Indicator(And(*map(Eq, draw, point))))
@@ -98,6 +95,11 @@ def _semidefinite(rows: list[list[Expr]]) -> Iterator[Basic]:
 class MultivariateNormal(Joint):
     """The normal law with this mean vector and covariance matrix, which may be singular."""
 
+    counterparts = Counterparts(
+        scipy=lambda stats, mean, rows: stats.multivariate_normal(mean, rows, allow_singular=True),
+        sympy={"MultivariateNormal": lambda mean, covariance: MultivariateNormal(list(mean), covariance)},
+    )
+
     def __new__(cls, mean: Any, covariance: Any) -> Distribution:
         means = read_vector(mean, "means")
         table = covariance.tolist() if isinstance(covariance, MatrixBase) else covariance
@@ -133,7 +135,7 @@ class MultivariateNormal(Joint):
             yield condition, "its covariance matrix must be positive semidefinite"
 
     @property
-    def sizes(self) -> tuple[Expr, ...]:
+    def moment_scales(self) -> tuple[Expr, ...]:
         return (*self.args[0], *(sqrt(row[i]) for i, row in enumerate(self.args[1])))
 
     def density_at(self, point: Expr) -> Expr:
@@ -153,6 +155,12 @@ class MultivariateNormal(Joint):
 class Dirichlet(Joint):
     """The law of shares that total 1, with density proportional to the product of x_i^(a_i - 1)."""
 
+    counterparts = Counterparts(
+        scipy=lambda stats, concentrations: stats.dirichlet(concentrations),
+        sympy={"MultivariateBeta": lambda concentrations: Dirichlet(list(concentrations))},
+    )
+    extent = S.Zero, S.One
+
     def __new__(cls, concentrations: Any) -> Dirichlet:
         listed = read_vector(concentrations, "concentrations")
         if len(listed) < 2:
@@ -161,10 +169,6 @@ class Dirichlet(Joint):
 
     def requirements(self) -> Iterable[Requirement]:
         return [positive(concentration, "concentrations") for concentration in self.args[0]]
-
-    @property
-    def extent(self) -> tuple[Expr, Expr]:
-        return S.Zero, S.One
 
     def support(self, point: Sequence[Expr]) -> Basic:
         return And(Eq(Add(*point), 1), *(share > 0 for share in point))

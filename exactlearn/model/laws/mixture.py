@@ -74,8 +74,8 @@ class Mixture(Distribution, Guarded):
         return Minimum(*lows), Maximum(*highs)
 
     @property
-    def sizes(self) -> tuple[Expr, ...] | None:
-        found = [law.sizes or law.extent for _, law in self.components]
+    def moment_scales(self) -> tuple[Expr, ...] | None:
+        found = [law.moment_scales or law.extent for _, law in self.components]
         return None if any(size.is_infinite for part in found for size in part) else sum(found, ())
 
     def table(self) -> Atoms:

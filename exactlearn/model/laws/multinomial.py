@@ -26,6 +26,7 @@ from exactlearn.numbers.lists import read_list
 from ..branching import Cases
 from ..reading import read_expression
 from .base import Atoms, Distribution, Requirement
+from .counterparts import Counterparts
 from .counts import Counting, count, falling
 from .finite import Finite, mass_requirements
 from .formulas import choose
@@ -44,6 +45,10 @@ def compositions(total: int, parts: int) -> Iterator[tuple[int, ...]]:
 class Multinomial(Counting):
     """The joint law of the counts of each category in `n` independent trials."""
 
+    counterparts = Counterparts(
+        scipy=lambda stats, n, p: stats.multinomial(n, p),
+        sympy={"Multinomial": lambda n, p: Multinomial(n, list(p))},
+    )
     sizing = slice(1)
     is_whole = True
 
@@ -74,7 +79,6 @@ class Multinomial(Counting):
         return S.Zero, self.args[0]
 
     def support(self, point: Sequence[Expr]) -> Basic:
-        """What surely holds of the coordinates of a draw."""
         return And(Eq(Add(*point), self.args[0]), *(k >= 0 for k in point))
 
     def mixed_moment(self, powers: Sequence[int]) -> Expr:

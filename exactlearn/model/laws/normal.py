@@ -15,23 +15,42 @@ from .. import upward
 from ..pen import Pen
 from ..reading import read_expression
 from .base import Distribution, Requirement
+from .counterparts import Convention, Counterparts
 from .formulas import Continuous, line
+
+
+def variance_and_std(value: Any, is_std: bool) -> tuple[Expr, Expr]:
+    """Both, from the one that was given."""
+    spread = read_expression(value)
+    if is_std:
+        return spread**2, spread
+    if spread.is_extended_positive is False:
+        raise InvalidModel(f"a variance must be positive, not {spread}; for 0 use Dirac")
+    return spread, upward.guarded(lambda: sqrt(spread))
 
 
 class Normal(Continuous):
     """The normal law. Books differ on its second parameter, so name it: `variance=` or `std=`."""
+
+    counterparts = Counterparts(
+        numpy=lambda random, size, mean, variance, _: random.normal(mean, variance**0.5, size),
+        scipy=lambda stats, mean, _, std: stats.norm(mean, std),
+        sympy={"Normal": lambda mean, std: Normal(mean, std=std)},
+    )
+    spellings = "n norm gaussian gauss"
+    conventions = (
+        Convention(lambda m, v: Normal(m, variance=v), "N(m, v) with v as the variance", "variance var"),
+        Convention(lambda m, s: Normal(m, std=s), "N(m, s) with s as the standard deviation", "std sd sigma"),
+    )
+    may_collapse = True
 
     # args: (mean, variance, std). Given the variance, std is its root; given std, its sign is a condition.
 
     def __new__(cls, mean: Any, *unnamed: Any, variance: Any = None, std: Any = None) -> Normal:
         if unnamed or (variance is None) == (std is None):
             raise InvalidModel("write Normal(mean, variance=...) or Normal(mean, std=...), with just one")
-        if std is not None:
-            return cls.read(mean, read_expression(std) ** 2, std).written_with([mean, std])
-        spread = read_expression(variance)
-        if spread.is_extended_positive is False:
-            raise InvalidModel(f"a variance must be positive, not {spread}; for 0 use Dirac(mean)")
-        return cls.read(mean, spread, upward.guarded(lambda: sqrt(spread))).written_with([mean, variance])
+        spread = variance if std is None else std
+        return cls.read(mean, *variance_and_std(spread, std is not None)).written_with([mean, spread])
 
     @classmethod
     def of(cls, mean: Expr, variance: Expr) -> Normal:
@@ -46,7 +65,7 @@ class Normal(Continuous):
         yield S.true if spread.is_positive else spread > 0, "its spread must be positive; for 0 use Dirac"
 
     @property
-    def sizes(self) -> tuple[Expr, ...]:
+    def moment_scales(self) -> tuple[Expr, ...]:
         return self.args[0], self.args[2]
 
     def moment(self, order: int) -> Expr:
@@ -85,8 +104,8 @@ class Normal(Continuous):
         return self.of(count * self.args[0], count * self.args[1])
 
     @classmethod
-    def with_trend(cls, trend: Expr, x: Expr, low: Expr, high: Expr) -> Normal | None:
-        slope, level = line(trend, x) or (S.Zero, S.Zero)
+    def from_log_derivative(cls, score: Expr, x: Expr, low: Expr, high: Expr) -> Normal | None:
+        slope, level = line(score, x) or (S.Zero, S.Zero)
         return (
             cls.of(-level / slope, -1 / slope)
             if slope != 0 and low.is_infinite and high.is_infinite

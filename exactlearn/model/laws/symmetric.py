@@ -13,6 +13,7 @@ from exactlearn.numbers.polynomials import coefficients, normal_form
 
 from ..branching import Cases, Surprisal
 from .base import Distribution, Requirement
+from .counterparts import Convention, Counterparts
 from .formulas import MOST_TERMS, Continuous, finite_where, positive, power
 
 
@@ -33,8 +34,21 @@ class LocationScale(Continuous):
 class Laplace(LocationScale):
     """The law with density exp(-|x - location| / scale) / (2 scale)."""
 
+    counterparts = Counterparts(
+        numpy=lambda random, size, location, scale: random.laplace(location, scale, size),
+        scipy=lambda stats, location, scale: stats.laplace(location, scale),
+        sympy={"Laplace": lambda location, scale: Laplace(location, scale)},
+    )
+    spellings = "lap doubleexponential"
+    conventions = (
+        Convention(lambda m, b: Laplace(m, b), "Laplace(m, scale=b), not Laplace(m, rate=b)", "scale b"),
+        Convention(lambda m, b: Laplace(m, 1 / b), "Laplace(m, rate=b)", "rate"),
+        Convention(lambda b: Laplace(0, b), "Laplace(scale=b), not Laplace(rate=b)", "scale b"),
+        Convention(lambda b: Laplace(0, 1 / b), "Laplace(rate=b)", "rate"),
+    )
+
     @property
-    def sizes(self) -> tuple[Expr, ...]:
+    def moment_scales(self) -> tuple[Expr, ...]:
         return self.args
 
     def weight(self, point: Expr) -> Expr:
@@ -74,6 +88,13 @@ def _between_infinities(level: Expr, inside: Expr) -> Expr:
 class Cauchy(LocationScale):
     """The Cauchy law, which has no mean."""
 
+    counterparts = Counterparts(
+        numpy=lambda random, size, location, scale: location + scale * random.standard_cauchy(size),
+        scipy=lambda stats, location, scale: stats.cauchy(location, scale),
+        sympy={"Cauchy": lambda location, scale: Cauchy(location, scale)},
+    )
+    conventions = Convention(lambda m, b: Cauchy(m, b)), Convention(lambda: Cauchy(0, 1))
+
     def weight(self, point: Expr) -> Expr:
         location, scale = self.args
         return scale / (pi * (scale**2 + (point - location) ** 2))
@@ -97,14 +118,14 @@ class Cauchy(LocationScale):
         return Cauchy.make(*(count * arg for arg in self.args))
 
     @classmethod
-    def with_trend(cls, trend: Expr, x: Expr, low: Expr, high: Expr) -> Distribution | None:
-        found = _bell(trend, x, low, high)
+    def from_log_derivative(cls, score: Expr, x: Expr, low: Expr, high: Expr) -> Distribution | None:
+        found = _bell(score, x, low, high)
         return cls.make(found[0], sqrt(found[1])) if found and found[2] == 1 else None
 
 
-def _bell(trend: Expr, x: Expr, low: Expr, high: Expr) -> tuple[Expr, Expr, Expr] | None:
-    """(c, w, m), if this is the trend of (w + (x - c)^2)^(-m) on the whole line."""
-    top, bottom = (coefficients(part, [x]) for part in normal_form(trend).as_numer_denom())
+def _bell(score: Expr, x: Expr, low: Expr, high: Expr) -> tuple[Expr, Expr, Expr] | None:
+    """(c, w, m), if this is the log derivative of (w + (x - c)^2)^(-m) on the whole line."""
+    top, bottom = (coefficients(part, [x]) for part in normal_form(score).as_numer_denom())
     if not (
         low.is_infinite and high.is_infinite and top and bottom and (max(top), max(bottom)) == ((1,), (2,))
     ):
@@ -118,6 +139,13 @@ def _bell(trend: Expr, x: Expr, low: Expr, high: Expr) -> tuple[Expr, Expr, Expr
 
 class StudentT(Continuous):
     """Student's law with `k` degrees of freedom."""
+
+    counterparts = Counterparts(
+        numpy=lambda random, size, k: random.standard_t(k, size),
+        scipy=lambda stats, k: stats.t(k),
+        sympy={"StudentT": lambda k: StudentT(k)},
+    )
+    spellings = "student t"
 
     def __new__(cls, k: Any) -> StudentT:
         return cls.read(k)
@@ -166,7 +194,7 @@ class StudentT(Continuous):
         return self if slope in (1, -1) and shift == 0 else None
 
     @classmethod
-    def with_trend(cls, trend: Expr, x: Expr, low: Expr, high: Expr) -> Distribution | None:
-        found = _bell(trend, x, low, high)
+    def from_log_derivative(cls, score: Expr, x: Expr, low: Expr, high: Expr) -> Distribution | None:
+        found = _bell(score, x, low, high)
         fits = found and found[0] == 0 and normal_form(2 * found[2] - 1 - found[1]) == 0
         return cls.make(found[1]) if found and fits else None

@@ -5,13 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import product
 
-from sympy import Add, And, Basic, Dummy, Expr, Mul, S, Symbol, Tuple, exp, factorial, log, sift, sqrt
+from sympy import Add, And, Basic, Dummy, Expr, Mul, S, Symbol, Tuple, exp, log, sift, sqrt
 
-from exactlearn.model.branching import Indicator, Maximum
+from exactlearn.model.branching import Indicator
 from exactlearn.model.laws.base import Distribution
-from exactlearn.model.laws.bounded import Uniform
+from exactlearn.model.laws.bounded import Uniform, UniformSum
 from exactlearn.model.laws.counts import Binomial
-from exactlearn.model.laws.formulas import Continuous, choose
 from exactlearn.model.laws.gamma import ChiSquared
 from exactlearn.model.laws.normal import Normal
 from exactlearn.model.laws.symmetric import StudentT
@@ -28,25 +27,6 @@ from ..iterated import carried, factors_of, last_sources, may_iterate
 from .base import ORDERED, Cancelling, OnSample, View, by_feature, mentions, rank_of, restated
 
 _MOST_FACTORS = 8
-
-
-class UniformSum(Continuous):
-    """The Irwin-Hall law: that of the sum of so many independent draws from Uniform(0, 1)."""
-
-    @property
-    def extent(self) -> tuple[Expr, Expr]:
-        return S.Zero, self.args[0]
-
-    def _spline(self, point: Expr, degree: Expr) -> Expr:
-        (n,) = self.args
-        later = ((-1) ** k * choose(n, S(k)) * Maximum(point - k, S.Zero) ** degree for k in range(1, n))
-        return Add(point**degree, *later) / factorial(degree)
-
-    def weight(self, point: Expr) -> Expr:
-        return self._spline(point, self.args[0] - 1)
-
-    def cdf_inside(self, point: Expr) -> Expr:
-        return self._spline(point, self.args[0])
 
 
 class SplitSums(OnSample):
