@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
 
 from sympy import Add, Basic, Dummy, Expr, Ne, S
 from sympy.core.relational import Relational
@@ -13,7 +11,6 @@ from sympy.core.relational import Relational
 from exactlearn.errors import NoClosedForm
 from exactlearn.model.branching import Cases, Indicator
 from exactlearn.model.context import Context
-from exactlearn.model.derivation import Derivation, Step
 from exactlearn.model.laws.base import Distribution
 from exactlearn.model.laws.formulas import line
 from exactlearn.model.laws.written import Written
@@ -21,29 +18,14 @@ from exactlearn.model.queries import Binder, Known, Law
 from exactlearn.model.scope import Source, Substitution, sources
 from exactlearn.model.statistics import OfSample
 from exactlearn.model.variables import RandomVariable, Seal
-from exactlearn.model.working import Aside, Working
+from exactlearn.model.working import Aside
 from exactlearn.numbers.polynomials import normal_form
 
 from .algebra import fixed_and_random
-from .base import Move, all_listable
+from .base import all_listable
 from .iterated import Near
 from .parameters import Parameters
-from .unfolding import with_variables
-
-if TYPE_CHECKING:
-    from ..search import Search
-
-Laws = Callable[[Expr], Distribution | None]  # the named law of a function of one variable
-
-_LETTERS = "WVUTRQ"
-
-
-def new_variable(question: Binder, law: Distribution, wanted: str = "") -> RandomVariable:
-    """A bound variable with this law, under a name that the question does not use."""
-    taken = {str(source) for source in question.bound} | set(map(str, question.free_symbols))
-    names = (*filter(None, [wanted]), *_LETTERS, *(f"W_{i}" for i in range(1, len(taken) + 2)))
-    name = next(name for name in names if name not in taken)
-    return Seal((name,), law, question.scope, origin="derived").variables[0]
+from .reduction import FreshVariables, Reduction, Workspace, restated
 
 
 def scaled(law: Distribution, slope: Expr, shift: Expr, context: Context) -> Distribution | None:
@@ -59,27 +41,21 @@ def scaled(law: Distribution, slope: Expr, shift: Expr, context: Context) -> Dis
     return law.scaled(slope, shift) if fixed.context.truth(Ne(fixed.hide(slope), 0)) else None
 
 
-class AffineMap(Move):
+class AffineMap(Reduction):
+    """Law(a X + b) is in the family of X, where the family says so."""
+
     applies_to = Law
     reason = "an affine map keeps the law in its family"
 
-    @staticmethod
-    def _right(expr: Law, context: Context) -> Basic | None:
+    @classmethod
+    def reduce(cls, expr: Law, work: Workspace) -> Basic | None:
         if expr.given or len(expr.bound) != 1 or all_listable(expr.bound) or expr.dimension > 1:
             return None
         (seal,) = expr.bound
-        found = (
-            line(expr.body, seal.variables[0]) if isinstance(seal, Seal) and len(seal.names) == 1 else None
-        )
-        return found and scaled(seal.law, *found, context)
-
-    @classmethod
-    def attempt(cls, expr: Law, search: Search) -> Step | None:
-        right = cls._right(expr, search.context)
-        return None if right is None else Step(expr, "=", right, cls())
-
-    def check(self, step: Step, context: Context) -> bool:
-        return isinstance(step.left, Law) and bool(self._right(step.left, context) == step.right)
+        if not isinstance(seal, Seal) or len(seal.names) > 1:
+            return None
+        found = line(expr.body, seal.variables[0])
+        return found and scaled(seal.law, *found, work.context)
 
 
 def _is_term(feature: Expr) -> bool:
@@ -136,84 +112,51 @@ class _Terms:
                 )
 
 
-@dataclass(frozen=True)
-class Lump(Move):
-    """Independent terms that occur only as one sum are one variable, if that sum has a named law."""
+class MergeSummands(Reduction):
+    """g(a X + b Y) has the law of g(a W), for independent X and Y and a named law of W = X + (b/a) Y."""
 
     applies_to = Binder
     reason = "a sum of independent terms that stays in their family"
 
-    variable: RandomVariable
-    total: Expr
-
-    @staticmethod
-    def _law_of(feature: Expr) -> Basic:
-        """The law of a function of one variable, given that variable's parents."""
-        return (
-            feature.source.law if isinstance(feature, RandomVariable) else Law.over(sources(feature), feature)
-        )
-
     @classmethod
-    def _step(cls, expr: Binder, known: Laws, context: Context) -> Step | None:
+    def reduce(cls, expr: Binder, work: Workspace) -> Basic | None:
+        if len(expr.bound) < 2 or all_listable(expr.bound):
+            return None
         for members in _Terms(expr).groups():
             for place, (first, unit) in enumerate(members[:-1]):
-                if unit.is_number or context.truth(Ne(unit, 0)):
-                    others = [
-                        (feature, normal_form(weight / unit)) for feature, weight in members[place + 1 :]
-                    ]
-                    if step := cls._joined(expr, first, others, known, context):
-                        return step
+                if unit.is_number or work.context.truth(Ne(unit, 0)):
+                    others = [(term, normal_form(weight / unit)) for term, weight in members[place + 1 :]]
+                    if (right := cls._merged(expr, first, others, work)) is not None:
+                        return right
         return None
 
+    @staticmethod
+    def _named_law(feature: Expr, work: Workspace) -> Distribution | None:
+        """That of a function of one variable, given that variable's parents."""
+        if isinstance(feature, RandomVariable):
+            return feature.source.law if feature.source.law.dimension == 1 else None
+        try:
+            law = work.ask(Law.over(sources(feature), feature)) if len(sources(feature)) == 1 else None
+        except NoClosedForm:
+            return None
+        return None if isinstance(law, Written) else law
+
     @classmethod
-    def _joined(
-        cls, expr: Binder, first: Expr, others: Iterable[tuple[Expr, Expr]], known: Laws, context: Context
-    ) -> Step | None:
-        law, terms = known(first), {first: S.One}
+    def _merged(
+        cls, expr: Binder, first: Expr, others: list[tuple[Expr, Expr]], work: Workspace
+    ) -> Basic | None:
+        law, terms = cls._named_law(first, work), {first: S.One}
         for feature, weight in others if law is not None else ():
-            term = known(feature)
-            term = term and (term.scaled(weight, S.Zero) or scaled(term, weight, S.Zero, context))
+            term = cls._named_law(feature, work)
+            term = term and (term.scaled(weight, S.Zero) or scaled(term, weight, S.Zero, work.context))
             if law and term and (total := law.plus(term)) is not None:
                 law, terms[feature] = total, weight
         if law is None or len(terms) == 1:
             return None
-        variable = new_variable(expr, law)
-        right = with_variables(expr, dict.fromkeys(terms, S.Zero) | {first: variable})
-        return Step(expr, "=", right, cls(variable, Add(*(weight * term for term, weight in terms.items()))))
+        (variable,) = FreshVariables(expr).draw(law)
+        written = Add(*(weight * term for term, weight in terms.items()))
+        work.asides += [Aside("write", variable, written), Aside("then", Law(variable), law)]
+        return restated(expr, Substitution(dict.fromkeys(terms, S.Zero) | {first: variable}))
 
-    @classmethod
-    def attempt(cls, expr: Binder, search: Search) -> Step | None:
-        if len(expr.bound) < 2 or all_listable(expr.bound):
-            return None
-        premises: dict[Basic, Derivation] = {}
 
-        def known(feature: Expr) -> Distribution | None:
-            if isinstance(feature, RandomVariable):
-                return feature.source.law if feature.source.law.dimension == 1 else None
-            if len(sources(feature)) > 1:
-                return None
-            try:
-                premises[feature] = search.derive(cls._law_of(feature))
-            except NoClosedForm:
-                return None
-            return None if isinstance(premises[feature].value, Written) else premises[feature].value
-
-        step = cls._step(expr, known, search.context)
-        return step and replace(step, premises=tuple(premises.values()))
-
-    def working(self, step: Step) -> Working:
-        law = self.variable.source.law
-        return Working(
-            before=(Aside("write", self.variable, self.total), Aside("then", Law(self.variable), law))
-        )
-
-    def check(self, step: Step, context: Context) -> bool:
-        laws = {premise.query: premise.value for premise in step.premises}
-
-        def known(feature: Expr) -> Distribution | None:
-            law = self._law_of(feature)
-            law = laws.get(law) if isinstance(law, Law) else law
-            return law if law and law.dimension == 1 and not isinstance(law, Written) else None
-
-        again = self._step(step.left, known, context) if isinstance(step.left, Binder) else None
-        return again is not None and bool(again.right == step.right)
+Lump = MergeSummands  # MOVED

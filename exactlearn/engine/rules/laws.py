@@ -6,38 +6,42 @@ from collections.abc import Callable
 from contextlib import suppress
 from itertools import product
 from math import prod
-from typing import TYPE_CHECKING
 
 from sympy import Abs, Add, And, Basic, Contains, Eq, Expr, Mul, S, Tuple, ceiling, exp, floor, sift
 
 from exactlearn.errors import NoClosedForm, Undefined
 from exactlearn.model.branching import Branching, Cases, Indicator, Minimum
 from exactlearn.model.context import Context
-from exactlearn.model.derivation import Derivation, Step
+from exactlearn.model.derivation import Step
 from exactlearn.model.extended_reals import rebuilt
-from exactlearn.model.laws.base import CdfAt, DensityAt, Distribution, GeneratingFunctionAt, MassAt, equals
+from exactlearn.model.laws.base import (
+    CdfAt,
+    DensityAt,
+    Distribution,
+    GeneratingFunctionAt,
+    MassAt,
+    at_most,
+    equals,
+)
 from exactlearn.model.laws.finite import Finite
 from exactlearn.model.laws.mixture import Mixture
-from exactlearn.model.laws.written import Density, Mass
+from exactlearn.model.laws.written import Density, Mass, written_law
 from exactlearn.model.queries import Expectation, Law, Probability
 from exactlearn.model.scope import sources, substitute
 from exactlearn.model.supports import coordinate_values, is_whole, surely
 from exactlearn.model.variables import RandomVariable, Seal
 
-from ..agreement import agree
 from ..calculus import time_limit
 from ..calculus.cases import solved
 from ..piecewise import described, flattened, rows_of, table_of
-from .base import Move, Theorem, all_listable
+from .base import Theorem, all_listable
 from .densities import Evidence, by_width, is_positive, quotient, stand_in
 from .integration import interval
 from .iterated import Iterated, Near
 from .parameters import Parameters, unused_letter
 from .recognition import Shape, named_law, shape_on_integers, shape_on_line
+from .reduction import Reduction, Workspace
 from .sifting import WIDTH
-
-if TYPE_CHECKING:
-    from ..search import Search
 
 _MOST_VALUES = 200
 _LONGEST_TABLE = 2_000
@@ -55,14 +59,11 @@ def _possible_values(expr: Basic) -> list[Basic] | None:
         options = coordinate_values(expr) if is_short and (law.size or 0) <= _MOST_VALUES else None
     else:
         options = list(expr.options) if isinstance(expr, Branching) else None
-    if options is None and not (
-        isinstance(expr, Tuple) or expr.is_Add or expr.is_Mul or expr.is_Pow or expr.is_Function
-    ):
+    is_built = isinstance(expr, Tuple) or expr.is_Add or expr.is_Mul or expr.is_Pow or expr.is_Function
+    if options is None and not is_built:
         return None
-    found = [
-        values for part in (expr.args if options is None else options) if (values := _possible_values(part))
-    ]
-    if len(found) < len(expr.args if options is None else options):
+    parts = expr.args if options is None else options
+    if len(found := [values for part in parts if (values := _possible_values(part))]) < len(parts):
         return None
     if options is not None:
         return list(dict.fromkeys(value for values in found for value in values))
@@ -72,6 +73,8 @@ def _possible_values(expr: Basic) -> list[Basic] | None:
 
 
 class ByValues(Theorem):
+    """Law(g) = {v: P(g = v)}, if g has a short list of values."""
+
     applies_to = Law
     reason = "the probability of each value"
 
@@ -88,7 +91,7 @@ class ByValues(Theorem):
 
 
 class OfLaw(Theorem):
-    """The cdf, mass or generating function of Law(g) is a question about g, which needs no law."""
+    """Law(g).cdf(x) = P(g <= x), and likewise for its mass and generating function, with no law found."""
 
     applies_to = (CdfAt, MassAt, GeneratingFunctionAt)
 
@@ -99,9 +102,7 @@ class OfLaw(Theorem):
             return None
         if isinstance(expr, GeneratingFunctionAt):
             return law.ask(Expectation, exp(point * law.body))
-        pairs = zip(law.body, point, strict=True) if law.dimension > 1 else [(law.body, point)]
-        below = And(*(coordinate <= bound for coordinate, bound in pairs))
-        return law.ask(Probability, below if isinstance(expr, CdfAt) else equals(law.body, point))
+        return law.ask(Probability, (at_most if isinstance(expr, CdfAt) else equals)(law.body, point))
 
     def explain(self, step: Step) -> str:
         return "by definition"
@@ -221,8 +222,7 @@ class _Kernel:
         if self.x.is_integer and (high - low).is_Integer and high - low < _LONGEST_TABLE and low.is_Integer:
             values = map(S, range(low, high + 1))
             return Finite.of((k, flattened(substitute(formula, {self.x: k}), context)) for k in values)
-        kind = Mass if self.x.is_integer else Density
-        return kind.make(substitute(formula, {self.x: kind.point}), low, high)
+        return written_law(formula, self.x, low, high)
 
 
 def _part(kernel: Expr, power: int) -> Expr:
@@ -251,27 +251,19 @@ def _graded(expr: Expr) -> list[tuple[int, Expr]]:
     return list(by_width(expr).items())
 
 
-class ByKernel(Move):
+class ByKernel(Reduction):
     """The mass or density of g at x is in proportion to E[g near x; the conditions]."""
 
     applies_to = Law
 
     @classmethod
-    def attempt(cls, expr: Law, search: Search) -> Step | None:
+    def reduce(cls, expr: Law, work: Workspace) -> Basic | None:
         if all_listable(expr.bound) or expr.dimension > 1:
             return None
-        premises: list[Derivation] = []
-
-        def value(query: Basic) -> Expr:
-            premises.append(search.derive(query))
-            return premises[-1].value
-
-        kernel = _Kernel(expr, search.context, value)
+        kernel = _Kernel(expr, work.context, work.ask)
         law = kernel.law()
-        hypotheses = tuple(c for c in And.make_args(kernel.condition) if search.context.truth(c) is not True)
-        for hypothesis in hypotheses:
-            search.context.require(hypothesis)
-        return Step(expr, "=", law, cls(), hypotheses, tuple(premises))
+        work.required += [c for c in And.make_args(kernel.condition) if work.context.truth(c) is not True]
+        return law
 
     def explain(self, step: Step) -> str:
         if isinstance(step.right, (Finite, Mixture, Density, Mass)):
@@ -282,17 +274,6 @@ class ByKernel(Move):
             ", up to a constant factor" if step.left.given else ""
         )
 
-    def check(self, step: Step, context: Context) -> bool:
-        found = {premise.query: premise.value for premise in step.premises}
-        if not isinstance(step.left, Law):
-            return False
-        kernel = _Kernel(step.left, context, found.__getitem__)
-        try:
-            law = kernel.law()
-        except KeyError:
-            return False
-        return all(map(context.grants, And.make_args(kernel.condition))) and agree(law, step.right, context)
-
 
 def _is_smooth(law: Law) -> bool:
     """Whether it is that of a quotient or a product of several continuous variables."""
@@ -301,38 +282,21 @@ def _is_smooth(law: Law) -> bool:
     return len(seals) == len(law.bound) > 1 and law.body.is_Mul and not has_kinks
 
 
-class DensityAtPoint(Move):
-    """A density at one point is quicker than the whole law, and may have a closed form that it lacks."""
+class DensityAtPoint(Reduction):
+    """f(x) = P(g near x) / width: quicker than the whole law, whose closed form may not exist."""
 
     applies_to = DensityAt
     reason = "the probability of a window, over its width"
 
-    @staticmethod
-    def _window(expr: DensityAt) -> Basic | None:
+    @classmethod
+    def reduce(cls, expr: DensityAt, work: Workspace) -> Basic | None:
         law, point = expr.args
         if not isinstance(law, Law) or law.is_table or law.given or law.dimension > 1 or not point.is_number:
             return None
-        return law.ask(Iterated, Near.assemble(law.body - point))
-
-    @staticmethod
-    def _density(expr: DensityAt, chance: Expr) -> Expr:
-        if 0 in (parts := by_width(chance)):
-            raise Undefined(f"{expr.args[0]} has an atom at {expr.args[1]}, so it has no density: use .pmf")
-        return parts.get(1, S.Zero)
-
-    @classmethod
-    def attempt(cls, expr: DensityAt, search: Search) -> Step | None:
-        if (window := cls._window(expr)) is None:
-            return None
-        if not _is_smooth(expr.args[0]):  # its density may jump, and the law knows its value there
+        if not _is_smooth(law):  # its density may jump, and the law knows its value there
             with suppress(NoClosedForm), time_limit(0):
-                search.derive(expr.args[0])
+                work.ask(law)
                 return None
-        premise = search.derive(window)
-        return Step(expr, "=", cls._density(expr, premise.value), cls(), premises=(premise,))
-
-    def check(self, step: Step, context: Context) -> bool:
-        window = self._window(step.left) if isinstance(step.left, DensityAt) else None
-        return any(
-            p.query == window and self._density(step.left, p.value) == step.right for p in step.premises
-        )
+        if 0 in (parts := by_width(work.ask(law.ask(Iterated, Near.assemble(law.body - point))))):
+            raise Undefined(f"{law} has an atom at {point}, so it has no density: use .pmf")
+        return parts.get(1, S.Zero)

@@ -25,9 +25,7 @@ _LONG_TABLE = 64  # past this many atoms, a named law's moment formula reads bet
 
 
 def _has_moment_formula(seal: Source) -> bool:
-    if not isinstance(seal, Seal) or seal.law.dimension > 1:
-        return False
-    if isinstance(seal.law, Written):
+    if not isinstance(seal, Seal) or seal.law.dimension > 1 or isinstance(seal.law, Written):
         return False
     return seal.law.size is None or (seal.law.size > _LONG_TABLE and not isinstance(seal.law, Finite))
 
@@ -37,6 +35,8 @@ def is_finite(moment: Expr) -> bool:
 
 
 class LawVariance(Theorem):
+    """Var(X) = m_2 - m_1^2, from the moments of the law of X."""
+
     applies_to = Variance
     reason = "the variance of its law"
 

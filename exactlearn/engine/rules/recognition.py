@@ -28,7 +28,7 @@ from exactlearn.model.branching import Cases, Indicator
 from exactlearn.model.context import Context
 from exactlearn.model.extended_reals import is_undefined
 from exactlearn.model.laws.base import Distribution
-from exactlearn.model.laws.formulas import Continuous, OnIntegers, families, line
+from exactlearn.model.laws.formulas import Continuous, OnIntegers, families, line, within
 from exactlearn.model.scope import substitute
 from exactlearn.numbers.polynomials import normal_form
 
@@ -70,15 +70,14 @@ def shape_on_integers(kernel: Expr, k: Expr, context: Context) -> Shape | None:
     low, high = S.NegativeInfinity, S.Infinity
     for end in candidates:
         if (low.is_infinite or context.truth(end > low)) and all(
-            _within(k >= end, row.path, context) for row in rows
+            _implied(k >= end, row.path, context) for row in rows
         ):
             low = end
         if (high.is_infinite or context.truth(end < high)) and all(
-            _within(k <= end, row.path, context) for row in rows
+            _implied(k <= end, row.path, context) for row in rows
         ):
             high = end
-    inside = [S.true if low.is_infinite else k >= low, S.true if high.is_infinite else k <= high]
-    return flattened(kernel, Context([*context.conditions, *inside])), low, high
+    return flattened(kernel, Context([*context.conditions, *within(k, low, high)])), low, high
 
 
 def _whole(edge: Expr, context: Context) -> tuple[Expr, ...]:
@@ -86,7 +85,7 @@ def _whole(edge: Expr, context: Context) -> tuple[Expr, ...]:
     return (edge,) if is_whole else (floor(edge), ceiling(edge))
 
 
-def _within(claim: Basic, path: tuple[Basic, ...], context: Context) -> bool:
+def _implied(claim: Basic, path: tuple[Basic, ...], context: Context) -> bool:
     return Context([*context.conditions, *path]).truth(claim) is True
 
 

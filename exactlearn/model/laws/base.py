@@ -18,7 +18,7 @@ from ..branching import Cases, Indicator, Maximum, Minimum
 from ..extended_reals import is_not_real
 from ..node import Node, Noun, Scalar
 from ..pen import Pen
-from ..reading import read_expression, read_point
+from ..reading import coordinates, read_expression, read_point
 from ..table import Table
 from .counterparts import Convention, Counterparts
 from .tabulating import as_grid, as_rows, default_names
@@ -34,6 +34,11 @@ def equals(first: Basic, second: Basic) -> Basic:
     if isinstance(first, Tuple):
         return And(*map(Eq, first, second))
     return Eq(first, second)
+
+
+def at_most(first: Basic, second: Basic) -> Basic:
+    """The event that a number is at most another, or that each coordinate of a tuple is."""
+    return And(*(one <= other for one, other in zip(coordinates(first), coordinates(second), strict=True)))
 
 
 class Distribution(Node):
@@ -164,11 +169,7 @@ class Distribution(Node):
         raise Undefined(f"{self} has atoms, so it has no density: use .pmf")
 
     def cdf_at(self, point: Basic) -> Expr:
-        def below(value: Basic) -> Basic:
-            pairs = zip(value, point, strict=True) if isinstance(value, Tuple) else [(value, point)]
-            return And(*(coordinate <= bound for coordinate, bound in pairs))
-
-        return Add(*(mass * Indicator(below(value)) for value, mass in self._listed("the cdf")))
+        return Add(*(mass * Indicator(at_most(value, point)) for value, mass in self._listed("the cdf")))
 
     def quantile_at(self, level: Expr) -> Expr | None:
         """None if the law has no formula for it, so that the cdf must be inverted."""

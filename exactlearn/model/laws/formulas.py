@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from importlib import import_module
 from pathlib import Path
@@ -114,6 +114,17 @@ def _running_products(ratio: Callable[[int], fmpq], low: int, high: int) -> tupl
     return head + link * tail, link * last
 
 
+def within(point: Expr, low: Expr, high: Expr) -> Iterator[Basic]:
+    """The conditions for a point to lie between two ends, which may be infinite."""
+    yield from () if low.is_infinite else [point >= low]
+    yield from () if high.is_infinite else [point <= high]
+
+
+def on_support(inside: Basic, formula: Callable[[], Expr]) -> Expr:
+    """The formula where the condition holds, and 0 elsewhere. Outside, it may not be buildable."""
+    return S.Zero if inside is S.false else Cases([(formula(), inside), (S.Zero, S.true)])
+
+
 def finite_where(condition: Basic, value: Expr, otherwise: Expr = S.Infinity) -> Expr:
     return Cases([(value, condition), (otherwise, S.true)])
 
@@ -125,13 +136,7 @@ class ByFormula(Distribution):
 
     def limits(self, point: Expr) -> Iterator[Basic]:
         """The conditions for a point to lie within the extent."""
-        low, high = self.extent
-        yield from () if low.is_infinite else [point >= low]
-        yield from () if high.is_infinite else [point <= high]
-
-    def _guarded(self, conditions: Iterable[Basic], point: Expr) -> Expr:
-        inside = And(*conditions)
-        return S.Zero if inside is S.false else Cases([(self.weight(point), inside), (S.Zero, S.true)])
+        return within(point, *self.extent)
 
     def average(self, function: Any, up_to: Expr | None = None) -> Expr:
         """The unevaluated sum or integral of a function against the law, as far as a point."""
@@ -178,7 +183,8 @@ class Continuous(ByFormula):
         return S.Zero
 
     def density_at(self, point: Expr) -> Expr:
-        return S.Zero if point.is_infinite else self._guarded(self.limits(point), point)
+        inside = S.false if point.is_infinite else And(*self.limits(point))
+        return on_support(inside, lambda: self.weight(point))
 
 
 class OnIntegers(ByFormula):
@@ -196,7 +202,7 @@ class OnIntegers(ByFormula):
         )
 
     def mass_at(self, point: Basic) -> Expr:
-        return self._guarded([Contains(point, S.Integers), *self.limits(point)], point)
+        return on_support(And(Contains(point, S.Integers), *self.limits(point)), lambda: self.weight(point))
 
     def cdf_at(self, point: Basic) -> Expr:
         listed = self.size is not None and (self.size <= LONGEST_TABLE or point.is_number)

@@ -79,20 +79,14 @@ class GammaFamily(Continuous):
     def plus(self, other: Distribution) -> Distribution | None:
         if not isinstance(other, GammaFamily) or other.parts[1] != self.parts[1]:
             return None
-        shape = self.parts[0] + other.parts[0]
-        return (
-            ChiSquared.make(2 * shape)
-            if ChiSquared in (type(self), type(other))
-            else Gamma.make(shape, self.parts[1])
-        )
+        return (other if type(other) is ChiSquared else self).reshaped(self.parts[0] + other.parts[0])
 
     def repeated(self, count: Expr) -> Distribution:
-        shape, rate = self.parts
-        return (
-            ChiSquared.make(2 * count * shape)
-            if type(self) is ChiSquared
-            else Gamma.make(count * shape, rate)
-        )
+        return self.reshaped(count * self.parts[0])
+
+    def reshaped(self, shape: Expr) -> GammaFamily:
+        """The law with the same rate and this shape, which is chi-squared if this one is."""
+        return ChiSquared.make(2 * shape) if type(self) is ChiSquared else Gamma.make(shape, self.parts[1])
 
     @classmethod
     def from_log_derivative(cls, score: Expr, x: Expr, low: Expr, high: Expr) -> Distribution | None:

@@ -36,7 +36,7 @@ from ..extended_reals import is_not_real
 from ..pen import Pen
 from ..queries import average_over
 from ..reading import read_expression
-from .base import Distribution, Requirement
+from .base import Distribution, Requirement, at_most, equals
 from .counterparts import Counterparts
 from .finite import Dirac
 from .formulas import positive
@@ -61,12 +61,10 @@ class Joint(Distribution):
         return len(self.args[0])
 
     def mass_at(self, point: Basic) -> Expr:
-        return average_over(self, "X", lambda *draw: Indicator(And(*map(Eq, draw, point))))
+        return average_over(self, "X", lambda *draw: Indicator(equals(Tuple(*draw), point)))
 
     def cdf_at(self, point: Basic) -> Expr:
-        return average_over(
-            self, "X", lambda *draw: Indicator(And(*(x <= end for x, end in zip(draw, point, strict=True))))
-        )
+        return average_over(self, "X", lambda *draw: Indicator(at_most(Tuple(*draw), point)))
 
 
 def _semidefinite(rows: list[list[Expr]]) -> Iterator[Basic]:

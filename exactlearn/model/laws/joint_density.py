@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
@@ -10,7 +10,7 @@ from sympy import Abs, And, Basic, Dummy, Eq, Expr, Interval, S, Symbol, Tuple
 
 from exactlearn.errors import InvalidModel
 
-from ..branching import Cases, Indicator, Maximum, Minimum
+from ..branching import Indicator, Maximum, Minimum
 from ..context import Context
 from ..pen import Pen
 from ..queries import Expectation
@@ -19,6 +19,7 @@ from ..scope import Guarded, Substitution, depth_of, sources, substitute
 from ..variables import Seal
 from .base import Distribution, Requirement
 from .bounded import Uniform
+from .formulas import on_support, within
 from .gamma import Exponential
 from .joint import Joint, read_vector
 from .normal import Normal
@@ -90,13 +91,9 @@ class JointDensity(Joint, Guarded):
     def _at(self, part: Basic, point: Sequence[Expr]) -> Basic:
         return substitute(part, dict(zip(self.points, point, strict=True)))
 
-    def _limits(self, point: Sequence[Expr]) -> Iterator[Basic]:
-        for x, (low, high) in zip(point, self._at(self.args[0], point), strict=True):
-            yield from () if low.is_infinite else [x >= low]
-            yield from () if high.is_infinite else [x <= high]
-
     def support(self, point: Sequence[Expr]) -> Basic:
-        return And(*self._limits(point))
+        ranges = self._at(self.args[0], point)
+        return And(*(limit for x, ends in zip(point, ranges, strict=True) for limit in within(x, *ends)))
 
     @property
     def extent(self) -> tuple[Expr, Expr]:
@@ -146,12 +143,7 @@ class JointDensity(Joint, Guarded):
             yield Eq(average(Abs(ratio)), 1), "its formula must not be negative anywhere in its region"
 
     def density_at(self, point: Expr) -> Expr:
-        inside = self.support(point)
-        return (
-            S.Zero
-            if inside is S.false
-            else Cases([(self._at(self.args[1], point), inside), (S.Zero, S.true)])
-        )
+        return on_support(self.support(point), lambda: self._at(self.args[1], point))
 
     def notation(self, pen: Pen) -> str:
         taken = {getattr(symbol, "name", "") for symbol in self.free_symbols}

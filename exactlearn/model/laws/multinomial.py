@@ -23,13 +23,12 @@ from sympy.functions.combinatorial.numbers import stirling
 from exactlearn.errors import InvalidModel
 from exactlearn.numbers.lists import read_list
 
-from ..branching import Cases
 from ..reading import read_expression
 from .base import Atoms, Distribution, Requirement
 from .counterparts import Counterparts
 from .counts import Counting, count, falling
 from .finite import Finite, mass_requirements
-from .formulas import choose
+from .formulas import choose, on_support
 
 
 def compositions(total: int, parts: int) -> Iterator[tuple[int, ...]]:
@@ -93,10 +92,8 @@ class Multinomial(Counting):
     def mass_at(self, point: Basic) -> Expr:
         n, masses = self.args
         inside = And(self.support(point), *(Contains(k, S.Integers) for k in point))
-        if inside is S.false:
-            return S.Zero
         ways = (choose(n - Add(*point[:i]), k) for i, k in enumerate(point[:-1]))
-        return Cases([(Mul(*ways, *map(pow, masses, point)), inside), (S.Zero, S.true)])
+        return on_support(inside, lambda: Mul(*ways, *map(pow, masses, point)))
 
     def table(self) -> Atoms:
         n, masses = self.args

@@ -88,15 +88,18 @@ class Density(Written, Continuous):
     point = Dummy("x", real=True, dummy_index=10**6)
 
     def __new__(cls, variable: Any, formula: Any, extent: Any) -> Any:
-        is_joint = isinstance(variable, (tuple, list, Tuple))
-        return (
-            JointDensity(variable, formula, extent)
-            if is_joint
-            else super().__new__(cls, variable, formula, extent)
-        )
+        if isinstance(variable, (tuple, list, Tuple)):
+            return JointDensity(variable, formula, extent)
+        return super().__new__(cls, variable, formula, extent)
 
 
 class Mass(Written, OnIntegers):
     """`Mass(k, pmf, (low, high))`: the law with this mass on each integer from low to high."""
 
     point = Dummy("k", integer=True, dummy_index=10**6)
+
+
+def written_law(formula: Expr, x: Expr, low: Expr, high: Expr) -> Written:
+    """The law with this mass, if x is an integer, or else this density. It is known to total 1."""
+    kind = Mass if x.is_integer else Density
+    return kind.make(substitute(formula, {x: kind.point}), low, high)

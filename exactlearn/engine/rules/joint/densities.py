@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
-from sympy import Add, Basic, Expr, Mul, S, Tuple
+from sympy import Add, Basic, Mul, S, Tuple
 
 from exactlearn.errors import Undefined
 from exactlearn.model.context import Context
-from exactlearn.model.derivation import Step
 from exactlearn.model.laws.base import DensityAt
 from exactlearn.model.laws.joint import Dirichlet
 from exactlearn.model.laws.joint_density import JointDensity
@@ -16,19 +13,16 @@ from exactlearn.model.queries import Binder, Expectation, Law, Probability
 from exactlearn.model.scope import sources, substitute
 from exactlearn.model.variables import Seal
 
-from ...agreement import agree
 from ...integrability import Integrability
 from ...piecewise import rows_of
-from ..base import Move, integrand
+from ..base import integrand
 from ..definitions import OwnLaw
-from ..densities import Evidence, by_width, quotient, values_in
+from ..densities import Evidence, by_width, quotient
 from ..iterated import Iterated, Near
+from ..reduction import Reduction, Workspace
 from ..sifting import WIDTH
 from ..substitution import inner_nouns
 from .family import Family, JointRule
-
-if TYPE_CHECKING:
-    from ...search import Search
 
 
 class AgainstDensity(JointRule):
@@ -48,15 +42,15 @@ class AgainstDensity(JointRule):
         return expr.ask(Iterated if is_settled else Expectation, body * ratio)
 
 
-class JointDensityAt(Move):
+class JointDensityAt(Reduction):
     """The density of (g, h) at (a, b) is P(g near a, h near b) over the area of the window."""
 
     applies_to = DensityAt
     reason = "the probability of a window about the point, over its size"
     tidies = True
 
-    @staticmethod
-    def _parts(expr: DensityAt) -> tuple[Evidence, Basic, Basic] | None:
+    @classmethod
+    def reduce(cls, expr: DensityAt, work: Workspace) -> Basic | None:
         law, point = expr.args
         if not isinstance(law, Law) or law.dimension == 1 or law.is_table or sources(point):
             return None
@@ -66,34 +60,15 @@ class JointDensityAt(Move):
             return None
         evidence = Evidence.of(law)
         window = Mul(*(Near.assemble(part - value) for part, value in zip(law.body, point, strict=True)))
-        return evidence, evidence.joint(window), evidence.joint(S.One)
-
-    @staticmethod
-    def _right(
-        expr: DensityAt, evidence: Evidence, top: Expr, bottom: Expr, context: Context
-    ) -> tuple[Expr, Basic]:
-        bottom *= WIDTH ** len(expr.args[1])
-        for row in rows_of(Tuple(top, bottom), context):
+        top = work.ask(evidence.joint(window))
+        bottom = work.ask(evidence.joint(S.One)) * WIDTH ** len(point)
+        for row in rows_of(Tuple(top, bottom), work.context):
             above, below = map(by_width, row.values)
             if above and below and min(above) < min(below):
-                raise Undefined(f"{expr.args[0]} has mass on a curve or a point, so it has no joint density")
-        return quotient(top, bottom, evidence, context)
-
-    @classmethod
-    def attempt(cls, expr: DensityAt, search: Search) -> Step | None:
-        if (parts := cls._parts(expr)) is None:
-            return None
-        top, bottom = map(search.derive, parts[1:])
-        value, condition = cls._right(expr, parts[0], top.value, bottom.value, search.context)
-        search.context.require(condition)
-        return Step(expr, "=", value, cls(), () if condition is S.true else (condition,), (top, bottom))
-
-    def check(self, step: Step, context: Context) -> bool:
-        parts = self._parts(step.left) if isinstance(step.left, DensityAt) else None
-        if parts is None or (values := values_in(step.premises, *parts[1:])) is None:
-            return False
-        value, condition = self._right(step.left, parts[0], values[0], values[1], context)
-        return context.grants(condition) and agree(value, step.right, context)
+                raise Undefined(f"{law} has mass on a curve or a point, so it has no joint density")
+        value, condition = quotient(top, bottom, evidence, work.context)
+        work.required += [] if condition is S.true else [condition]
+        return value
 
 
 def _has_shares(law: Law) -> bool:

@@ -32,8 +32,9 @@ from exactlearn.model.variables import RandomVariable
 from exactlearn.numbers.matrices import determinant
 
 from ..iterated import factors_of
-from .family import Family, JointRule, Moments, Names, holds
-from .forms import Form, bound_sides, neat, restated
+from ..reduction import FreshVariables, restated
+from .family import Family, JointRule, Moments, holds
+from .forms import Form, bound_sides, neat
 from .quadratic import Quadratic
 
 _MOST_LINES = 6
@@ -53,10 +54,10 @@ class Polar(JointRule):
             return None
         if not cls._is_planar(moments := family.moments(forms)):
             return None
-        names = Names(expr)
+        names = FreshVariables(expr)
         for node in sorted({n for part in parts for n in part.atoms(atan2, atan, Mul)}, key=default_sort_key):
             if (value := cls._direction(node, family, names, context)) is not None:
-                hidden = restated(expr, Substitution({node: value}), expr.given)
+                hidden = restated(expr, Substitution({node: value}))
                 if cls._is_radial(hidden, forms, moments, family, context):
                     return hidden
         return cls._by_factors(expr, family, forms, moments, context)
@@ -70,7 +71,7 @@ class Polar(JointRule):
         )
 
     @staticmethod
-    def _direction(node: Expr, family: Family, names: Names, context: Context) -> Expr | None:
+    def _direction(node: Expr, family: Family, names: FreshVariables, context: Context) -> Expr | None:
         """A new variable in place of an angle, or of a ratio."""
         pair = (
             node.args if isinstance(node, atan2) else (node if node.is_Mul else node.args[0]).as_numer_denom()
@@ -135,9 +136,9 @@ class Studentised(JointRule):
             if z is None or z.source.law.args[0] != 0 or (w := next(roots, None)) is None:
                 continue
             shape, rate = w.source.law.parts
-            (t,) = Names(expr).draw(StudentT.make(2 * shape), "T")
+            (t,) = FreshVariables(expr).draw(StudentT.make(2 * shape), "T")
             ratio = t * sqrt(z.source.law.args[1] * rate / shape)
-            right = restated(expr, Substitution({node: node * sqrt(w) / z * ratio}), expr.given)
+            right = restated(expr, Substitution({node: node * sqrt(w) / z * ratio}))
             if {z.source, w.source}.isdisjoint(right.bound):
                 return right
         return None

@@ -4,33 +4,28 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 from sympy import Add, Basic, Expr, ImmutableMatrix, Ne, Pow, S, Tuple, default_sort_key, sqrt
 
 from exactlearn.errors import NoClosedForm
 from exactlearn.model.context import Context
 from exactlearn.model.derivation import Step
-from exactlearn.model.laws.base import Distribution
 from exactlearn.model.laws.joint import MultivariateNormal
 from exactlearn.model.laws.normal import Normal
 from exactlearn.model.queries import Binder, Law
 from exactlearn.model.scope import sources
 from exactlearn.model.supports import surely
-from exactlearn.model.variables import RandomVariable, Seal
+from exactlearn.model.variables import Seal
 from exactlearn.model.working import Aside, Working
 from exactlearn.numbers.matrices import product
 
-from ...agreement import agree
-from ..base import Move
+from ..reduction import FreshVariables, Reduction, Workspace
 from ..substitution import inner_nouns
 from .forms import Form, Forms, neat
 
-if TYPE_CHECKING:
-    from ...search import Search
 
-
-class JointRule(Move):
+class JointRule(Reduction):
     """A theorem that may lean on the conditions, and add to `needs` those that its formula needs."""
 
     applies_to: ClassVar[Any] = Binder
@@ -40,13 +35,8 @@ class JointRule(Move):
         raise NotImplementedError
 
     @classmethod
-    def attempt(cls, expr: Any, search: Search) -> Step | None:
-        needs: list[Basic] = []
-        if (right := cls.rewrite(expr, search.context, needs)) is None:
-            return None
-        for need in needs:
-            search.context.restrict(need)
-        return Step(expr, "=", right, cls(), tuple(needs))
+    def reduce(cls, expr: Any, work: Workspace) -> Basic | None:
+        return cls.rewrite(expr, work.context, work.restrictions)
 
     def working(self, step: Step) -> Working:
         questions = [step.right] if isinstance(step.right, Binder) else inner_nouns(step.right)
@@ -56,21 +46,6 @@ class JointRule(Move):
             s: Tuple(*s.variables) if len(s.names) > 1 else s.variables[0] for s in new if isinstance(s, Seal)
         }
         return Working(before=tuple(Aside("with", Law.over([s], body), s.law) for s, body in drawn.items()))
-
-    def check(self, step: Step, context: Context) -> bool:
-        # Later steps add conditions, so this one was taken under some of the first.
-        earlier = (Context(context.conditions[:k]) for k in range(len(context.conditions), -1, -1))
-        return isinstance(step.left, self.applies_to) and any(
-            self._follows(step, known, context) for known in earlier
-        )
-
-    def _follows(self, step: Step, known: Context, context: Context) -> bool:
-        needs: list[Basic] = []
-        try:
-            right = self.rewrite(step.left, known, needs)
-        except NoClosedForm:
-            return False
-        return right is not None and all(map(context.grants, needs)) and agree(right, step.right, context)
 
 
 def holds(claim: Basic, context: Context) -> bool:
@@ -90,34 +65,13 @@ def may_vanish(variance: Expr) -> NoClosedForm:
     return NoClosedForm(f"the answer takes another form where {variance} is 0: assume {variance > 0}")
 
 
-class Names:
-    """Makes bound variables, under names that the question does not use for anything else."""
-
-    def __init__(self, question: Binder, released: Iterable[Seal] = ()) -> None:
-        self.scope = question.scope
-        kept = set(question.bound).difference(released)
-        self.taken = {name for source in kept for name in str(source).split()}
-        self.used = {name for source in question.bound for name in str(source).split()}
-        self.used |= set(map(str, question.free_symbols))
-
-    def _name(self, wanted: str) -> str:
-        if not wanted or wanted in self.taken:
-            spare = (*"WVUTRQ", *(f"W_{i}" for i in range(1, len(self.used) + 2)))
-            wanted = next(name for name in spare if name not in self.used)
-        self.taken.add(wanted)
-        self.used.add(wanted)
-        return wanted
-
-    def draw(self, law: Distribution, *wanted: str) -> tuple[RandomVariable, ...]:
-        return Seal(tuple(map(self._name, wanted or [""])), law, self.scope, "joint").variables
-
-    def normal(self, mean: Expr, variance: Expr, wanted: str, context: Context) -> Expr:
-        """A normal quantity, whose variance may be 0."""
-        if holds(variance > 0, context):
-            return self.draw(Normal.of(mean, variance), wanted)[0]
-        if vanishes(variance, context):
-            return mean
-        return mean + sqrt(variance) * self.draw(Normal.of(S.Zero, S.One))[0]
+def _normal(mean: Expr, variance: Expr, names: FreshVariables, wanted: str, context: Context) -> Expr:
+    """A new normal quantity, whose variance may be 0."""
+    if holds(variance > 0, context):
+        return names.draw(Normal.of(mean, variance), wanted)[0]
+    if vanishes(variance, context):
+        return mean
+    return mean + sqrt(variance) * names.draw(Normal.of(S.Zero, S.One))[0]
 
 
 def name_of(form: Form) -> str:
@@ -148,13 +102,13 @@ class Moments:
     def first(self, count: int) -> Moments:
         return Moments(self.means[:count], [row[:count] for row in self.rows[:count]])
 
-    def drawn(self, names: Names, wanted: Sequence[str], context: Context) -> Sequence[Expr]:
+    def drawn(self, names: FreshVariables, wanted: Sequence[str], context: Context) -> Sequence[Expr]:
         """New variables with these moments."""
         if len(wanted) < 2:
-            return [names.normal(self.means[0], self.variance(0), name, context) for name in wanted]
+            return [_normal(self.means[0], self.variance(0), names, name, context) for name in wanted]
         return names.draw(MultivariateNormal.of(self.means, self.rows), *wanted)
 
-    def one_by_one(self, names: Names, wanted: Sequence[str], context: Context) -> list[Expr]:
+    def one_by_one(self, names: FreshVariables, wanted: Sequence[str], context: Context) -> list[Expr]:
         """New scalar variables with these moments, each normal given those before it."""
         moments, values, waiting = self, {}, list(range(len(wanted)))
         while waiting:
@@ -163,7 +117,7 @@ class Moments:
             place = next(plain, waiting[0])
             waiting.remove(place)
             spread = spreads[place]
-            values[place] = names.normal(moments.means[place], spread, wanted[place], context)
+            values[place] = _normal(moments.means[place], spread, names, wanted[place], context)
             if any(moments.rows[place][i] != 0 for i in waiting) and not vanishes(spread, context):
                 if not holds(spread > 0, context):
                     raise may_vanish(spread)

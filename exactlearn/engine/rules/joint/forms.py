@@ -9,7 +9,7 @@ from sympy import Add, And, Basic, Expr, Mul, S, sift
 from sympy.core.relational import Relational
 
 from exactlearn.model.extended_reals import rebuilt
-from exactlearn.model.queries import Binder, Known, KnownTwin
+from exactlearn.model.queries import Binder, Known
 from exactlearn.model.scope import Substitution
 from exactlearn.model.variables import RandomVariable, Seal
 from exactlearn.numbers.polynomials import normal_form
@@ -23,19 +23,6 @@ def neat(value: Expr) -> Expr:
 
 def written(form: Form) -> Expr:
     return Add(*(weight * variable for variable, weight in form))
-
-
-def restated(question: Binder, replace: Callable[[Basic], Basic], given: Iterable[Basic]) -> Basic:
-    """The question under these conditions, with its bound side rewritten."""
-    items = (
-        (KnownTwin if item.is_twin else Known).make(replace(item.bound), item.value)
-        if isinstance(item, Known)
-        else replace(item)
-        for item in given
-    )
-    return question.ask(
-        type(question), replace(question.body), (item for item in items if item is not S.true)
-    )
 
 
 def conditions_of(question: Binder) -> list[Basic]:

@@ -14,17 +14,16 @@ from exactlearn.model.laws.joint import MultivariateNormal
 from exactlearn.model.laws.normal import Normal
 from exactlearn.model.queries import Binder, Covariance, Expectation, Known, Law, Variance
 from exactlearn.model.reading import coordinates
-from exactlearn.model.scope import sources
+from exactlearn.model.scope import Substitution, sources
 from exactlearn.model.variables import Seal
 
 from ..iterated import factors_of
+from ..reduction import FreshVariables, restated
 from ..substitution import inner_nouns
-from ..unfolding import with_variables
 from .family import (
     Family,
     JointRule,
     Moments,
-    Names,
     doubtful_divisors,
     holds,
     may_vanish,
@@ -32,7 +31,7 @@ from .family import (
     own_moments,
     vanishes,
 )
-from .forms import Form, bound_sides, conditions_of, is_twin, neat, restated, written
+from .forms import Form, bound_sides, conditions_of, is_twin, neat, written
 
 
 def linear_moments(question: Binder) -> Moments | None:
@@ -133,7 +132,7 @@ class NormalConditional(JointRule):
                     needs.append(spread > 0)  # else the value has no density
                 moments = moments.given(place, value)
             drawn = moments.first(len(forms)).drawn(
-                Names(expr, family.seals), list(map(name_of, forms)), context
+                FreshVariables(expr, family.seals), list(map(name_of, forms)), context
             )
             return restated(expr, family.replacing(dict(zip(forms, drawn, strict=True))), others)
 
@@ -176,8 +175,8 @@ class Regression(JointRule):
         if not (family.has_vector or is_shorter):
             return None
         moments = family.moments(forms)
-        drawn = moments.one_by_one(Names(expr, family.seals), list(map(name_of, forms)), context)
-        right = restated(expr, family.replacing(dict(zip(forms, drawn, strict=True))), expr.given)
+        drawn = moments.one_by_one(FreshVariables(expr, family.seals), list(map(name_of, forms)), context)
+        right = restated(expr, family.replacing(dict(zip(forms, drawn, strict=True))))
         # Only a step that leaves fewer variables, in all or behind the awkward forms, is progress.
         fewer = len(Family(right).places) < len(family.places)
         plainer = len(right.random_in(*drawn[: len(awkward)])) < len(behind)
@@ -193,6 +192,6 @@ class NormalCoordinates(JointRule):
     def rewrite(cls, expr: Binder, context: Context, needs: list[Basic]) -> Basic | None:
         for seal in expr.bound:
             if isinstance(seal, Seal) and len(seal.names) > 1 and (own := own_moments(seal.law)):
-                drawn = own.one_by_one(Names(expr, [seal]), seal.names, context)
-                return with_variables(expr, dict(zip(seal.variables, drawn, strict=True)))
+                drawn = own.one_by_one(FreshVariables(expr, [seal]), seal.names, context)
+                return restated(expr, Substitution(dict(zip(seal.variables, drawn, strict=True))))
         return None

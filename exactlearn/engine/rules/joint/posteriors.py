@@ -17,8 +17,9 @@ from exactlearn.model.variables import RandomVariable, Seal
 
 from ...finite.tabulate import count_of
 from ..conditioning import impossible
-from .family import JointRule, Names, holds
-from .forms import conditions_of, is_twin, restated
+from ..reduction import FreshVariables, restated
+from .family import JointRule, holds
+from .forms import conditions_of, is_twin
 from .shares import divided
 
 
@@ -34,7 +35,7 @@ def _redrawn(
         totals = totals | {
             spare[-1]: totals[spare[-1]] + Add(*prior.law.args[0], trials) - Add(*totals.values())
         }
-    posterior = Names(question, [prior]).draw(Dirichlet.make(Tuple(*totals.values())), *prior.names)
+    posterior = FreshVariables(question, [prior]).draw(Dirichlet.make(Tuple(*totals.values())), *prior.names)
     return dict(zip(prior.variables, posterior, strict=True))
 
 

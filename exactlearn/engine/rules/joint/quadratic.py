@@ -28,8 +28,9 @@ from exactlearn.model.queries import Binder, Expectation
 from exactlearn.numbers.matrices import determinant, product, solve
 from exactlearn.numbers.polynomials import coefficients
 
-from .family import Family, JointRule, Moments, Names, holds, name_of
-from .forms import Form, OnPieces, bound_sides, neat, restated
+from ..reduction import FreshVariables, restated
+from .family import Family, JointRule, Moments, holds, name_of
+from .forms import Form, OnPieces, bound_sides, neat
 
 
 class Quadratic:
@@ -100,7 +101,9 @@ class Tilt(JointRule):
         tilted = Moments(
             [neat(m + s) for m, s in zip(moments.means, shift, strict=True)], covariance.tolist()
         )
-        drawn = tilted.first(len(kept)).drawn(Names(expr, family.seals), list(map(name_of, kept)), context)
+        drawn = tilted.first(len(kept)).drawn(
+            FreshVariables(expr, family.seals), list(map(name_of, kept)), context
+        )
         body = family.replacing(dict(zip(kept, drawn, strict=True)))(rest)
         return total * (expr.ask(type(expr), body) if expr.random_in(body) else body)
 
@@ -138,14 +141,12 @@ class Cochran(JointRule):
                 piece: k for piece, other in read.items() if (k := cls._multiple(other, q)) is not None
             }
             if all(q.is_independent_of(other) for piece, other in read.items() if piece not in multiples):
-                (square,) = Names(expr).draw(ChiSquared.make(freedom))
+                (square,) = FreshVariables(expr).draw(ChiSquared.make(freedom))
                 values = {
                     piece: read[piece].level + neat(k * scale) * square for piece, k in multiples.items()
                 }
                 return restated(
-                    expr,
-                    OnPieces(family, 2, ({piece: piece for piece in pieces} | values).__getitem__),
-                    expr.given,
+                    expr, OnPieces(family, 2, ({piece: piece for piece in pieces} | values).__getitem__)
                 )
         return None
 

@@ -19,8 +19,9 @@ from exactlearn.numbers.polynomials import coefficients
 
 from ..base import all_listable
 from ..iterated import Elimination, carried, last_sources
-from .family import JointRule, Names
-from .forms import Forms, bound_sides, neat, restated
+from ..reduction import FreshVariables, restated
+from .family import JointRule
+from .forms import Forms, bound_sides, neat
 
 _LONGEST_TABLE = 2_000
 
@@ -103,16 +104,18 @@ class OneAtATime(JointRule):
         alike: dict[tuple[Expr, ...], list[RandomVariable]] = defaultdict(list)
         for variable in dict.fromkeys([*(v for form in forms for v, _ in form), *seal.variables]):
             alike[tuple(column.get(variable, S.Zero) for column in columns)].append(variable)
-        parts = list(cls._parts(seal.law, list(alike.values()), Names(expr, [seal])))
+        parts = list(cls._parts(seal.law, list(alike.values()), FreshVariables(expr, [seal])))
         values = {
             form: Add(*(weights[k] * part for weights, part in zip(alike, parts, strict=True)))
             for k, form in enumerate(forms)
         }
         tidied = {form: neat(value) if value.is_Add else value for form, value in values.items()}
-        return restated(expr, reader.replacing(tidied), expr.given)
+        return restated(expr, reader.replacing(tidied))
 
     @staticmethod
-    def _parts(law: Distribution, groups: Sequence[Sequence[RandomVariable]], names: Names) -> Iterator[Expr]:
+    def _parts(
+        law: Distribution, groups: Sequence[Sequence[RandomVariable]], names: FreshVariables
+    ) -> Iterator[Expr]:
         weights = [Add(*(law.args[-1][member.args[1]] for member in group)) for group in groups]
         left = S.One if isinstance(law, Dirichlet) else law.args[0]
         for place, (group, weight) in enumerate(zip(groups[:-1], weights, strict=False)):

@@ -2,35 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 from sympy import Add, Basic, Expr, S, Tuple, expand_mul, expand_multinomial, factor_terms
 
 from exactlearn.errors import NoClosedForm
 from exactlearn.model.context import Context
-from exactlearn.model.derivation import Derivation, Step
 from exactlearn.model.laws.base import Distribution
-from exactlearn.model.queries import Binder, Expectation, Known, KnownTwin, Law, Probability
+from exactlearn.model.queries import Binder, Expectation, Known, Law, Probability
 from exactlearn.model.samples import Sample
 from exactlearn.model.scope import Substitution, depth_of, lineage, sources
 from exactlearn.model.statistics import Greatest, OfSample, Ranked, Smallest, Statistic
 from exactlearn.model.supports import surely
 from exactlearn.model.variables import RandomVariable, Seal
-from exactlearn.model.working import Aside, Working
+from exactlearn.model.working import Aside
 from exactlearn.numbers.polynomials import normal_form
 
 from ... import calculus
 from ...draws import leaves_of
 from ...integrability import Integrability
-from ..base import Move, all_listable
-from ..closure import new_variable
+from ..base import all_listable
+from ..reduction import FreshVariables, Reduction, Workspace, restated
 
-if TYPE_CHECKING:
-    from ...search import Search
-
-Ask = Callable[[Basic], Any]  # the value of a smaller question
 ORDERED = (Greatest, Smallest, Ranked)
 
 
@@ -63,8 +57,8 @@ class Cancelling(Substitution):
 class View:
     """One bound sample of a question, with one draw of it as plain variables."""
 
-    def __init__(self, question: Binder, sample: Sample, context: Context, ask: Ask) -> None:
-        self.question, self.sample, self.context, self.ask = question, sample, context, ask
+    def __init__(self, question: Binder, sample: Sample, work: Workspace) -> None:
+        self.question, self.sample, self.context, self.ask = question, sample, work.context, work.ask
         self.n = sample.n
         self.asides: list[Aside] = []
 
@@ -123,9 +117,9 @@ class View:
 
     def variable(self, law: Distribution, letter: str) -> RandomVariable:
         """A new bound variable, whose law the step will state."""
-        variable = new_variable(self.question, law, letter)
+        (variable,) = FreshVariables(self.question).draw(law, letter)
         while any(str(aside.left.body) == variable.name for aside in self.asides):
-            variable = new_variable(self.question, law, letter := letter + "'")
+            (variable,) = FreshVariables(self.question).draw(law, letter := letter + "'")
         self.asides.append(Aside("with", Law(variable), law))
         return variable
 
@@ -133,74 +127,32 @@ class View:
         return restated(self.question, kind(values))
 
 
-def restated(question: Binder, replace: Callable[[Basic], Basic]) -> Basic:
-    """The question with its bound side rewritten."""
-    given = (
-        (KnownTwin if c.is_twin else Known).make(replace(c.bound), c.value)
-        if isinstance(c, Known)
-        else replace(c)
-        for c in question.given
-    )
-    return question.ask(type(question), replace(question.body), given)
-
-
 def mentions(expr: Basic, source: Basic) -> bool:
     return source in sources(Tuple(expr))
 
 
-class OnSample(Move):
-    """`rewrite` gives the right side from the answers to smaller questions, and so is its own check."""
+class OnSample(Reduction):
+    """A rule about one sample of a question, which is tried on each in turn."""
 
     applies_to: ClassVar[Any] = (Expectation, Probability, Law)
-
-    def __init__(self, asides: tuple[Aside, ...] = ()) -> None:
-        self.asides = asides
 
     @classmethod
     def rewrite(cls, view: View) -> Basic | None:
         raise NotImplementedError
 
     @classmethod
-    def views(cls, expr: Binder, context: Context, ask: Ask) -> Iterator[View]:
+    def samples(cls, expr: Binder) -> list[Sample]:
         """None for a finite question, which tables answer."""
-        samples = [source for source in expr.bound if isinstance(source, Sample)]
-        if samples and not all_listable(expr.bound):
-            yield from (View(expr, sample, context, ask) for sample in reversed(samples))
+        samples = [source for source in reversed(expr.bound) if isinstance(source, Sample)]
+        return samples if samples and not all_listable(expr.bound) else []
 
     @classmethod
-    def _found(cls, expr: Binder, context: Context, ask: Ask) -> tuple[Basic, View] | None:
-        found = ((cls.rewrite(view), view) for view in cls.views(expr, context, ask))
-        return next(((right, view) for right, view in found if right is not None), None)
-
-    @classmethod
-    def attempt(cls, expr: Binder, search: Search) -> Step | None:
-        premises: dict[Basic, Derivation] = {}
-
-        def ask(query: Basic) -> Basic:
-            premises[query] = search.derive(query)
-            return premises[query].value
-
-        if (found := cls._found(expr, search.context, ask)) is None:
-            return None
-        right, view = found
-        return Step(expr, "=", right, cls(tuple(view.asides)), premises=tuple(premises.values()))
-
-    def working(self, step: Step) -> Working:
-        return Working(before=self.asides)
-
-    def check(self, step: Step, context: Context) -> bool:
-        values = {premise.query: premise.value for premise in step.premises}
-
-        def ask(query: Basic) -> Basic:
-            if query not in values:
-                raise NoClosedForm(f"the step does not show {query}")
-            return values[query]
-
-        try:
-            found = self._found(step.left, context, ask) if isinstance(step.left, self.applies_to) else None
-        except NoClosedForm:
-            return False
-        return found is not None and bool(found[0] == step.right)
+    def reduce(cls, expr: Binder, work: Workspace) -> Basic | None:
+        for sample in cls.samples(expr):
+            if (right := cls.rewrite(view := View(expr, sample, work))) is not None:
+                work.asides += view.asides
+                return right
+        return None
 
 
 def has_value(question: Binder, context: Context) -> bool:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
 
 from sympy import Add, Basic, Expr, Mul, Not, Tuple
 
@@ -23,7 +22,7 @@ from ...integrability import Integrability
 from ..base import is_listable
 from ..iterated import carried, last_sources, may_iterate
 from ..moments import highest_power, is_finite
-from .base import Ask, OnSample, View
+from .base import OnSample, View
 
 _TABLE_DEGREE = 8  # past this degree, a table of the sums is quicker than expanding their powers
 _GREATEST_DEGREE = 24
@@ -55,10 +54,8 @@ class SampleMoments(OnSample):
     reason = "the draws are independent, with one law"
 
     @classmethod
-    def views(cls, expr: Binder, context: Context, ask: Ask) -> Iterator[View]:
-        return (
-            View(expr, source, context, ask) for source in last_sources(expr) if isinstance(source, Sample)
-        )
+    def samples(cls, expr: Binder) -> list[Sample]:
+        return [source for source in last_sources(expr) if isinstance(source, Sample)]
 
     @classmethod
     def rewrite(cls, view: View) -> Basic | None:

@@ -14,7 +14,7 @@ from exactlearn.model.extended_reals import is_undefined
 from exactlearn.model.laws.base import Distribution
 from exactlearn.model.laws.finite import Finite
 from exactlearn.model.laws.formulas import line
-from exactlearn.model.laws.written import Density, Mass, Written
+from exactlearn.model.laws.written import Written, written_law
 from exactlearn.model.queries import Expectation, Known, Law
 from exactlearn.model.samples import Sample
 from exactlearn.model.scope import Substitution, depth_of, sources, substitute
@@ -26,7 +26,8 @@ from ...agreement import tidy
 from ..base import integrand
 from ..iterated import Iterated
 from ..recognition import named_law
-from .base import OnSample, View, by_feature, restated
+from ..reduction import restated
+from .base import OnSample, View, by_feature
 
 Rows = Counter[tuple[Expr, ...]]
 
@@ -261,9 +262,4 @@ class Posterior(OnSample):
         if sources(kernel, low, high):
             return None
         total = view.ask((Sum if prior.is_whole else Integral)(kernel, (x, low, high)))
-        written = Mass if prior.is_whole else Density
-        return (
-            None
-            if total in (0, S.Infinity)
-            else written.make(substitute(kernel, {x: written.point}) / total, low, high)
-        )
+        return None if total in (0, S.Infinity) else written_law(kernel / total, x, low, high)

@@ -23,9 +23,10 @@ from exactlearn.numbers.polynomials import coefficients
 from ...agreement import agree
 from ...draws import leaves_of, sample_leaves, write_out_draws
 from ...integrability import Integrability
-from ..base import Move, all_listable, is_listable
+from ..base import all_listable, is_listable
 from ..parameters import collected
-from .base import ORDERED, OnSample, View, by_feature, has_value, rank_of, restated
+from ..reduction import Reduction, Workspace, restated
+from .base import ORDERED, OnSample, View, by_feature, has_value, rank_of
 from .sums import quadratics_of_normal
 
 if TYPE_CHECKING:
@@ -64,14 +65,14 @@ class Exchangeable(OnSample):
         return question.ask(Expectation, Add(*(c * means[feature] for feature, c in wanted.items())))
 
 
-class JointAverage(Move):
+class JointAverage(Reduction):
     """E[E[g(X, S) | S]] = E[g(X, S)], for a statistic that changes with X: the sample must go first."""
 
     applies_to = Expectation
     reason = "averaging over the sample and the test point together"
 
-    @staticmethod
-    def _right(expr: Expectation, context: Context) -> Basic | None:
+    @classmethod
+    def reduce(cls, expr: Expectation, work: Workspace) -> Basic | None:
         inner = expr.body.definition if isinstance(expr.body, Defined) else expr.body
         if expr.given or not isinstance(inner, (Expectation, Probability)):
             return None
@@ -92,15 +93,7 @@ class JointAverage(Move):
         if fresh.isdisjoint(changing) or not fresh.isdisjoint(expr.bound) or not is_whole:
             return None
         merged = expr.ask(type(inner), body)
-        return merged if has_value(merged, context) else None
-
-    @classmethod
-    def attempt(cls, expr: Expectation, search: Search) -> Step | None:
-        right = cls._right(expr, search.context)
-        return None if right is None else Step(expr, "=", right, cls())
-
-    def check(self, step: Step, context: Context) -> bool:
-        return isinstance(step.left, Expectation) and bool(self._right(step.left, context) == step.right)
+        return merged if has_value(merged, work.context) else None
 
 
 class RanksOnly(OnSample):
@@ -180,7 +173,8 @@ class LeastSize(OnSample):
 
     @classmethod
     def attempt(cls, expr: Binder, search: Search) -> Step | None:
-        for view in cls.views(expr, search.context, search.value):
+        for sample in cls.samples(expr):
+            view = View(expr, sample, Workspace(search.context, search.value))
             if (least := cls._least(view)) and not cls._has_cases(view, least):
                 search.context.restrict(view.n > least)
         return super().attempt(expr, search)

@@ -24,7 +24,8 @@ from exactlearn.numbers.polynomials import coefficients
 from ... import budget
 from ...integrability import Integrability
 from ..iterated import carried, factors_of, last_sources, may_iterate
-from .base import ORDERED, Cancelling, OnSample, View, by_feature, mentions, rank_of, restated
+from ..reduction import restated
+from .base import ORDERED, Cancelling, OnSample, View, by_feature, mentions, rank_of
 
 _MOST_FACTORS = 8
 
