@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from exactlearn.engine.floats import numeric_law
 from exactlearn.errors import InvalidModel, NoClosedForm
 from exactlearn.model.laws.base import Distribution
-from exactlearn.model.laws.mixture import Mixture
+from exactlearn.model.laws.mixture import unmixed
 from exactlearn.model.queries import Law
 from exactlearn.model.reading import read_expression
 
@@ -73,9 +73,7 @@ def _evaluated(law: Distribution, cdf: bool) -> Distribution:
 
 
 def _has_weights(law: Distribution) -> bool:
-    if isinstance(law, Mixture):
-        return all(_has_weights(part) for _, part in law.components)
-    return law.is_continuous or law.is_whole or law.size is not None
+    return all(part.is_continuous or part.is_whole or part.size is not None for _, part in unmixed(law))
 
 
 def _read_window(between: Any) -> Window:

@@ -9,7 +9,7 @@ from functools import cache, partial
 from itertools import accumulate
 from math import ceil, floor, isfinite, isinf, nan
 
-from sympy import Expr, Integer, Rational, S
+from sympy import Expr, Integer, Rational
 
 from exactlearn.engine import budget
 from exactlearn.engine.float_functions import PLACE, by_ball, float_function
@@ -17,7 +17,7 @@ from exactlearn.errors import NoClosedForm
 from exactlearn.limits.budget import check_size
 from exactlearn.model.context import plain
 from exactlearn.model.laws.base import Distribution
-from exactlearn.model.laws.mixture import Mixture
+from exactlearn.model.laws.mixture import unmixed
 from exactlearn.model.node import Noun
 
 from .canvas import DIGITS, height
@@ -46,10 +46,8 @@ class Part:
         return self.law.is_whole or self.law.size is not None
 
 
-def parts(law: Distribution, window: Window | None, weight: Expr = S.One) -> list[Part]:
-    if isinstance(law, Mixture):
-        return [part for share, each in law.components for part in parts(each, window, weight * share)]
-    return [Part(height(weight), law, window or _window(law))]
+def parts(law: Distribution, window: Window | None) -> list[Part]:
+    return [Part(height(weight), part, window or _window(part)) for weight, part in unmixed(law)]
 
 
 def _cdf(law: Distribution, place: float) -> float:

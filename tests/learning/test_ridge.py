@@ -13,7 +13,7 @@ from sympy import Rational as R
 
 import exactlearn as el
 from exactlearn import E, Ridge, derive, exact, rv
-from exactlearn.learning.ridge.left_out import LeaveOneOutResiduals
+from exactlearn.learning.ridge.nouns import LeaveOneOutResiduals
 from exactlearn.model.context import Context
 from exactlearn.numbers.cells import pack
 from exactlearn.numbers.lifting import lifted, solve_rational

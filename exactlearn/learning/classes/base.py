@@ -9,7 +9,7 @@ from sympy import Basic, Dummy, Expr, Integer, Lambda, Rational, S, Symbol, Tupl
 
 from exactlearn.engine.guard import guarded
 from exactlearn.errors import InvalidModel, NoClosedForm, TooLarge
-from exactlearn.limits.budget import over_budget, raised
+from exactlearn.limits.budget import check_size
 from exactlearn.model.named import Defined
 from exactlearn.model.node import Node, Scalar
 from exactlearn.model.pen import Pen
@@ -117,11 +117,8 @@ class InfiniteClass(Node):
         return distinct(points)
 
     def _ranked(self, points: Sequence[Tuple]) -> list[int]:
-        if (count := self.count(points)) > (limit := raised(_MOST_ENTRIES)):
-            raise over_budget(
-                f"{self} labels these {len(points)} values in {count} ways, and a dictionary of over "
-                f"{limit} is too large to average over: take a law with fewer values"
-            )
+        what = f"labellings of these {len(points)} values by {self}"
+        check_size(int(self.count(points)), _MOST_ENTRIES, what, "take a law with fewer values")
         return sorted(self.masks(points), key=lambda mask: self.preference(points, mask))
 
     @guarded

@@ -23,12 +23,7 @@ from ..dictionaries import Dictionary
 from ..losses import zero_one
 from .base import InfiniteClass, LossClass, read_class
 from .domains import Columns, cells
-from .labellings import (
-    MOST_TRIED,
-    LabellingCount,
-    count_by_members,
-    count_labellings,
-)
+from .labellings import MOST_TRIED, LabellingCount, count_by_members, count_labellings
 from .line import Intervals, Thresholds
 from .points import is_continuous, read_points
 
@@ -59,6 +54,7 @@ class Growth(Computed, Scalar):
     """
 
     # args: (class, n, domain)
+    text, latex = "Growth(%s, %s)", r"\Pi_{%s}\left(%s\right)"
     is_integer = is_positive = True
 
     @guarded
@@ -85,11 +81,9 @@ class Growth(Computed, Scalar):
         by_formula = isinstance(functions, InfiniteClass) and not self.args[2]
         return functions.counting if by_formula else "trying each set of points that the entries tell apart"
 
-    def notation(self, pen: Pen) -> str:
-        return pen.either("Growth(%s, %s)", r"\Pi_{%s}\left(%s\right)") % (
-            pen(self.args[0]),
-            pen(self.args[1]),
-        )
+    @property
+    def parts(self) -> tuple[Basic, ...]:
+        return self.args[:2]
 
     def compute(self, context: Context) -> Basic:
         functions, n, domain = self.args
@@ -100,11 +94,9 @@ class Growth(Computed, Scalar):
         if not (domain or isinstance(functions, Dictionary)):
             formula = _classifiers(functions).growth(n)
             holds_at_zero = isinstance(_classifiers(functions), (Thresholds, Intervals))
-            return (
-                formula
-                if holds_at_zero or context.truth(n >= 1)
-                else Cases([(S.One, Eq(n, 0)), (formula, S.true)])
-            )
+            if holds_at_zero or context.truth(n >= 1):
+                return formula
+            return Cases([(S.One, Eq(n, 0)), (formula, S.true)])
         columns = _columns(functions, domain)
         if n.is_Integer:
             return Integer(columns.richest(int(n))[0])
@@ -133,8 +125,7 @@ class VCDimension(Computed, Scalar):
 
     @guarded
     def __new__(cls, functions: Any, domain: Any = None) -> VCDimension:
-        read = read_class(functions)
-        return cls.make(read, _read_domain(domain))
+        return cls.make(read_class(functions), _read_domain(domain))
 
     def _by_theorem(self) -> InfiniteClass | None:
         functions, domain = self.args

@@ -8,7 +8,7 @@ from typing import Any
 
 from sympy import Add, Basic, Expr, Integer, Lambda, Matrix, S, Symbol, Tuple, expand, ones
 
-from exactlearn.limits.budget import over_budget, raised
+from exactlearn.limits.budget import check_size
 from exactlearn.model.branching import Indicator
 from exactlearn.numbers.matrices import solve
 from exactlearn.numbers.polynomials import normal_form
@@ -129,13 +129,9 @@ class HalfSpaces(InfiniteClass):
         m, d = len(points), as_number(self.width)
         is_rational = all(coordinate.is_Rational for point in points for coordinate in point)
         work = sum(comb(m, j) * (m - j) ** 2 * (d + 1 - j) for j in range(min(d, m) + 1) if j < d)
-        if (needed := work * (1 if is_rational else _IRRATIONAL_COST)) > (limit := raised(_MOST_WORK)):
-            raise over_budget(
-                f"{m} points in {d} dimensions have too many labellings by half-spaces to list: take fewer, "
-                f"or for points in general position ask for Growth({self}, {m})",
-                needed,
-                limit,
-            )
+        work *= 1 if is_rational else _IRRATIONAL_COST
+        way_out = f"take fewer points, or for points in general position ask for Growth({self}, {m})"
+        check_size(work, _MOST_WORK, f"operations to list the labellings of {m} points", way_out)
         if not is_rational:
             lifted = {2**i: (S.One, *point) for i, point in enumerate(points)}
             return _regions(lifted, sign, lambda entries: tuple(map(expand, entries)))

@@ -11,7 +11,7 @@ from sympy.logic.boolalg import Boolean
 
 from exactlearn.engine.guard import guarded
 from exactlearn.errors import NoClosedForm
-from exactlearn.limits.budget import over_budget, raised
+from exactlearn.limits.budget import check_size
 from exactlearn.model.context import Context
 from exactlearn.model.named import Computed, SetValued
 from exactlearn.model.node import Scalar
@@ -48,12 +48,7 @@ def _labellings(functions: Any, points: Sequence[Tuple]) -> set[tuple[Any, ...]]
             value_table(functions if isinstance(functions, Dictionary) else functions.on(points), points)
         )
     kept, places = functions.arranged(points)
-    if functions.count(kept) > (limit := raised(_MOST_LISTED)):
-        raise over_budget(
-            f"there are over {limit:,} labellings to list: count them with Growth",
-            functions.count(kept),
-            limit,
-        )
+    check_size(int(functions.count(kept)), _MOST_LISTED, "labellings in a list", "count them with Growth")
     return {labels_of(mask, places) for mask in functions.masks(kept)}
 
 
@@ -177,6 +172,5 @@ def _search(
     if functions.count(first) < 2 ** len(first):
         given = set(functions.masks(first))
         return labels_of(next(mask for mask in range(2 ** len(first)) if mask not in given), places)
-    if 2 ** len(kept) > (limit := raised(_MOST_LISTED)):
-        raise over_budget(f"the points are shattered, with over {limit:,} members to list: take fewer")
+    check_size(2 ** len(kept), _MOST_LISTED, "members in a list, as the points are shattered", "take fewer")
     return dict(sorted((labels_of(m, places), functions.member(kept, m)) for m in range(2 ** len(kept))))

@@ -24,23 +24,73 @@ from sympy import (
     Tuple,
 )
 
-from exactlearn.limits.budget import over_budget, raised
-from exactlearn.model.branching import Indicator
+from exactlearn.limits.budget import check_size
+from exactlearn.model.branching import Cases, Indicator
+from exactlearn.model.laws.finite import Dirac
 from exactlearn.model.laws.formulas import choose
 from exactlearn.model.pen import Pen
+from exactlearn.model.queries import E
 from exactlearn.model.samples import Sample
+from exactlearn.model.scope import sources, substitute
+from exactlearn.model.variables import RandomVariable
 from exactlearn.numbers import walks
 
+from ..losses import incurred
+from ..optima import ACTION, LeastPoints, LeastValue
 from ..predictors import feature_symbols
-from . import continuous
-from .base import MOST_LABELLINGS, InfiniteClass, as_number, read_index
-from .points import in_order
+from .base import MOST_LABELLINGS, InfiniteClass, as_number, extra_loss, read_index
+from .points import in_order, is_continuous, read_points
 
 if TYPE_CHECKING:
     from ..tasks import Task
 
+_MOST_DRAWS = 12
 _X = Symbol("x", real=True)
 _J = Dummy("j", integer=True, dummy_index=10**6)
+
+
+def _true_threshold(task: Task) -> Basic | None:
+    """The event that the outcome is 1, if it is a threshold and the loss rewards the right label."""
+    outcome, (feature,) = task.outcome, task.features
+    if isinstance(outcome, RandomVariable) and isinstance(outcome.source.law, Dirac):
+        outcome = outcome.source.law.args[0]
+    if not (isinstance(outcome, Indicator) and hasattr(event := outcome.args[0], "gts")):
+        return None
+    rewards = extra_loss(task.loss, S.One).is_negative and extra_loss(task.loss, S.Zero).is_positive
+    return event if rewards and event.gts == feature and not sources(event.lts) else None
+
+
+def _fitted_threshold(task: Task, sample: Sample, x: Expr) -> Expr:
+    """The label of x by the greatest best threshold."""
+    (feature,) = task.features
+    if (truth := _true_threshold(task)) is not None:  # it is the least draw labelled 1
+        law = feature.source.law if is_continuous([feature]) else None
+        if law is not None and (top := law.extent[1]).is_finite and not sources(top):
+            # Past the end of the law's range a threshold is as good as oo, and this has a law for every n.
+            return Indicator(x >= sample.min(Cases([(feature, truth), (top, S.true)])))
+        return Indicator(sample.sum(Indicator(feature <= x) * task.outcome) >= 1)
+    if sample.n.is_Integer:
+        check_size(int(sample.n), _MOST_DRAWS, "draws written out, for ERM with noisy labels", "take fewer")
+    example = Tuple(feature, extra_loss(task.loss, task.outcome))
+    rows = [
+        substitute(example, dict(zip(sample.variables, draw, strict=True))) for draw in read_points(sample)
+    ]
+    # x is labelled 1 if a threshold at or below it beats all those above it, and the constant 0.
+    costs = [sum(extra * Indicator(other >= point) for other, extra in rows) for point, _ in rows]
+    rivals = list(zip((point for point, _ in rows), costs, strict=True))
+    wins = (
+        And(
+            point <= x,
+            cost < 0,
+            *((other <= x) | (cost < rival) for other, rival in rivals if other != point),
+        )
+        for point, cost in rivals
+    )
+    return Indicator(Or(*wins))
+
+
+def _risk_by_threshold(task: Task) -> Expr:
+    return E(incurred(task.loss, Indicator(task.features[0] >= ACTION), task.outcome))
 
 
 def binomial_sum(top: Expr, last: Expr, stride: int = 1) -> Expr:
@@ -104,13 +154,13 @@ class Thresholds(InfiniteClass):
 
     def erm_in_general(self, task: Task, sample: Sample) -> Lambda:
         (x,) = feature_symbols(1, task, sample)
-        return Lambda(x, continuous.fitted_threshold(task, sample, x))
+        return Lambda(x, _fitted_threshold(task, sample, x))
 
     def least_risk(self, task: Task) -> Expr:
-        return continuous.least_risk(task)
+        return LeastValue.make(_risk_by_threshold(task), S.Reals)
 
     def best_members(self, task: Task) -> Basic:
-        return continuous.best_thresholds(task)
+        return LeastPoints.make(_risk_by_threshold(task), S.Reals)
 
 
 def _runs(points: Sequence[Tuple], mask: int) -> list[tuple[Expr, Expr]]:
@@ -146,12 +196,7 @@ class Intervals(InfiniteClass):
 
     def masks(self, points: Sequence[Tuple]) -> Collection[int]:
         most = as_number(self.args[0])
-        if self.count(points) > (limit := raised(MOST_LABELLINGS)):
-            raise over_budget(
-                f"there are over {limit:,} labellings to list: count them with Growth",
-                self.count(points),
-                limit,
-            )
+        check_size(int(self.count(points)), MOST_LABELLINGS, "labellings in a list", "count them with Growth")
         gaps = [2**gap for gap in range(len(points) + 1)]
         return [
             sum(ends[1::2]) - sum(ends[::2]) for j in range(most + 1) for ends in combinations(gaps, 2 * j)

@@ -11,10 +11,9 @@ from sympy import Basic, Expr, Tuple
 from exactlearn import decide
 from exactlearn.engine import exact
 from exactlearn.errors import InvalidModel, NoClosedForm
-from exactlearn.limits.budget import over_budget, raised
+from exactlearn.limits.budget import check_size
 from exactlearn.model.data.listed import Data
-from exactlearn.model.laws.base import Distribution
-from exactlearn.model.laws.mixture import Mixture
+from exactlearn.model.laws.mixture import unmixed
 from exactlearn.model.queries import Law
 from exactlearn.model.reading import as_tuple, read_point
 from exactlearn.model.samples import Sample
@@ -85,19 +84,11 @@ def support(coordinates: Iterable[Basic]) -> list[Tuple] | None:
 
 def check_outcomes(count: int, what: str) -> None:
     """A question about the points of a sample is put once for each outcome."""
-    if count > (limit := raised(_MOST_OUTCOMES)):
-        raise over_budget(
-            f"{what} would be found for each of over {limit} outcomes of the sample: "
-            "take fewer draws, or a law with fewer values",
-            count,
-            limit,
-        )
-
-
-def _is_atomless(law: Distribution) -> bool:
-    return all(map(_is_atomless, law.args[1])) if isinstance(law, Mixture) else law.is_continuous
+    way_out = "take fewer draws, or a law with fewer values"
+    check_size(count, _MOST_OUTCOMES, f"outcomes of the sample, each with {what}", way_out)
 
 
 def is_continuous(point: Sequence[Basic]) -> bool:
     """Whether the point is one variable, with a law without atoms."""
-    return len(point) == 1 and isinstance(point[0], RandomVariable) and _is_atomless(point[0].source.law)
+    is_variable = len(point) == 1 and isinstance(point[0], RandomVariable)
+    return is_variable and all(law.is_continuous for _, law in unmixed(point[0].source.law))

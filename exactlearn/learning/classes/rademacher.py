@@ -9,7 +9,7 @@ from typing import Any
 from sympy import Basic, Expr, S, Tuple, binomial, ceiling, floor
 
 from exactlearn.errors import NoClosedForm
-from exactlearn.limits.budget import over_budget, raised
+from exactlearn.limits.budget import check_size
 from exactlearn.model.branching import Indicator
 from exactlearn.model.context import Context
 from exactlearn.model.laws.base import equals
@@ -95,12 +95,7 @@ class OnDifferentPoints(Computed, Scalar):
     def compute(self, context: Context) -> Basic:
         functions, absolute, n = self.args
         if n.is_Integer:
-            if n > (limit := raised(_MOST_DRAWS)):
-                raise over_budget(
-                    f"the signs are counted for up to {limit:,} draws: take fewer",
-                    n,
-                    limit,
-                )
+            check_size(int(n), _MOST_DRAWS, "draws whose signs are counted", "take fewer")
             return on_points(functions, [Tuple(i) for i in range(n)], absolute)
         if (functions, absolute) not in ((Thresholds(), S.false), (Intervals(), S.true)):
             raise NoClosedForm(f"no formula in {n} is known for this class: give the size as a number")

@@ -15,8 +15,7 @@ from exactlearn.numbers.packed import Table, unpacked
 
 from ..linear import NamedMatrix, read_table
 from ..predictors import apply
-from .left_out import LeaveOneOutResiduals
-from .nouns import Coefficients, Difference, Predictions, Smoother, Weights
+from .nouns import Coefficients, Difference, LeaveOneOutResiduals, Predictions, Smoother, Weights
 from .rule import read_feature_map
 
 

@@ -10,7 +10,7 @@ from exactlearn.engine.guard import guarded
 from exactlearn.errors import InvalidModel
 from exactlearn.model.named import Defined
 from exactlearn.model.node import Node, Scalar
-from exactlearn.model.reading import read_expression, read_point
+from exactlearn.model.reading import as_tuple, read_expression, read_point
 from exactlearn.model.samples import Sample
 
 from ..linear import squared_length
@@ -18,8 +18,7 @@ from ..options import read_flag
 from ..rules.data import Rows
 from .data import Design
 from .fixed_design import FixedDesign
-from .left_out import ResidualsToSquare
-from .nouns import DegreesOfFreedom, PenalisedGram, Smoother
+from .nouns import DegreesOfFreedom, PenalisedGram, ResidualsToSquare, Smoother
 from .rule import RidgeCoefficient, fitted_to, linear_predictor, read_feature_map
 from .system import checked_penalty
 
@@ -121,9 +120,7 @@ class Ridge(Node):
     def fit(self, sample: Sample | Rows, X: Any, Y: Any, feature_map: Any = None) -> Lambda:
         """The predictor of `Y` from `X`, an expression or a tuple of them, that is fitted to the sample."""
         if isinstance(sample, Rows):
-            point = read_point(X)
-            inputs = point if isinstance(point, Tuple) else Tuple(point)
-            columns = [sample.values(part) for part in inputs]
+            columns = map(sample.values, as_tuple(read_point(X)))
             return self.predictor(list(zip(*columns, strict=True)), sample.values(Y), feature_map)
         if not isinstance(sample, Sample):
             raise InvalidModel("fit takes a Sample first; for listed data use predictor(X, y)")

@@ -5,24 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from sympy import (
-    Add,
-    Dummy,
-    Expr,
-    ImmutableMatrix,
-    Integer,
-    Lambda,
-    MatrixBase,
-    S,
-    Symbol,
-    Tuple,
-    eye,
-)
+from sympy import Add, Dummy, Expr, ImmutableMatrix, Integer, Lambda, MatrixBase, S, Symbol, Tuple, eye
 
 from exactlearn.errors import InvalidModel
 from exactlearn.model.named import Defined
 from exactlearn.model.node import Scalar
-from exactlearn.model.reading import read_expression, read_point
+from exactlearn.model.reading import as_tuple, read_expression, read_point
 from exactlearn.model.samples import Sample
 from exactlearn.model.scope import sources, substitute
 
@@ -74,8 +62,7 @@ def read_feature_map(feature_map: Any, inputs: Tuple) -> Lambda:
 
 
 def fitted_to(sample: Sample, X: Any, Y: Any, feature_map: Any, penalty: Expr, has_intercept: bool) -> Lambda:
-    point, response = read_point(X), read_expression(Y)
-    inputs = point if isinstance(point, Tuple) else Tuple(point)
+    inputs, response = as_tuple(read_point(X)), read_expression(Y)
     if not inputs:
         raise InvalidModel("there are no inputs to fit to: give X as a variable, or a tuple of them")
     if missing := sources(inputs, response) - sources(sample.variables, *sample.shared):

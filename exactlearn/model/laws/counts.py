@@ -7,20 +7,7 @@ from math import comb
 from typing import Any
 
 from flint import fmpq
-from sympy import (
-    Add,
-    Basic,
-    Contains,
-    Expr,
-    Integer,
-    Mul,
-    S,
-    Tuple,
-    bernoulli,
-    ceiling,
-    exp,
-    floor,
-)
+from sympy import Add, Basic, Contains, Expr, Integer, Mul, S, Tuple, bernoulli, ceiling, exp, floor
 from sympy.functions.combinatorial.numbers import stirling
 
 from exactlearn.errors import NoClosedForm

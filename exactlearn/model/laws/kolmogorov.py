@@ -10,7 +10,7 @@ from sympy import Basic, Contains, Expr, Integer, Rational, S, floor
 
 from exactlearn import decide
 from exactlearn.errors import NoClosedForm
-from exactlearn.limits.budget import over_budget, raised
+from exactlearn.limits.budget import check_size
 from exactlearn.numbers import kolmogorov
 from exactlearn.numbers.rationals import ratio
 
@@ -147,8 +147,7 @@ class Smirnov(_OfSize):
 
     def table(self) -> Atoms:
         """Merged in order, the samples make a walk back to 0; reflection counts those that reach k."""
-        if (n := _size(self.args[0])) > (limit := raised(_MOST_PAIRS)):
-            raise over_budget(f"the two-sample law is listed for up to {limit:,} draws each: take fewer")
+        check_size(n := _size(self.args[0]), _MOST_PAIRS, "draws in each of two samples", "take fewer")
         ending = [comb(2 * n, n - shift) for shift in range(n + 1)]
         reaching = [2 * (sum(ending[k :: 2 * k]) - sum(ending[2 * k :: 2 * k])) for k in range(1, n + 2)]
         return [(Rational(k + 1, n), ratio(reaching[k] - reaching[k + 1], ending[0])) for k in range(n)]

@@ -105,3 +105,10 @@ class Mixture(Distribution, Guarded):
             return pen.round(pen(law)) if isinstance(law, Mixture) else pen(law)
 
         return " + ".join(pen.factor(w) + pen.either("*", r"\,") + part(law) for w, law in self.components)
+
+
+def unmixed(law: Distribution) -> list[tuple[Expr, Distribution]]:
+    """The law as a weighted list of laws that are not mixtures."""
+    if not isinstance(law, Mixture):
+        return [(S.One, law)]
+    return [(weight * share, part) for weight, inner in law.components for share, part in unmixed(inner)]

@@ -7,17 +7,7 @@ from itertools import product
 from math import comb, factorial, prod
 from typing import Any
 
-from sympy import (
-    Add,
-    And,
-    Basic,
-    Contains,
-    Eq,
-    Expr,
-    Mul,
-    S,
-    Tuple,
-)
+from sympy import Add, And, Basic, Contains, Eq, Expr, Mul, S, Tuple
 from sympy.functions.combinatorial.numbers import stirling
 
 from exactlearn.errors import InvalidModel

@@ -2,11 +2,17 @@
 
 from ..base import Move
 from .densities import AgainstDensity, JointDensityAt
-from .directions import Polar, Studentised
+from .dirichlet import (
+    CountsGenerating,
+    DirichletPosterior,
+    MergedCategories,
+    MixedMoments,
+    OneAtATime,
+    OneAtATimeGiven,
+    SamplePosterior,
+)
 from .gaussian import LinearCovariance, LinearLaw, NormalConditional, NormalCoordinates, Regression
-from .posteriors import DirichletPosterior, SamplePosterior
-from .quadratic import Cochran, Tilt
-from .shares import CountsGenerating, MergedCategories, MixedMoments, OneAtATime, OneAtATimeGiven
+from .quadratic import Cochran, Polar, Studentised, Tilt
 from .stein import Isserlis, Orthants
 
 BEFORE_PARTS: tuple[type[Move], ...] = (LinearCovariance, JointDensityAt, SamplePosterior)

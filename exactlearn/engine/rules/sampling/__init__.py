@@ -1,9 +1,15 @@
 """Samples of symbolic size, or from laws that are not finite."""
 
 from ..base import Move
-from .order import DiscreteOrder, OrderEvent, UniformOrder
+from .order_statistics import (
+    DiscreteOrder,
+    ExponentialMoments,
+    GivenExtreme,
+    OrderEvent,
+    RankedDraw,
+    UniformOrder,
+)
 from .posterior import Posterior
-from .ranking import RankedDraw
 from .single import (
     BesideExtremes,
     EveryDraw,
@@ -14,7 +20,6 @@ from .single import (
     RanksOnly,
     Tabulated,
 )
-from .spacings import ExponentialMoments, GivenExtreme
 from .sums import Factorise, NormalSample, SplitSums, SumLaw, TwoValued
 
 BEFORE_PARTS: tuple[type[Move], ...] = (JointAverage,)
