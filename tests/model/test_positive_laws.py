@@ -18,6 +18,10 @@ TOP = rv("theta", el.Pareto(3, minimum=1))
     ("question", "law"),
     [
         (Law(3 * exp(a * Z + 1)), el.LogNormal(1 + log(3), log_std=a)),
+        (
+            Law(2 * rv("L", el.LogNormal(1, log_std=1)) ** 2 / rv("M", el.LogNormal(3, log_std=2))),
+            el.LogNormal(log(2) - 1, log_variance=8),
+        ),
         (Law(1 / U), el.Pareto(1, minimum=1)),
         (Law(exp(T)), el.Pareto(2, minimum=1)),
         (Law(TOP, given=Eq(rv("V", el.Uniform(0, TOP)), 2)), el.Pareto(4, minimum=2)),

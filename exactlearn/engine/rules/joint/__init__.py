@@ -11,7 +11,14 @@ from .dirichlet import (
     OneAtATimeGiven,
     SamplePosterior,
 )
-from .gaussian import LinearCovariance, LinearLaw, NormalConditional, NormalCoordinates, Regression
+from .gaussian import (
+    LinearCovariance,
+    LinearLaw,
+    LogNormalProduct,
+    NormalConditional,
+    NormalCoordinates,
+    Regression,
+)
 from .quadratic import Cochran, Polar, Studentised, Tilt
 from .stein import Isserlis, Orthants
 
@@ -24,6 +31,7 @@ ON_CONDITIONS: tuple[type[Move], ...] = (
     OneAtATimeGiven,
 )
 ON_AVERAGES: tuple[type[Move], ...] = (
+    LogNormalProduct,
     Tilt,
     Orthants,
     Polar,

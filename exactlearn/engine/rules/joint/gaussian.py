@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from sympy import Basic, Eq, Expr, S, Tuple
+from sympy import Basic, Eq, Expr, S, Tuple, exp, powsimp
 
 from exactlearn.errors import Undefined
 from exactlearn.model.branching import Cases
 from exactlearn.model.context import Context
 from exactlearn.model.laws.finite import Dirac
 from exactlearn.model.laws.joint import MultivariateNormal
+from exactlearn.model.laws.lognormal import LogNormal
 from exactlearn.model.laws.normal import Normal
 from exactlearn.model.queries import Binder, Covariance, Expectation, Known, Law, Variance
 from exactlearn.model.reading import coordinates
@@ -195,3 +196,19 @@ class NormalCoordinates(JointRule):
                 drawn = own.one_by_one(FreshVariables(expr, [seal]), seal.names, context)
                 return restated(expr, Substitution(dict(zip(seal.variables, drawn, strict=True))))
         return None
+
+
+class LogNormalProduct(JointRule):
+    """Law(X^a Y^b) = Law(exp(a U + b V)), for log-normal X and Y with the logarithms U and V."""
+
+    applies_to = Law
+    reason = "a log-normal variable is the exponential of a normal one"
+
+    @classmethod
+    def rewrite(cls, expr: Law, context: Context, needs: list[Basic]) -> Basic | None:
+        seals = [seal for seal in expr.bound if isinstance(seal, Seal) and isinstance(seal.law, LogNormal)]
+        if expr.given or not expr.body.is_Mul or len(seals) < 2 or expr.random_in(*(s.law for s in seals)):
+            return None
+        names = FreshVariables(expr)
+        logs = Substitution({seal.variables[0]: exp(*names.draw(seal.law.of_log)) for seal in seals})
+        return expr.ask(Law, powsimp(logs(expr.body), combine="exp"))
