@@ -12,7 +12,7 @@ from sympy import Basic, Dummy, S
 from exactlearn.errors import NoClosedForm, TooLarge
 from exactlearn.model.laws.base import Distribution
 from exactlearn.model.laws.compound import Compound
-from exactlearn.model.laws.counterparts import whole
+from exactlearn.model.laws.counterparts import as_integers
 from exactlearn.model.laws.finite import Dirac, Finite
 from exactlearn.model.laws.formulas import ByFormula
 from exactlearn.model.laws.joint import Dirichlet, Joint, MultivariateNormal
@@ -58,7 +58,7 @@ def _sampler(law: Basic) -> Sampler:
             return sampler
     if isinstance(law, Distribution) and law.size is not None:
         return lambda listed, world: _finite(Finite.of(listed.table()), world)
-    raise NoClosedForm(f"{law} does not say how to draw from it: to simulate, choose a particular law")
+    raise NoClosedForm(f"{law} does not say how to draw from it: to simulate, random_place a particular law")
 
 
 @lru_cache(maxsize=256)
@@ -99,14 +99,14 @@ def _stacked(exprs: Sequence[Basic], world: World) -> Array:
 
 
 def _finite(law: Finite, world: World) -> list[Array]:
-    place = written.choose(np.cumsum(_stacked(law.masses, world), axis=0), world)
+    place = written.random_place(np.cumsum(_stacked(law.masses, world), axis=0), world)
     columns = zip(*map(coordinates, law.values), strict=True)
     return [np.take_along_axis(_stacked(column, world), place[None], axis=0)[0] for column in columns]
 
 
 def _mixture(law: Mixture, world: World) -> list[Array]:
     weights, components = zip(*law.components, strict=True)
-    place = written.choose(np.cumsum(_stacked(weights, world), axis=0), world)
+    place = written.random_place(np.cumsum(_stacked(weights, world), axis=0), world)
     point: list[Array] = [np.nan] * law.dimension
     for index, component in enumerate(components):
         point = [np.where(place == index, *pair) for pair in zip(draw(component, world), point, strict=True)]
@@ -127,7 +127,7 @@ def _multinomial(law: Multinomial, world: World) -> list[Array]:
     valid = (trials >= 0) & (chances >= 0).all(axis=-1)
     chances = np.where(valid[..., None], chances, 1.0)
     chances = chances / chances.sum(axis=-1, keepdims=True)
-    drawn = world.experiment.random.multinomial(whole(np.where(valid, trials, 0)), chances, world.shape)
+    drawn = world.experiment.random.multinomial(as_integers(np.where(valid, trials, 0)), chances, world.shape)
     return list(np.where(valid, np.moveaxis(drawn, -1, 0), np.nan))
 
 

@@ -23,7 +23,7 @@ _ARRAYS_IN_GRID = 12  # to lay it out and total it, beside those of the formula
 _POINT = Dummy("x", real=True)
 
 
-def choose(cumulative: Array, world: World) -> Array:
+def random_place(cumulative: Array, world: World) -> Array:
     """A random place on the first axis of these cumulative weights."""
     target = world.experiment.uniform(world.shape) * cumulative[-1]
     if cumulative[0].size == 1:
@@ -93,4 +93,4 @@ def draw(law: Any, world: World) -> list[Array]:
         kind = "Density" if law.dimension > 1 else type(law).__name__
         experiment.notes[f"A {kind} is drawn from a grid of {len(cumulative):,} cells."] = None
     offsets = experiment.random.random((law.dimension, *world.shape))
-    return list(points(law, world, choose(cumulative, world), side, offsets)[0].values())
+    return list(points(law, world, random_place(cumulative, world), side, offsets)[0].values())

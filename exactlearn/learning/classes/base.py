@@ -73,7 +73,7 @@ class InfiniteClass(Node):
         """The most labellings of n >= 1 points."""
         raise NotImplementedError
 
-    def spread(self, n: int) -> list[Tuple]:
+    def general_position(self, n: int) -> list[Tuple]:
         """n points with as many labellings as any n points have."""
         return [Tuple(*(i ** (power + 1) for power in range(as_number(self.width)))) for i in range(n)]
 
@@ -87,7 +87,7 @@ class InfiniteClass(Node):
         """A member that gives the labelling, if any does."""
         raise NotImplementedError
 
-    def best_correlation(self, points: Sequence[Tuple], weights: Sequence[int], absolute: bool) -> Rational:
+    def rademacher_average(self, points: Sequence[Tuple], weights: Sequence[int], absolute: bool) -> Rational:
         """E sup of the sum of sigma_i f(x_i), where each point counts as often as its weight says."""
         walks.check_listable(weights)
         return walks.best_listed(weights, self.masks(points), absolute)

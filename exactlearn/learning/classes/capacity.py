@@ -22,7 +22,7 @@ from exactlearn.numbers.lists import is_list
 from ..dictionaries import Dictionary
 from ..losses import zero_one
 from .base import InfiniteClass, LossClass, read_class
-from .domains import Columns, cells
+from .domains import ValueColumns, cells
 from .labellings import MOST_TRIED, LabellingCount, count_by_members, count_labellings
 from .line import Intervals, Thresholds
 from .points import is_continuous, read_points
@@ -41,10 +41,10 @@ def _classifiers(functions: Basic) -> Basic:
     return functions.members
 
 
-def _columns(functions: Any, domain: Tuple) -> Columns:
+def _columns(functions: Any, domain: Tuple) -> ValueColumns:
     if isinstance(functions, Dictionary):
-        return Columns(functions, domain.args or cells(functions))
-    return Columns(functions.on(domain), domain.args)
+        return ValueColumns(functions, domain.args or cells(functions))
+    return ValueColumns(functions.on(domain), domain.args)
 
 
 class Growth(Computed, Scalar):
@@ -99,10 +99,10 @@ class Growth(Computed, Scalar):
             return Cases([(S.One, Eq(n, 0)), (formula, S.true)])
         columns = _columns(functions, domain)
         if n.is_Integer:
-            return Integer(columns.richest(int(n))[0])
+            return Integer(columns.most_labellings(int(n))[0])
         counts = [1]
         while counts[-1] < len(columns.table):
-            counts.append(columns.richest(len(counts))[0])
+            counts.append(columns.most_labellings(len(counts))[0])
         early = [(Integer(count), Eq(n, size)) for size, count in enumerate(counts[:-1])]
         return Cases([*early, (Integer(counts[-1]), S.true)])
 
@@ -112,7 +112,7 @@ class Growth(Computed, Scalar):
         if isinstance(functions, InfiniteClass) and not (domain or functions.free_symbols):
             size = min(int(n), MOST_TRIED) if n.is_Integer and n > 0 else 5
             if functions.width <= size and functions.growth(Integer(size)) != count_by_members(
-                functions, functions.spread(size)
+                functions, functions.general_position(size)
             ):
                 return False
         return super().check(value, context)

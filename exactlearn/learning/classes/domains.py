@@ -84,7 +84,7 @@ def check_binary(table: Sequence[Sequence[Basic]]) -> list[Basic]:
     return values if len(values) == 2 else [S.Zero, S.One] if values[0] == 0 else [S.Zero, *values]
 
 
-class Columns:
+class ValueColumns:
     """The points that a dictionary tells apart, each with the entries' values there."""
 
     def __init__(self, entries: Dictionary, points: Sequence[Tuple]) -> None:
@@ -96,7 +96,7 @@ class Columns:
         self.points = dict(zip(map(tuple, columns), points, strict=True))
         self.values = len(codes)
 
-    def richest(self, n: int) -> tuple[int, list[Tuple]]:
+    def most_labellings(self, n: int) -> tuple[int, list[Tuple]]:
         """The most labellings of at most n points, and points that have them."""
         n = min(n, len(self.points))
         ceiling, work = min(len(self.table), self.values**n), 0
@@ -117,7 +117,7 @@ class Columns:
         check_binary(self.table)
         found: list[Tuple] = []
         while 2 ** (size := len(found) + 1) <= len(self.table):
-            count, points = self.richest(size)
+            count, points = self.most_labellings(size)
             if count < 2**size:
                 break
             found = points

@@ -17,7 +17,7 @@ from exactlearn.model.variables import Seal
 _LAST = 10**6
 
 
-class SummarySeal(Seal):
+class StatisticSeal(Seal):
     """A statistic known by its law alone. It takes its sample's name, so that the two never meet.
 
     Its origin holds that name, and what tells it from other such statistics.
@@ -28,7 +28,7 @@ class SummarySeal(Seal):
         self.generation = _LAST  # the later of two claims gives the complaint
 
     def rewritten(self, rewrite: Substitution, scope: int) -> Seal:
-        return SummarySeal(self.names, rewrite(self.law), scope, self.origin)
+        return StatisticSeal(self.names, rewrite(self.law), scope, self.origin)
 
     def claims(self) -> Iterable[tuple[object, object, str]]:
         name, sampled, _ = json.loads(self.origin)
@@ -39,7 +39,7 @@ class SummarySeal(Seal):
         yield ("sample", name) if name else ("sample of", tuple(sampled)), (self.origin, self.law), complaint
 
     def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
-        return SummarySeal, (self.names, self.law, self.scope, self.origin)
+        return StatisticSeal, (self.names, self.law, self.scope, self.origin)
 
 
 def deviation_variable(sample: Sample, against_ghost: bool) -> Expr:
@@ -47,4 +47,4 @@ def deviation_variable(sample: Sample, against_ghost: bool) -> Expr:
     identity = f"{sample.args[1]} {sample.primes} {sample.variables[0].name} {sample.seals[-1].law}"
     origin = json.dumps([sample.name, sample.seals[-1].names, identity])
     name = "D" + sample.primes + (f"_{sample.name}" if sample.name else "")
-    return SummarySeal((name,), law, FREE, origin).variables[0]
+    return StatisticSeal((name,), law, FREE, origin).variables[0]

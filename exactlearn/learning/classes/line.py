@@ -144,7 +144,7 @@ class Thresholds(InfiniteClass):
         ones = min(range(len(tails)), key=lambda count: in_order([tails[count]]))
         return 2 ** len(points) - 2 ** (len(points) - ones)
 
-    def best_correlation(self, points: Sequence[Tuple], weights: Sequence[int], absolute: bool) -> Rational:
+    def rademacher_average(self, points: Sequence[Tuple], weights: Sequence[int], absolute: bool) -> Rational:
         return walks.best_tail(weights, absolute)
 
     def oracle_key(self, points: Sequence[Tuple], mask: int) -> Basic:
@@ -233,5 +233,5 @@ class Intervals(InfiniteClass):
         gaps = [2 ** int(end) for end in min(closed, key=lambda found: in_order(found[:1]))[2:]]
         return sum(gaps[1::2]) - sum(gaps[::2])
 
-    def best_correlation(self, points: Sequence[Tuple], weights: Sequence[int], absolute: bool) -> Rational:
+    def rademacher_average(self, points: Sequence[Tuple], weights: Sequence[int], absolute: bool) -> Rational:
         return walks.best_runs(weights, as_number(self.args[0]), absolute)

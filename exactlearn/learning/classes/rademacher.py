@@ -36,7 +36,7 @@ def _bars(pen: Pen, functions: Basic, absolute: Basic, where: str) -> str:
     return pen.applied("E", pen.either(f"sup({total}, f in {among})", rf"\sup_{{f \in {among}}} {total}"))
 
 
-class BestCorrelation(Computed, Scalar):
+class RademacherAverage(Computed, Scalar):
     """E sup of the sum of sigma_i f(x_i), with args (class, absolute, points, how often each occurs)."""
 
     is_real = True
@@ -73,7 +73,7 @@ class BestCorrelation(Computed, Scalar):
         return kept, weights
 
     def compute(self, context: Context) -> Basic:
-        return self.args[0].best_correlation(*self._weighted(), bool(self.args[1]))
+        return self.args[0].rademacher_average(*self._weighted(), bool(self.args[1]))
 
     def check(self, value: Basic, context: Context) -> bool:
         """On a few points, by the list of labellings, which knows nothing of walks."""
@@ -83,7 +83,7 @@ class BestCorrelation(Computed, Scalar):
         return bool(value == walks.best_listed(weights, self.args[0].masks(points), bool(self.args[1])))
 
 
-class OnDifferentPoints(Computed, Scalar):
+class RademacherAverageOnLine(Computed, Scalar):
     """The same on n different points of the line, with args (class, absolute, n)."""
 
     is_real = True
@@ -104,17 +104,17 @@ class OnDifferentPoints(Computed, Scalar):
 
 
 def on_points(functions: InfiniteClass, points: Sequence[Tuple], absolute: Any) -> Expr:
-    return BestCorrelation.make(functions, S(bool(absolute)), Tuple(*points), Tuple(*[S.One] * len(points)))
+    return RademacherAverage.make(functions, S(bool(absolute)), Tuple(*points), Tuple(*[S.One] * len(points)))
 
 
 def on_sample(functions: InfiniteClass, sample: Sample, features: Sequence[Basic], absolute: bool) -> Expr:
     functions.arranged([Tuple(*[S.Zero] * len(features))])
     if functions.width == 1 and is_continuous(features):
-        return OnDifferentPoints.make(functions, S(absolute), sample.n)
+        return RademacherAverageOnLine.make(functions, S(absolute), sample.n)
     if (values := support(features)) is None:
         raise NoClosedForm(
             f"the complexity of {functions} on a Sample needs a finite law, or a continuous one on the line: "
             "otherwise list the points"
         )
     counts = (sample.sum(Indicator(equals(Tuple(*features), value))) for value in values)
-    return BestCorrelation.assemble(functions, S(absolute), Tuple(*values), Tuple(*counts))
+    return RademacherAverage.assemble(functions, S(absolute), Tuple(*values), Tuple(*counts))

@@ -31,7 +31,7 @@ def _checked(variance: Expr) -> Expr:
     return variance
 
 
-class Propagated(Computed, MatrixValued):
+class LinearCovarianceMatrix(Computed, MatrixValued):
     """With args (weights, a column of the responses' variances)."""
 
     text, latex = "Cov(%s y)", r"\operatorname{Cov}\left(%s y\right)"
@@ -143,7 +143,7 @@ class FixedDesign:
     def covariance(self, of: str = "coefficients", at: Any = None) -> MatrixExpr:
         rows, args = self._rows(of, at), self._design.args
         weights = Weights.make(*args) if rows is None else Smoother.make(*args, rows)
-        return Propagated.make(
+        return LinearCovarianceMatrix.make(
             weights, ImmutableMatrix(self._variances * (self._means.rows // len(self._variances)))
         )
 

@@ -38,7 +38,9 @@ def without_totals(grid: Grid, totals: int | None, words: Collection[str]) -> Gr
     if totals is None or totals is True:  # True says nothing of the row above the last
         labels = [_labels(column, words) for column in filter(None, (grid.labels, *grid.columns))]
         named = (column for column in labels if TOTAL.fullmatch(column.get(rows - 1, "")))
-        kept -= totals is None and any(_borne_out(grid, rows - 1) >= min(len(c), _FEWEST) for c in named)
+        kept -= totals is None and any(
+            _numbers_totalled(grid, rows - 1) >= min(len(c), _FEWEST) for c in named
+        )
         if doubt := min(_doubts(grid, labels, kept), default=None):
             row, reason = doubt
             raise InvalidModel(
@@ -75,7 +77,9 @@ def _doubts(grid: Grid, labels: list[dict[int, str]], count: int) -> Iterator[tu
         # Where such a word recurs, as "average" does among ratings, only the numbers raise a doubt.
         are_categories = sum(label in first for label in column.values()) > len(first)
         for label, row in first.items():
-            if row < count and (not are_categories or "total" in label or _borne_out(grid, row, row > 0) > 1):
+            if row < count and (
+                not are_categories or "total" in label or _numbers_totalled(grid, row, row > 0) > 1
+            ):
                 yield row, f"it is labelled {label[:40]!r}"
         row = count - 1  # Max or SD is a name, except among the last rows
         while _ALSO_A_NAME.fullmatch(label := column.get(row, "")) or label in first:
@@ -86,11 +90,11 @@ def _doubts(grid: Grid, labels: list[dict[int, str]], count: int) -> Iterator[tu
     for row in {0, max(count - 2, 0), count - 1}:
         own = [column[row] for column in labels if row in column]
         means = bool(own) and row >= max(count - 1 - is_finer, 1)
-        if (own or row == count - 1) and _borne_out(grid, row, means) >= _FEWEST - ("" in own):
+        if (own or row == count - 1) and _numbers_totalled(grid, row, means) >= _FEWEST - ("" in own):
             yield row, "its numbers are the totals or means of the others"
 
 
-def _borne_out(grid: Grid, row: int, means: bool = False) -> int:
+def _numbers_totalled(grid: Grid, row: int, means: bool = False) -> int:
     """How many numbers the row adds, or averages, to its own decimal places; 0 if any does neither.
 
     They are the numbers above it or, for the first row, those below.

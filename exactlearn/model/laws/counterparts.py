@@ -30,6 +30,6 @@ class Convention:
     spellings: str = ""  # where they are not the law's own
 
 
-def whole(values: Any) -> Any:
+def as_integers(values: Any) -> Any:
     """An array of floats as NumPy's integers."""
     return values.round().astype("int64")

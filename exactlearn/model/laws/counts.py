@@ -18,7 +18,7 @@ from exactlearn.numbers.rationals import from_fmpq
 from ..branching import Cases, Maximum, Minimum
 from ..reading import read_expression
 from .base import Atoms, Distribution, Requirement
-from .counterparts import Convention, Counterparts, whole
+from .counterparts import Convention, Counterparts, as_integers
 from .finite import Finite
 from .formulas import LONGEST_TABLE, ByFormula, OnIntegers, choose, first_terms, power
 
@@ -111,7 +111,7 @@ class Binomial(CountingOnIntegers):
     """The number of successes in `n` independent trials, each of probability `p`."""
 
     counterparts = Counterparts(
-        numpy=lambda random, size, n, p: random.binomial(whole(n), p, size),
+        numpy=lambda random, size, n, p: random.binomial(as_integers(n), p, size),
         scipy=lambda stats, n, p: stats.binom(n, p),
         sympy={"Binomial": lambda n, p, *amounts: _successes(Binomial(n, p), n, *amounts)},
     )
@@ -191,7 +191,9 @@ class DiscreteUniform(CountingOnIntegers):
     """Equal masses on the integers from `low` to `high`, both included."""
 
     counterparts = Counterparts(
-        numpy=lambda random, size, low, high: random.integers(whole(low), whole(high), size, endpoint=True),
+        numpy=lambda random, size, low, high: random.integers(
+            as_integers(low), as_integers(high), size, endpoint=True
+        ),
         scipy=lambda stats, low, high: stats.randint(low, high + 1),
         sympy={"Die": lambda sides: DiscreteUniform(1, sides)},
     )
@@ -249,7 +251,9 @@ class Hypergeometric(CountingOnIntegers):
     """The successes among `draws` taken without replacement from a `population` that holds `successes`."""
 
     counterparts = Counterparts(
-        numpy=lambda random, size, total, k, n: random.hypergeometric(*map(whole, (k, total - k, n)), size),
+        numpy=lambda random, size, total, k, n: random.hypergeometric(
+            *map(as_integers, (k, total - k, n)), size
+        ),
         scipy=lambda stats, total, k, n: stats.hypergeom(total, k, n),
         sympy={"Hypergeometric": lambda total, k, n: Hypergeometric(total, k, n)},
     )

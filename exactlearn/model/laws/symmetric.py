@@ -76,7 +76,7 @@ class Laplace(LocationScale):
         return self.args[0] + self.args[1] * z
 
 
-def _without_tails(t: Expr) -> Expr:
+def _heavy_tailed_mgf(t: Expr) -> Expr:
     """The generating function of a law whose tails fall like a power."""
     return Cases([(S.One, (t >= 0) & (t <= 0)), (S.Infinity, S.true)])
 
@@ -103,7 +103,7 @@ class Cauchy(LocationScale):
         return S.One if order == 0 else S.NaN if order % 2 else S.Infinity
 
     def mgf_at(self, t: Expr) -> Expr:
-        return _without_tails(t)
+        return _heavy_tailed_mgf(t)
 
     def cdf_inside(self, point: Expr) -> Expr:
         return S.Half + atan(self.standardised(point)) / pi
@@ -119,11 +119,11 @@ class Cauchy(LocationScale):
 
     @classmethod
     def from_log_derivative(cls, score: Expr, x: Expr, low: Expr, high: Expr) -> Distribution | None:
-        found = _bell(score, x, low, high)
+        found = _student_parameters(score, x, low, high)
         return cls.make(found[0], sqrt(found[1])) if found and found[2] == 1 else None
 
 
-def _bell(score: Expr, x: Expr, low: Expr, high: Expr) -> tuple[Expr, Expr, Expr] | None:
+def _student_parameters(score: Expr, x: Expr, low: Expr, high: Expr) -> tuple[Expr, Expr, Expr] | None:
     """(c, w, m), if this is the log derivative of (w + (x - c)^2)^(-m) on the whole line."""
     top, bottom = (coefficients(part, [x]) for part in normal_form(score).as_numer_denom())
     if not (
@@ -168,7 +168,7 @@ class StudentT(Continuous):
         return finite_where(k > order, value) if order else S.One
 
     def mgf_at(self, t: Expr) -> Expr:
-        return _without_tails(t)
+        return _heavy_tailed_mgf(t)
 
     def cdf_inside(self, point: Expr) -> Expr:
         (k,) = self.args
@@ -195,6 +195,6 @@ class StudentT(Continuous):
 
     @classmethod
     def from_log_derivative(cls, score: Expr, x: Expr, low: Expr, high: Expr) -> Distribution | None:
-        found = _bell(score, x, low, high)
+        found = _student_parameters(score, x, low, high)
         fits = found and found[0] == 0 and normal_form(2 * found[2] - 1 - found[1]) == 0
         return cls.make(found[1]) if found and fits else None

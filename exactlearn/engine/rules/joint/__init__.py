@@ -1,15 +1,15 @@
 """Gaussian vectors and other joint laws."""
 
 from ..base import Move
-from .densities import AgainstDensity, JointDensityAt
+from .densities import ChangeOfMeasure, JointDensityAt
 from .dirichlet import (
-    CountsGenerating,
     DirichletPosterior,
+    DirichletSamplePosterior,
     MergedCategories,
     MixedMoments,
-    OneAtATime,
-    OneAtATimeGiven,
-    SamplePosterior,
+    MultinomialGenerating,
+    StickBreaking,
+    StickBreakingGiven,
 )
 from .gaussian import (
     LinearCovariance,
@@ -19,20 +19,20 @@ from .gaussian import (
     NormalCoordinates,
     Regression,
 )
-from .quadratic import Cochran, Polar, Studentised, Tilt
+from .quadratic import Cochran, ExponentialTilt, Polar, Studentised
 from .stein import Isserlis, Orthants
 
-BEFORE_PARTS: tuple[type[Move], ...] = (LinearCovariance, JointDensityAt, SamplePosterior)
+BEFORE_PARTS: tuple[type[Move], ...] = (LinearCovariance, JointDensityAt, DirichletSamplePosterior)
 ON_CONDITIONS: tuple[type[Move], ...] = (
     NormalConditional,
     LinearLaw,
     Isserlis,
     DirichletPosterior,
-    OneAtATimeGiven,
+    StickBreakingGiven,
 )
 ON_AVERAGES: tuple[type[Move], ...] = (
     LogNormalProduct,
-    Tilt,
+    ExponentialTilt,
     Orthants,
     Polar,
     Cochran,
@@ -40,8 +40,8 @@ ON_AVERAGES: tuple[type[Move], ...] = (
     Regression,
     NormalCoordinates,
     MixedMoments,
-    CountsGenerating,
+    MultinomialGenerating,
     MergedCategories,
-    OneAtATime,
-    AgainstDensity,
+    StickBreaking,
+    ChangeOfMeasure,
 )

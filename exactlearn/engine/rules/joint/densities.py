@@ -25,7 +25,7 @@ from ..substitution import inner_nouns
 from .family import Family, JointRule
 
 
-class AgainstDensity(JointRule):
+class ChangeOfMeasure(JointRule):
     """The integral of g f over a region is E[g f / q], at a random point that has the density q on it."""
 
     applies_to = (Expectation, Probability)

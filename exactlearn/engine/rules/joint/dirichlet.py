@@ -33,7 +33,7 @@ from .forms import Forms, bound_sides, conditions_of, is_twin, neat
 _LONGEST_TABLE = 2_000
 
 
-def divided(question: Binder) -> Iterator[Seal]:
+def share_seals(question: Binder) -> Iterator[Seal]:
     """The seals that divide a whole into parts, but for counts that a short table serves."""
     for seal in question.bound:
         law = seal.law if isinstance(seal, Seal) else None
@@ -45,18 +45,20 @@ def divided(question: Binder) -> Iterator[Seal]:
 
 
 class MixedMoments(Elimination):
+    """E[sum of c_k X^k] = sum of c_k m_k, where k lists a power for each share or count."""
+
     applies_to = Expectation
     reason = "the mixed moments of the law"
 
     @classmethod
     def rewrite(cls, expr: Binder, context: Context) -> Basic | None:
-        for seal in divided(expr):
+        for seal in share_seals(expr):
             if seal in last_sources(expr) and (terms := coefficients(expr.body, seal.variables)) is not None:
                 return carried(expr, Add(*(c * seal.law.mixed_moment(powers) for powers, c in terms.items())))
         return None
 
 
-class CountsGenerating(Elimination):
+class MultinomialGenerating(Elimination):
     """E[the product of z_i^X_i] = (the sum of p_i z_i)^n"""
 
     applies_to = Expectation
@@ -64,7 +66,7 @@ class CountsGenerating(Elimination):
 
     @classmethod
     def rewrite(cls, expr: Binder, context: Context) -> Basic | None:
-        seal = next(divided(expr), None)
+        seal = next(share_seals(expr), None)
         if seal is None or expr.given or len(expr.bound) > 1 or not isinstance(seal.law, Multinomial):
             return None
         reader, outside, bases = Forms(expr, [seal]), S.One, dict.fromkeys(seal.variables, S.One)
@@ -80,12 +82,14 @@ class CountsGenerating(Elimination):
 
 
 class MergedCategories(JointRule):
+    """(X_1 + X_2, X_3, ...) has the law of the same family with the weights (w_1 + w_2, w_3, ...)."""
+
     applies_to = Law
     reason = "merging categories keeps the law in its family"
 
     @classmethod
     def rewrite(cls, expr: Law, context: Context, needs: list[Basic]) -> Basic | None:
-        seal = next(divided(expr), None)
+        seal = next(share_seals(expr), None)
         if seal is None or expr.given or len(expr.bound) > 1 or expr.dimension == 1:
             return None
         groups = [Add.make_args(part) for part in expr.body]
@@ -96,14 +100,17 @@ class MergedCategories(JointRule):
         return seal.law.make(*seal.law.args[:-1], Tuple(*weights))
 
 
-class OneAtATime(JointRule):
-    """Categories that the question does not tell apart are merged, and each takes part of what is left."""
+class StickBreaking(JointRule):
+    """X_k = B_k (1 - X_1 - ... - X_(k - 1)) for beta B_k; a count is binomial in the trials that are left.
+
+    Categories that the question does not tell apart are merged first.
+    """
 
     reason = "each category takes its part of what those before it leave"
 
     @classmethod
     def rewrite(cls, expr: Binder, context: Context, needs: list[Basic]) -> Basic | None:
-        if (seal := next(divided(expr), None)) is None:
+        if (seal := next(share_seals(expr), None)) is None:
             return None
         reader = Forms(expr, [seal])
         forms = reader.found_in([*bound_sides(expr.given), expr.body])
@@ -139,14 +146,18 @@ class OneAtATime(JointRule):
         yield left
 
 
-class OneAtATimeGiven(OneAtATime):
+class StickBreakingGiven(StickBreaking):
+    """The same under conditions, where it is tried before they are removed."""
+
     @classmethod
     def rewrite(cls, expr: Binder, context: Context, needs: list[Basic]) -> Basic | None:
         return super().rewrite(expr, context, needs) if expr.given else None
 
 
 def _priors(question: Binder) -> list[Seal]:
-    return [s for s in divided(question) if isinstance(s.law, Dirichlet) and not question.random_in(s.law)]
+    return [
+        s for s in share_seals(question) if isinstance(s.law, Dirichlet) and not question.random_in(s.law)
+    ]
 
 
 def _redrawn(
@@ -162,6 +173,8 @@ def _redrawn(
 
 
 class DirichletPosterior(JointRule):
+    """Law(p | counts) = Dirichlet(a + counts), for p ~ Dirichlet(a)."""
+
     reason = "the counts add to the concentrations of a Dirichlet prior"
 
     @classmethod
@@ -224,8 +237,8 @@ class DirichletPosterior(JointRule):
         return list(And.make_args(possible))
 
 
-class SamplePosterior(JointRule):
-    """The same for a whole sample of categories, whose counts are random."""
+class DirichletSamplePosterior(JointRule):
+    """Law(p | S) = Dirichlet(a + the counts in S), for a whole sample of categories."""
 
     reason = DirichletPosterior.reason
 

@@ -113,7 +113,7 @@ class Forms:
             found[piece] = None
             return piece
 
-        walk = OnPieces(self, degree, note)
+        walk = PieceSubstitution(self, degree, note)
         for part in parts:
             walk(part)
         return list(found)
@@ -123,10 +123,10 @@ class Forms:
             scale, form, constant = self.direction(piece)
             return scale * values[form] + constant if form else constant
 
-        return OnPieces(self, 1, value)
+        return PieceSubstitution(self, 1, value)
 
 
-class OnPieces(Substitution):
+class PieceSubstitution(Substitution):
     """Changes each largest polynomial of at most some degree. A comparison counts as its difference."""
 
     def __init__(self, forms: Forms, degree: int, change: Callable[[Expr], Expr]) -> None:

@@ -63,6 +63,8 @@ class LinearCovariance(JointRule):
 
 
 class LinearLaw(JointRule):
+    """Law(A X + b) = Normal(A E[X] + b, A Cov(X) A')"""
+
     applies_to = Law
     reason = "a linear function of jointly normal variables is normal"
 
@@ -153,7 +155,7 @@ class NormalConditional(JointRule):
 
 
 class Regression(JointRule):
-    """Takes the forms that a question depends on as its variables, with the awkward ones first."""
+    """g(A X) has the law of g(Y), where each Y_j is normal given those before; the non-polynomial first."""
 
     reason = "in terms of the linear forms that matter, each normal given those before it"
 
@@ -185,7 +187,7 @@ class Regression(JointRule):
 
 
 class NormalCoordinates(JointRule):
-    """A normal vector whose parameters are random in some other way."""
+    """p(X) = prod(p(X_j | X_1, ..., X_(j - 1))), for a normal vector whose parameters are random."""
 
     reason = "each coordinate of a normal vector is normal given those before it"
 

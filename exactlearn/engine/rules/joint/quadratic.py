@@ -42,7 +42,7 @@ from exactlearn.numbers.polynomials import coefficients
 from ..iterated import factors_of
 from ..reduction import FreshVariables, restated
 from .family import Family, JointRule, Moments, holds, name_of
-from .forms import Form, OnPieces, bound_sides, neat
+from .forms import Form, PieceSubstitution, bound_sides, neat
 
 _MOST_LINES = 6
 
@@ -81,7 +81,7 @@ class Quadratic:
         return not any(product(self.action, other.action.row_join(product(self.covariance, other.slope))))
 
 
-class Tilt(JointRule):
+class ExponentialTilt(JointRule):
     """E[exp(q(X)) g(X)] = E[exp(q(X))] E[g(Y)], for another normal vector Y."""
 
     applies_to = Expectation
@@ -136,6 +136,8 @@ class Tilt(JointRule):
 
 
 class Cochran(JointRule):
+    """X'AX = c Q with Q ~ ChiSquared(rank), if A Cov(X) / c is a projection and X is centred."""
+
     reason = "a normal vector's squared projection is chi-squared, and independent of the rest"
 
     @classmethod
@@ -160,7 +162,8 @@ class Cochran(JointRule):
                     piece: read[piece].level + neat(k * scale) * square for piece, k in multiples.items()
                 }
                 return restated(
-                    expr, OnPieces(family, 2, ({piece: piece for piece in pieces} | values).__getitem__)
+                    expr,
+                    PieceSubstitution(family, 2, ({piece: piece for piece in pieces} | values).__getitem__),
                 )
         return None
 
@@ -248,6 +251,8 @@ class Polar(JointRule):
 
 
 class Studentised(JointRule):
+    """Z / sqrt(Q / k) ~ StudentT(k), for independent Z ~ Normal(0, 1) and Q ~ ChiSquared(k)."""
+
     reason = "a centred normal variable over the root of an independent chi-squared one has a t law"
 
     @classmethod

@@ -6,30 +6,30 @@ from .order_statistics import (
     ExponentialMoments,
     GivenExtreme,
     OrderEvent,
-    RankedDraw,
+    OrderStatisticDensity,
     UniformOrder,
 )
-from .posterior import Posterior
+from .posterior import SampleBayesRule
 from .single import (
-    BesideExtremes,
-    EveryDraw,
+    DistributionFree,
     Exchangeable,
     JointAverage,
-    LeastSize,
-    OneDraw,
-    RanksOnly,
-    Tabulated,
+    SeparateNamedDraws,
+    SplitOnSingleDraw,
+    SplitOnSize,
+    TabulateStatistics,
+    WriteOutDraws,
 )
 from .sums import Factorise, NormalSample, SplitSums, SumLaw, TwoValued
 
 BEFORE_PARTS: tuple[type[Move], ...] = (JointAverage,)
 ON_CONDITIONS: tuple[type[Move], ...] = (
-    Posterior,
+    SampleBayesRule,
     SplitSums,
     Exchangeable,
-    RanksOnly,
-    LeastSize,
-    BesideExtremes,
+    DistributionFree,
+    SplitOnSize,
+    SeparateNamedDraws,
 )
 ON_AVERAGES: tuple[type[Move], ...] = (
     Factorise,
@@ -38,11 +38,11 @@ ON_AVERAGES: tuple[type[Move], ...] = (
     DiscreteOrder,
     TwoValued,
     SumLaw,
-    OneDraw,
+    SplitOnSingleDraw,
     UniformOrder,
     GivenExtreme,
     NormalSample,
-    Tabulated,
-    RankedDraw,
+    TabulateStatistics,
+    OrderStatisticDensity,
 )
-LAST: tuple[type[Move], ...] = (EveryDraw,)
+LAST: tuple[type[Move], ...] = (WriteOutDraws,)

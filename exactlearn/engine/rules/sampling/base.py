@@ -28,7 +28,7 @@ from ..reduction import FreshVariables, Reduction, Workspace, restated
 ORDERED = (Greatest, Smallest, Ranked)
 
 
-def rank_of(leaf: Statistic) -> Expr:
+def order_of(leaf: Statistic) -> Expr:
     return leaf.rank if isinstance(leaf, Ranked) else leaf.sample.n if isinstance(leaf, Greatest) else S.One
 
 
@@ -41,7 +41,7 @@ def by_feature(expr: Expr, variables: list[Basic]) -> dict[Expr, Expr]:
     return parts
 
 
-class Cancelling(Substitution):
+class ExpandingSubstitution(Substitution):
     """Multiplies out each sum that it changes, so that a variable which cancels is gone."""
 
     def _compound(self, expr: Basic) -> Basic:
@@ -54,7 +54,7 @@ class Cancelling(Substitution):
         return new.func(normal_form(new.lhs - new.rhs), 0) if is_two_sided else new
 
 
-class View:
+class SampleView:
     """One bound sample of a question, with one draw of it as plain variables."""
 
     def __init__(self, question: Binder, sample: Sample, work: Workspace) -> None:
@@ -131,13 +131,13 @@ def mentions(expr: Basic, source: Basic) -> bool:
     return source in sources(Tuple(expr))
 
 
-class OnSample(Reduction):
+class SampleRule(Reduction):
     """A rule about one sample of a question, which is tried on each in turn."""
 
     applies_to: ClassVar[Any] = (Expectation, Probability, Law)
 
     @classmethod
-    def rewrite(cls, view: View) -> Basic | None:
+    def rewrite(cls, view: SampleView) -> Basic | None:
         raise NotImplementedError
 
     @classmethod
@@ -149,7 +149,7 @@ class OnSample(Reduction):
     @classmethod
     def reduce(cls, expr: Binder, work: Workspace) -> Basic | None:
         for sample in cls.samples(expr):
-            if (right := cls.rewrite(view := View(expr, sample, work))) is not None:
+            if (right := cls.rewrite(view := SampleView(expr, sample, work))) is not None:
                 work.asides += view.asides
                 return right
         return None

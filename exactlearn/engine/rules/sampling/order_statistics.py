@@ -31,7 +31,16 @@ from ...piecewise import described, rows_of
 from ..base import integrand
 from ..iterated import Iterated, carried, factors_of, last_sources, may_iterate
 from ..parameters import Parameters, collected
-from .base import ORDERED, Cancelling, OnSample, View, by_feature, has_value, mentions, rank_of
+from .base import (
+    ORDERED,
+    ExpandingSubstitution,
+    SampleRule,
+    SampleView,
+    by_feature,
+    has_value,
+    mentions,
+    order_of,
+)
 
 _MOST_PAIRS = 40  # values of a finite law, for the joint table of its extremes
 
@@ -46,14 +55,14 @@ def at_least(rank: Expr, n: Expr, chance: Expr) -> Expr:
     return chance if chance in (0, 1) else uniform_rank(rank, n).cdf_inside(chance)
 
 
-def ranks_in(view: View, strictly: bool) -> list[Expr] | None:
+def ranks_in(view: SampleView, strictly: bool) -> list[Expr] | None:
     """The ranks in the question in increasing order, if the conditions settle it."""
-    ranks = list(dict.fromkeys(rank_of(leaf) for leaf in view.leaves if isinstance(leaf, ORDERED)))
+    ranks = list(dict.fromkeys(order_of(leaf) for leaf in view.leaves if isinstance(leaf, ORDERED)))
     ranks = sorted(ranks, key=lambda rank, every=tuple(ranks): sum(view.holds(k <= rank) for k in every))  # type: ignore[misc]
     return ranks if all(view.holds(a < b if strictly else a <= b) for a, b in pairwise(ranks)) else None
 
 
-def ordered_law(view: View) -> Distribution | None:
+def ordered_law(view: SampleView) -> Distribution | None:
     """The law of what is put in order, if that is one expression whose law is quick to find."""
     terms = {view.term(leaf) for leaf in view.leaves if isinstance(leaf, ORDERED)}
     if len(terms) != 1:
@@ -65,22 +74,22 @@ def ordered_law(view: View) -> Distribution | None:
     return view.law_of(term) if is_affine or all(seal.law.is_table for seal in view.seals) else None
 
 
-def in_gap(view: View, ranks: list[Expr], gap: Expr) -> Basic | None:
+def in_gap(view: SampleView, ranks: list[Expr], gap: Expr) -> Basic | None:
     """The question in terms of the gap between two order statistics, if it needs no more."""
     lower = Dummy(real=True)
-    values = {leaf: lower + (gap if rank_of(leaf) == ranks[1] else 0) for leaf in view.leaves}
-    right = view.replaced(values, Cancelling)
+    values = {leaf: lower + (gap if order_of(leaf) == ranks[1] else 0) for leaf in view.leaves}
+    right = view.replaced(values, ExpandingSubstitution)
     return None if lower in right.free_symbols else right
 
 
-class OrderEvent(OnSample):
-    """X_(k) <= c says that at least k draws are at most c."""
+class OrderEvent(SampleRule):
+    """P(X_(k) <= c) = P(Binomial(n, F(c)) >= k)"""
 
     applies_to = (Expectation, Probability)
     reason = "it says how many draws lie below a point, and that count is binomial"
 
     @classmethod
-    def rewrite(cls, view: View) -> Basic | None:
+    def rewrite(cls, view: SampleView) -> Basic | None:
         question = view.question
         if len(view.leaves) != 1 or not view.has_only(*ORDERED) or view.sample not in last_sources(question):
             return None
@@ -92,7 +101,7 @@ class OrderEvent(OnSample):
             return None
         term = view.term(leaf)
         up_to, below = (
-            at_least(rank_of(leaf), view.n, Probability.over(view.seals, side))
+            at_least(order_of(leaf), view.n, Probability.over(view.seals, side))
             for side in (term <= event.rhs, term < event.rhs)
         )
         chances = {"<=": up_to, "<": below, ">": 1 - up_to, ">=": 1 - below, "==": up_to - below}
@@ -100,11 +109,13 @@ class OrderEvent(OnSample):
         return carried(question, Mul(*others) * chance) if may_iterate(question, view.context) else None
 
 
-class UniformOrder(OnSample):
+class UniformOrder(SampleRule):
+    """U_(k) ~ Beta(k, n - k + 1), U_(k) - U_(j) ~ U_(k - j), and U_(j) / U_(k) ~ Beta(j, k - j)."""
+
     reason = "uniform order statistics, their gaps and their ratios have beta laws"
 
     @classmethod
-    def rewrite(cls, view: View) -> Basic | None:
+    def rewrite(cls, view: SampleView) -> Basic | None:
         if not view.has_only(*ORDERED) or not isinstance(law := ordered_law(view), Uniform):
             return None
         if (ranks := ranks_in(view, strictly=True)) is None:
@@ -117,14 +128,16 @@ class UniformOrder(OnSample):
         for rank in reversed(ranks):  # below an order statistic, the draws are uniform again
             width *= view.variable(uniform_rank(rank, size), "B")
             values[rank], size = low + width, rank - 1
-        return view.replaced({leaf: values[rank_of(leaf)] for leaf in view.leaves})
+        return view.replaced({leaf: values[order_of(leaf)] for leaf in view.leaves})
 
 
-class DiscreteOrder(OnSample):
+class DiscreteOrder(SampleRule):
+    """P(X_(k) = v) = P(X_(k) <= v) - P(X_(k) < v), and P(a <= min, max <= b) = P(a <= X <= b)^n."""
+
     reason = "the law of the order statistic, from the distribution function of one draw"
 
     @classmethod
-    def rewrite(cls, view: View) -> Basic | None:
+    def rewrite(cls, view: SampleView) -> Basic | None:
         if not view.has_only(*ORDERED) or (law := ordered_law(view)) is None:
             return None
         ranks = ranks_in(view, strictly=False) or []
@@ -155,10 +168,10 @@ class DiscreteOrder(OnSample):
         )
         names = (f"min({view.sample})", f"max({view.sample})")
         ends = Seal(names, table, view.question.scope, f"extremes {view.sample.args[1]}").variables
-        return view.replaced({leaf: ends[ranks.index(rank_of(leaf))] for leaf in view.leaves})
+        return view.replaced({leaf: ends[ranks.index(order_of(leaf))] for leaf in view.leaves})
 
 
-class RankedDraw(OnSample):
+class OrderStatisticDensity(SampleRule):
     """E[h(X_(k))] = E[h(X) b(F(X))], with b the density of the k-th least of n uniform draws.
 
     Where the law has an atom, b is averaged over the jump of F, which breaks ties at random.
@@ -168,14 +181,14 @@ class RankedDraw(OnSample):
     reason = "one draw, weighted by n times the chance that it has this rank"
 
     @classmethod
-    def rewrite(cls, view: View) -> Basic | None:
+    def rewrite(cls, view: SampleView) -> Basic | None:
         question = view.question
         if question.given or not view.has_only(AtLeastScore, *ORDERED):
             return None
-        if len({(view.term(leaf), rank_of(leaf)) for leaf in view.leaves}) != 1:
+        if len({(view.term(leaf), order_of(leaf)) for leaf in view.leaves}) != 1:
             return None
         first, n = view.leaves[0], view.n
-        rank = rank_of(first)
+        rank = order_of(first)
         _, chosen = view.sample.fresh_draw("*", question.scope)
         score, other = first.at(chosen)[0], view.term(first)
         body = substitute(integrand(question), {leaf: leaf.at(chosen)[-1] for leaf in view.leaves})
@@ -188,7 +201,7 @@ class RankedDraw(OnSample):
         return collected(Add(*map(view.ask, parts)), view.context) if parts[1:] else parts[0]
 
     @staticmethod
-    def _levels(view: View, term: Expr, score: Expr) -> Iterator[tuple[Basic, Expr, Expr]]:
+    def _levels(view: SampleView, term: Expr, score: Expr) -> Iterator[tuple[Basic, Expr, Expr]]:
         """The cases of the score, each with the chances that another draw lies below it, and ties with it."""
         level = Dummy("s", dummy_index=7 * 10**6, **{"integer" if is_whole(term) else "real": True})
         tied = view.ask(Probability.over(view.seals, Eq(term, level)))
@@ -228,12 +241,14 @@ def _gap_moment(low: Expr, high: Expr, order: int) -> Expr:
     return moments[-1]
 
 
-class ExponentialMoments(OnSample):
+class ExponentialMoments(SampleRule):
+    """X_(k) - X_(k - 1) ~ Exponential((n - k + 1) rate), independently for each k."""
+
     applies_to = Expectation
     reason = "the gaps between exponential order statistics are independent exponentials"
 
     @classmethod
-    def rewrite(cls, view: View) -> Basic | None:
+    def rewrite(cls, view: SampleView) -> Basic | None:
         question = view.question
         if view.sample not in last_sources(question) or not view.has_only(*ORDERED):
             return None
@@ -242,7 +257,7 @@ class ExponentialMoments(OnSample):
         ):
             return None
         gaps = [Dummy(positive=True) for _ in ranks]
-        values = {leaf: Add(*gaps[: ranks.index(rank_of(leaf)) + 1]) / law.args[0] for leaf in view.leaves}
+        values = {leaf: Add(*gaps[: ranks.index(order_of(leaf)) + 1]) / law.args[0] for leaf in view.leaves}
         terms = coefficients(substitute(question.body, values), gaps)
         if terms is None or not may_iterate(question, view.context):
             return None
@@ -254,13 +269,13 @@ class ExponentialMoments(OnSample):
         return carried(question, Add(*products))
 
 
-class GivenExtreme(OnSample):
+class GivenExtreme(SampleRule):
     """Given an exponential sample's least draw, or a uniform one's extreme, the rest is such a sample."""
 
     reason = "given the extreme, the other draws are independent, with the law cut off there"
 
     @classmethod
-    def rewrite(cls, view: View) -> Basic | None:
+    def rewrite(cls, view: SampleView) -> Basic | None:
         if len(view.variables) != 1 or not view.has_only(Total, *ORDERED):
             return None
         (x,), n = view.variables, view.n
@@ -294,23 +309,23 @@ class GivenExtreme(OnSample):
         return Ranked.make(leaf.args[0], rest, leaf.bodies[0], rank)
 
     @classmethod
-    def _split(cls, view: View, rank: Expr, extreme: Expr, shift: Expr, slope: Expr) -> Basic:
+    def _split(cls, view: SampleView, rank: Expr, extreme: Expr, shift: Expr, slope: Expr) -> Basic:
         """The other draws are shift + slope * X, for a sample that is one smaller."""
         values = {}
         (key,) = view.draw
         for leaf in view.leaves:
-            if isinstance(leaf, ORDERED) and rank_of(leaf) == rank:
+            if isinstance(leaf, ORDERED) and order_of(leaf) == rank:
                 values[leaf] = extreme
                 continue
             rest = view.sample.resized(view.n - 1)
             if isinstance(leaf, ORDERED):
-                values[leaf] = shift + slope * cls._on_rest(leaf, rest, rank_of(leaf) - int(rank == 1))
+                values[leaf] = shift + slope * cls._on_rest(leaf, rest, order_of(leaf) - int(rank == 1))
                 continue
             slot = leaf.slots[key]
             parts = by_feature(substitute(leaf.bodies[0], {slot: shift + slope * slot}), [slot])
             others = (c * (rest.n if f == 1 else _total(rest, f, slot)) for f, c in parts.items())
             values[leaf] = leaf.weight * Add(leaf.at({key: extreme})[0], *others)
-        return view.replaced(values, Cancelling)
+        return view.replaced(values, ExpandingSubstitution)
 
 
 def _total(sample: Sample, body: Expr, slot: Slot) -> Expr:

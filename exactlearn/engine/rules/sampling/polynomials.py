@@ -22,7 +22,7 @@ from ...integrability import Integrability
 from ..base import is_listable
 from ..iterated import carried, last_sources, may_iterate
 from ..moments import highest_power, is_finite
-from .base import OnSample, View
+from .base import SampleRule, SampleView
 
 _TABLE_DEGREE = 8  # past this degree, a table of the sums is quicker than expanding their powers
 _GREATEST_DEGREE = 24
@@ -47,7 +47,7 @@ def _patterns(powers: Powers) -> Counter[tuple[Powers, ...]]:
     return patterns
 
 
-class SampleMoments(OnSample):
+class SampleMoments(SampleRule):
     """E[(sum f(X_i))^2] = n E[f^2] + n(n - 1) E[f]^2, and likewise for any polynomial in sums."""
 
     applies_to = Expectation
@@ -58,7 +58,7 @@ class SampleMoments(OnSample):
         return [source for source in last_sources(expr) if isinstance(source, Sample)]
 
     @classmethod
-    def rewrite(cls, view: View) -> Basic | None:
+    def rewrite(cls, view: SampleView) -> Basic | None:
         question, sample = view.question, view.sample
         sums = leaves_of(sample, Tuple(question.body))
         if not all(
@@ -81,7 +81,9 @@ class SampleMoments(OnSample):
             return None
 
 
-def _expanded(view: View, sums: list[Total], terms: dict[Powers, Expr]) -> tuple[Expr, list[Expectation]]:
+def _expanded(
+    view: SampleView, sums: list[Total], terms: dict[Powers, Expr]
+) -> tuple[Expr, list[Expectation]]:
     """The polynomial's mean in the moments of one draw, and those moments."""
     budget.check_count(max(map(sum, terms), default=0), _GREATEST_DEGREE, "factors multiplied out")
     bodies = [view.term(total) for total in sums]
@@ -99,7 +101,7 @@ def _expanded(view: View, sums: list[Total], terms: dict[Powers, Expr]) -> tuple
 
 
 def _by_highest_moment(
-    view: View, total: Total, terms: dict[Powers, Expr], expanded: Expr, moments: list[Expectation]
+    view: SampleView, total: Total, terms: dict[Powers, Expr], expanded: Expr, moments: list[Expectation]
 ) -> Basic | None:
     """A polynomial in one sum diverges, or fails to exist, just as its leading term does for one draw."""
     (degree,) = highest = max(terms, default=(0,))

@@ -27,7 +27,7 @@ from ..base import integrand
 from ..iterated import Iterated
 from ..recognition import named_law
 from ..reduction import restated
-from .base import OnSample, View, by_feature
+from .base import SampleRule, SampleView, by_feature
 
 Rows = Counter[tuple[Expr, ...]]
 
@@ -35,12 +35,12 @@ Rows = Counter[tuple[Expr, ...]]
 class _Data:
     """The sample that is given: observed values, or a free sample whose statistics stand as symbols."""
 
-    def __init__(self, view: View, rest: list[Basic], rows: Rows | None, free: Sample | None) -> None:
+    def __init__(self, view: SampleView, rest: list[Basic], rows: Rows | None, free: Sample | None) -> None:
         self.view, self.rest, self.rows, self.free = view, rest, rows, free
         self.statistics: dict[Basic, Basic] = {}
 
     @classmethod
-    def of(cls, view: View) -> _Data | None:
+    def of(cls, view: SampleView) -> _Data | None:
         items = [part for item in view.question.given for part in And.make_args(item)]
         for item in items:
             if isinstance(item, Known) and item.bound == view.sample and isinstance(item.value, Sample):
@@ -170,13 +170,13 @@ class _Likelihood:
         return Mul(*(Indicator.assemble(gap >= 0) for gap in self.gaps))
 
 
-class Posterior(OnSample):
-    """Bayes' rule: the prior times the likelihood, which is a function of a few statistics."""
+class SampleBayesRule(SampleRule):
+    """p(theta | S) ~ p(theta) prod(f(X_i | theta)), in which the data enter through a few statistics."""
 
     reason = "Bayes' rule: the posterior is in proportion to the prior times the likelihood"
 
     @classmethod
-    def rewrite(cls, view: View) -> Basic | None:
+    def rewrite(cls, view: SampleView) -> Basic | None:
         question = view.question
         shared = [source for source in question.bound if source in view.sample.parents]
         if not question.given or not shared or (data := _Data.of(view)) is None:
@@ -199,7 +199,7 @@ class Posterior(OnSample):
         return question.ask(kind, integrand(question) * weight, []) / total
 
     @classmethod
-    def _redrawn(cls, view: View, likelihood: _Likelihood) -> dict[Basic, Basic] | None:
+    def _redrawn(cls, view: SampleView, likelihood: _Likelihood) -> dict[Basic, Basic] | None:
         """Each parameter with its posterior law given the earlier ones, of which the rest is averaged out."""
         above = view.question.random_in(*likelihood.parameters)
         seals = [s for s in view.question.bound if s in above and isinstance(s, Seal) and len(s.names) == 1]
@@ -222,7 +222,7 @@ class Posterior(OnSample):
         return redrawn
 
     @staticmethod
-    def _law(view: View, seal: Seal, formula: Expr, likelihood: _Likelihood) -> Distribution | None:
+    def _law(view: SampleView, seal: Seal, formula: Expr, likelihood: _Likelihood) -> Distribution | None:
         prior, (theta,) = seal.law, seal.variables
         if prior.size is not None:
             values = [value for value, _ in prior.table()]

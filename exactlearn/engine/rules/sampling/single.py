@@ -26,7 +26,7 @@ from ...integrability import Integrability
 from ..base import all_listable, is_listable
 from ..parameters import collected
 from ..reduction import Reduction, Workspace, restated
-from .base import ORDERED, OnSample, View, by_feature, has_value, rank_of
+from .base import ORDERED, SampleRule, SampleView, by_feature, has_value, order_of
 from .sums import quadratics_of_normal
 
 if TYPE_CHECKING:
@@ -37,14 +37,14 @@ _MOST_WRITTEN_OUT = 6
 _OTHERS = Dummy("m", integer=True, positive=True, dummy_index=5 * 10**6)
 
 
-class Exchangeable(OnSample):
+class Exchangeable(SampleRule):
     """E[t(X_1) | sum of t] = the mean of t, since every draw has the same conditional mean."""
 
     applies_to = Expectation
     reason = "the condition treats all draws alike, so each has the same conditional mean"
 
     @classmethod
-    def rewrite(cls, view: View) -> Basic | None:
+    def rewrite(cls, view: SampleView) -> Basic | None:
         question = view.question
         draws = leaves_of(view.sample, Tuple(question.body))
         seen = leaves_of(view.sample, Tuple(*question.given))
@@ -96,12 +96,14 @@ class JointAverage(Reduction):
         return merged if has_value(merged, work.context) else None
 
 
-class RanksOnly(OnSample):
+class DistributionFree(SampleRule):
+    """P(comparisons of draws from one continuous law) = P(the same for uniform draws)"""
+
     applies_to = Probability
     reason = "only the order of the draws matters, and it is the same for every continuous law"
 
     @classmethod
-    def rewrite(cls, view: View) -> Basic | None:
+    def rewrite(cls, view: SampleView) -> Basic | None:
         question, uniform = view.question, Uniform.make(S.Zero, S.One)
         groups = [source.seals if isinstance(source, Sample) else (source,) for source in question.bound]
         laws = {seal.law for seals in groups for seal in seals}
@@ -120,7 +122,7 @@ class RanksOnly(OnSample):
         )
 
 
-def _set_apart(view: View) -> int:
+def _set_apart(view: SampleView) -> int:
     """How many draws the rules will take out of the sample, needing at least one more to be left."""
     question, leaves = view.question, view.leaves
     positions = {leaf.position for leaf in leaves if isinstance(leaf, Draw)}
@@ -137,19 +139,19 @@ def _set_apart(view: View) -> int:
         return len(positions)
     if are_sums:
         return int(quadratics_of_normal(view) is not None)
-    kinds = {rank_of(leaf) if isinstance(leaf, ORDERED) else None for leaf in statistics}
+    kinds = {order_of(leaf) if isinstance(leaf, ORDERED) else None for leaf in statistics}
     return int(len(kinds) > 1 and all(seal.law.is_continuous for seal in view.seals))
 
 
-class LeastSize(OnSample):
-    """Splits off the size at which a rule would be left with an empty sample."""
+class SplitOnSize(SampleRule):
+    """q(n) = q(k) if n = k, else q(k + m) for m >= 1, where a rule takes k named draws out of the sample."""
 
     reason = "the least size of sample is a case of its own"
     tidies = True
     for_draws = True
 
     @classmethod
-    def _least(cls, view: View) -> int:
+    def _least(cls, view: SampleView) -> int:
         if (
             not isinstance(view.n.as_coeff_Add()[1], Symbol)
             or any(isinstance(leaf, Draw) for leaf in view.leaves) != cls.for_draws
@@ -159,12 +161,12 @@ class LeastSize(OnSample):
         return least if least and not view.holds(view.n > least) and view.holds(view.n >= least) else 0
 
     @staticmethod
-    def _cases(view: View, least: int) -> list[Basic]:
+    def _cases(view: SampleView, least: int) -> list[Basic]:
         extra, symbol = view.n.as_coeff_Add()
         return [substitute(view.question, {symbol: size - extra}) for size in (S(least), least + _OTHERS)]
 
     @classmethod
-    def rewrite(cls, view: View) -> Basic | None:
+    def rewrite(cls, view: SampleView) -> Basic | None:
         if isinstance(view.question, Law) or not (least := cls._least(view)):
             return None
         special, general = map(view.ask, cls._cases(view, least))
@@ -174,13 +176,13 @@ class LeastSize(OnSample):
     @classmethod
     def attempt(cls, expr: Binder, search: Search) -> Step | None:
         for sample in cls.samples(expr):
-            view = View(expr, sample, Workspace(search.context, search.value))
+            view = SampleView(expr, sample, Workspace(search.context, search.value))
             if (least := cls._least(view)) and not cls._has_cases(view, least):
                 search.context.restrict(view.n > least)
         return super().attempt(expr, search)
 
     @classmethod
-    def _has_cases(cls, view: View, least: int) -> bool:
+    def _has_cases(cls, view: SampleView, least: int) -> bool:
         """False where the answer is to be stated for greater sizes only, which leaves no formula wrong.
 
         A law has no cases; a quotient such as Student's has no value for one draw; and where the cases
@@ -212,15 +214,19 @@ class LeastSize(OnSample):
         raise NoClosedForm(f"{view.question} needs a case for {view.n} = {least}: assume {view.n} > {least}")
 
 
-class OneDraw(LeastSize):
+class SplitOnSingleDraw(SplitOnSize):
+    """q(n) = q(1) if n = 1, else q(1 + m) for m >= 1, where a rule on statistics needs a second draw."""
+
     for_draws = False
 
 
-class BesideExtremes(OnSample):
+class SeparateNamedDraws(SampleRule):
+    """A sample of n draws = the k that the question names, and an independent sample of n - k."""
+
     reason = "each draw has the law of the sampled variables, and is independent of the others"
 
     @classmethod
-    def rewrite(cls, view: View) -> Basic | None:
+    def rewrite(cls, view: SampleView) -> Basic | None:
         positions = {leaf.position for leaf in view.leaves if isinstance(leaf, Draw)}
         if not positions or view.n.is_Integer or not view.holds(view.n > len(positions)):
             return None
@@ -229,11 +235,13 @@ class BesideExtremes(OnSample):
         return write_out_draws(restated(view.question, lambda part: part), view.sample, leaves_some=True)
 
 
-class Tabulated(OnSample):
+class TabulateStatistics(SampleRule):
+    """g(T(S), Y) has the law of g(W, Y), where W has the table of T(S), for a finite S independent of Y."""
+
     reason = "the joint law of the finite sample's statistics"
 
     @classmethod
-    def rewrite(cls, view: View) -> Basic | None:
+    def rewrite(cls, view: SampleView) -> Basic | None:
         if not is_listable(view.sample) or not view.has_only(Statistic):
             return None
         if view.question.random_in(*view.leaves) != {view.sample} or sources(*view.leaves) != {view.sample}:
@@ -245,11 +253,13 @@ class Tabulated(OnSample):
         return view.replaced(dict(zip(view.leaves, seal.variables, strict=True)))
 
 
-class EveryDraw(OnSample):
+class WriteOutDraws(SampleRule):
+    """g(S) = g(X_1, ..., X_n), for a few draws."""
+
     reason = "writing out every draw"
 
     @classmethod
-    def rewrite(cls, view: View) -> Basic | None:
+    def rewrite(cls, view: SampleView) -> Basic | None:
         if not view.leaves:
             return None
         if not view.n.is_Integer or view.n > _MOST_WRITTEN_OUT:

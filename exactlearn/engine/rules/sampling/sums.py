@@ -25,18 +25,18 @@ from ... import budget
 from ...integrability import Integrability
 from ..iterated import carried, factors_of, last_sources, may_iterate
 from ..reduction import restated
-from .base import ORDERED, Cancelling, OnSample, View, by_feature, mentions, rank_of
+from .base import ORDERED, ExpandingSubstitution, SampleRule, SampleView, by_feature, mentions, order_of
 
 _MOST_FACTORS = 8
 
 
-class SplitSums(OnSample):
+class SplitSums(SampleRule):
     """sum((X_i - mean)^2) = sum(X_i^2) - 2 mean sum(X_i) + n mean^2"""
 
     reason = "taking out of the sum what is the same for all draws"
 
     @classmethod
-    def rewrite(cls, view: View) -> Basic | None:
+    def rewrite(cls, view: SampleView) -> Basic | None:
         for leaf in view.leaves:
             if not isinstance(leaf, Total) or leaf.free_slots or view.is_plain(leaf):
                 continue
@@ -50,14 +50,14 @@ class SplitSums(OnSample):
         return None
 
 
-class Factorise(OnSample):
+class Factorise(SampleRule):
     """E[f(X_1) ... f(X_n)] = E[f(X)]^n, for a product that may be written as exp(sum) or with extremes."""
 
     applies_to = (Expectation, Probability)
     reason = "the draws are independent, with one law"
 
     @classmethod
-    def rewrite(cls, view: View) -> Basic | None:
+    def rewrite(cls, view: SampleView) -> Basic | None:
         question = view.question
         if view.sample not in last_sources(question) or not view.has_only(Total, SampleProduct, *ORDERED):
             return None
@@ -79,7 +79,7 @@ class Factorise(OnSample):
         return carried(question, Mul(*others) * Add(*terms))
 
     @classmethod
-    def _terms(cls, view: View, factor: Expr) -> list[tuple[Expr, Expr]]:
+    def _terms(cls, view: SampleView, factor: Expr) -> list[tuple[Expr, Expr]]:
         """The factor as one product over the draws, or as 1 less such a product."""
         if found := cls._of_one_draw(view, factor):
             return [found]
@@ -91,14 +91,18 @@ class Factorise(OnSample):
         return [(S.One, S.One), (S.NegativeOne, found[1])] if found else []
 
     @staticmethod
-    def _of_one_draw(view: View, factor: Expr) -> tuple[Expr, Expr] | None:
+    def _of_one_draw(view: SampleView, factor: Expr) -> tuple[Expr, Expr] | None:
         """The factor as a constant times a product over the draws of one term."""
         if isinstance(factor, Indicator):
             event = factor.args[0]
             if not event.is_Relational or event.rel_op in ("==", "!="):
                 return None
             for leaf, other, rank in ((event.lts, event.gts, view.n), (event.gts, event.lts, 1)):
-                if isinstance(leaf, ORDERED) and rank_of(leaf) == rank and not view.question.random_in(other):
+                if (
+                    isinstance(leaf, ORDERED)
+                    and order_of(leaf) == rank
+                    and not view.question.random_in(other)
+                ):
                     return S.One, Indicator.assemble(substitute(event, {leaf: view.term(leaf)}))
             return None
         base, power = factor.as_base_exp()
@@ -124,20 +128,20 @@ class Factorise(OnSample):
         return (base ** terms.get((0,) * len(totals), S.Zero), base**each) if is_safe else None
 
 
-def _core(view: View, term: Expr) -> tuple[Expr, Expr, Expr]:
+def _core(view: SampleView, term: Expr) -> tuple[Expr, Expr, Expr]:
     """(a, t, b) such that the term is a t + b, with a and b the same for all draws."""
     shift, moving = term.as_independent(*view.variables, as_Add=True)
     slope, core = moving.as_independent(*view.variables, as_Add=False)
     return slope, core, shift
 
 
-class TwoValued(OnSample):
-    """If each draw gives one of two values, every symmetric statistic is a function of one count."""
+class TwoValued(SampleRule):
+    """sum(t(X_i)) = n a + (b - a) K, with K binomial, if t is a or b; likewise each symmetric statistic."""
 
     reason = "the number of draws that give the second value is binomial"
 
     @staticmethod
-    def _candidates(view: View) -> Iterator[Expr]:
+    def _candidates(view: SampleView) -> Iterator[Expr]:
         terms = Tuple(*map(view.term, view.leaves))
         yield from (v for v in view.variables if terms.has(v))
         yield from sorted(terms.atoms(Indicator), key=Basic.sort_key)
@@ -145,7 +149,7 @@ class TwoValued(OnSample):
             yield terms[0]
 
     @classmethod
-    def rewrite(cls, view: View) -> Basic | None:
+    def rewrite(cls, view: SampleView) -> Basic | None:
         if not view.has_only(Total, SampleProduct, *ORDERED):
             return None
         for switch in cls._candidates(view):
@@ -165,7 +169,7 @@ class TwoValued(OnSample):
         return None
 
     @staticmethod
-    def _two(view: View, switch: Expr) -> tuple[Expr, Expr, Expr] | None:
+    def _two(view: SampleView, switch: Expr) -> tuple[Expr, Expr, Expr] | None:
         """The two values, and the probability of the second."""
         if isinstance(switch, Indicator):
             return S.Zero, S.One, view.ask(Probability.over(view.seals, switch.args[0]))
@@ -176,21 +180,23 @@ class TwoValued(OnSample):
         return first, second, chance
 
     @staticmethod
-    def _from_count(view: View, leaf: Statistic, a: Expr, b: Expr, count: Expr) -> Expr | None:
+    def _from_count(view: SampleView, leaf: Statistic, a: Expr, b: Expr, count: Expr) -> Expr | None:
         if isinstance(leaf, Total):
             return leaf.weight * view.n * a + leaf.weight * (b - a) * count
         if isinstance(leaf, SampleProduct):
             return a ** (view.n - count) * b**count
         if view.holds(a <= b):
-            return a + (b - a) * Indicator.assemble(count > view.n - rank_of(leaf))
-        return a + (b - a) * Indicator.assemble(count >= rank_of(leaf)) if view.holds(a >= b) else None
+            return a + (b - a) * Indicator.assemble(count > view.n - order_of(leaf))
+        return a + (b - a) * Indicator.assemble(count >= order_of(leaf)) if view.holds(a >= b) else None
 
 
-class SumLaw(OnSample):
+class SumLaw(SampleRule):
+    """sum(a t(X_i) + b) = a W + n b, where W has the named law of a sum of n draws of t(X)."""
+
     reason = "the law of a sum of independent draws"
 
     @classmethod
-    def rewrite(cls, view: View) -> Basic | None:
+    def rewrite(cls, view: SampleView) -> Basic | None:
         if not view.has_only(Total, SampleProduct):
             return None
         terms = {}
@@ -209,7 +215,7 @@ class SumLaw(OnSample):
         return view.replaced({k: k.weight * s if isinstance(k, Total) else exp(s) for k, s in sums.items()})
 
     @staticmethod
-    def _total(view: View, core: Expr) -> Expr | None:
+    def _total(view: SampleView, core: Expr) -> Expr | None:
         if not core.has(*view.variables):
             return view.n * core
         for side in (-1, 1) if isinstance(core, log) else (1,):
@@ -225,7 +231,7 @@ class SumLaw(OnSample):
         return None
 
 
-def quadratics_of_normal(view: View) -> tuple[Normal, list[dict[tuple[int, ...], Expr]]] | None:
+def quadratics_of_normal(view: SampleView) -> tuple[Normal, list[dict[tuple[int, ...], Expr]]] | None:
     """The law and the coefficients, if every statistic sums a quadratic in one normal variable."""
     if not view.has_only(Total):
         return None
@@ -239,13 +245,15 @@ def quadratics_of_normal(view: View) -> tuple[Normal, list[dict[tuple[int, ...],
     return (law, [c or {} for c in found]) if isinstance(law, Normal) and is_own else None
 
 
-class NormalSample(OnSample):
+class NormalSample(SampleRule):
+    """mean = m + s Z / sqrt(n), and sum((X_i - mean)^2) / s^2 ~ ChiSquared(n - 1), independently of Z."""
+
     reason = (
         "a normal sample's mean is independent of its sum of squares about the mean, which is chi-squared"
     )
 
     @classmethod
-    def rewrite(cls, view: View) -> Basic | None:
+    def rewrite(cls, view: SampleView) -> Basic | None:
         if (found := quadratics_of_normal(view)) is None or not view.holds(view.n >= 2):
             return None
         (centre, _, std), n = found[0].args, view.n
@@ -258,11 +266,11 @@ class NormalSample(OnSample):
             leaf: leaf.weight * Add(*(c * sums[power] for (power,), c in terms.items()))
             for leaf, terms in zip(view.leaves, found[1], strict=True)
         }
-        right = view.replaced(values, Cancelling)
+        right = view.replaced(values, ExpandingSubstitution)
         if right.has(z) and right.has(q) and not _in_laws(right, z, q):
             shifted = {n: freedom + 1} if isinstance(n, Symbol) and len(view.question.bound) == 1 else {}
             degrees = freedom if shifted else n - 1
-            ratio = restated(right, Cancelling({z: t * sqrt(q) / sqrt(degrees), **shifted}))
+            ratio = restated(right, ExpandingSubstitution({z: t * sqrt(q) / sqrt(degrees), **shifted}))
             if not ratio.has(q):
                 back = {freedom: n - 1} if shifted else {}
                 return substitute(ratio, {t: view.variable(StudentT.make(n - 1), "T"), **back})
