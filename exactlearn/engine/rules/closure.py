@@ -11,6 +11,7 @@ from sympy.core.relational import Relational
 from exactlearn.errors import NoClosedForm
 from exactlearn.model.branching import Cases, Indicator
 from exactlearn.model.context import Context
+from exactlearn.model.derivation import Step
 from exactlearn.model.laws.base import Distribution
 from exactlearn.model.laws.formulas import line
 from exactlearn.model.laws.written import Written
@@ -18,7 +19,7 @@ from exactlearn.model.queries import Binder, Known, Law
 from exactlearn.model.scope import Source, Substitution, sources
 from exactlearn.model.statistics import OfSample
 from exactlearn.model.variables import RandomVariable, Seal
-from exactlearn.model.working import Aside
+from exactlearn.model.working import Aside, Working
 from exactlearn.numbers.polynomials import normal_form
 
 from .algebra import fixed_and_random
@@ -154,9 +155,12 @@ class MergeSummands(Reduction):
         if law is None or len(terms) == 1:
             return None
         (variable,) = FreshVariables(expr).draw(law)
-        written = Add(*(weight * term for term, weight in terms.items()))
-        work.asides += [Aside("write", variable, written), Aside("then", Law(variable), law)]
+        work.asides.append(Aside("write", variable, Add(*(weight * term for term, weight in terms.items()))))
         return restated(expr, Substitution(dict.fromkeys(terms, S.Zero) | {first: variable}))
+
+    def working(self, step: Step) -> Working:
+        variable = self.asides[0].left
+        return Working(before=(*self.asides, Aside("then", Law(variable), variable.source.law)))
 
 
 Lump = MergeSummands  # MOVED

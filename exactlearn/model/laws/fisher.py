@@ -13,7 +13,7 @@ from exactlearn.numbers.polynomials import is_zero, normal_form
 from .base import Distribution, Requirement
 from .bounded import Beta, beta_function
 from .counterparts import Convention, Counterparts
-from .formulas import Continuous, finite_where, line, positive, power
+from .formulas import Continuous, finite_where, is_algebraic, line, positive, power
 
 
 def _if_degrees(m: Expr, n: Expr) -> FisherF:
@@ -68,7 +68,11 @@ class FisherF(Continuous):
     @classmethod
     def from_log_derivative(cls, score: Expr, x: Expr, low: Expr, high: Expr) -> Distribution | None:
         # x f'/f = m/2 - 1 - (m + n)/2 x / (x + n/m)
-        if (low, high) != (0, S.Infinity) or not score.as_numer_denom()[1].has(Add):
+        if (
+            (low, high) != (0, S.Infinity)
+            or not is_algebraic(score, x)
+            or not score.as_numer_denom()[1].has(Add)
+        ):
             return None
         top, bottom = (line(part, x) for part in normal_form(score * x).as_numer_denom())
         if top is None or bottom is None or 0 in bottom:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, lru_cache
 from importlib import import_module
 from pathlib import Path
 from pkgutil import iter_modules
@@ -19,6 +19,7 @@ from sympy import (
     Dummy,
     Eq,
     Expr,
+    Function,
     Integer,
     Integral,
     Pow,
@@ -63,12 +64,18 @@ def just_one(law: str, unnamed: tuple[Any, ...], **keywords: Any) -> tuple[str, 
     return given[0]
 
 
+@lru_cache(maxsize=256)  # several families ask it of one density
 def line(expr: Expr, x: Expr) -> tuple[Expr, Expr] | None:
     """(slope, intercept), if the expression cancels to a polynomial of degree at most one."""
     terms = coefficients(normal_form(expr), [x])
     if terms is None or max(terms, default=(0,)) > (1,):
         return None
     return normal_form(terms.get((1,), S.Zero)), normal_form(terms.get((0,), S.Zero))
+
+
+def is_algebraic(expr: Expr, x: Expr) -> bool:
+    """Whether x occurs only in sums, products and powers."""
+    return not any(part.has(x) for part in expr.atoms(Function))
 
 
 def choose(n: Expr, k: Expr) -> Expr:

@@ -14,7 +14,7 @@ from ..branching import Surprisal
 from ..scope import sources
 from .base import Distribution, Requirement
 from .counterparts import Convention, Counterparts
-from .formulas import Continuous, finite_where, just_one, positive, power
+from .formulas import Continuous, finite_where, is_algebraic, just_one, positive, power
 
 
 def _with_factor(shape: Expr, factor: Expr) -> Weibull:
@@ -86,7 +86,7 @@ class Weibull(Continuous):
     @classmethod
     def from_log_derivative(cls, score: Expr, x: Expr, low: Expr, high: Expr) -> Distribution | None:
         # x f'/f = k - 1 - k (x / scale)^k
-        if (low, high) != (0, S.Infinity):
+        if (low, high) != (0, S.Infinity) or not is_algebraic(score, x):
             return None
         t = Dummy(positive=True)
         level, rest = expand(score.xreplace({x: t}) * t).as_independent(t, as_Add=True)
