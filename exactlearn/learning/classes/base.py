@@ -9,7 +9,7 @@ from sympy import Basic, Dummy, Expr, Integer, Lambda, Rational, S, Symbol, Tupl
 
 from exactlearn.engine.guard import guarded
 from exactlearn.errors import InvalidModel, NoClosedForm, TooLarge
-from exactlearn.limits.budget import over_budget, raised
+from exactlearn.limits.budget import check_size
 from exactlearn.model.named import Defined
 from exactlearn.model.node import Node, Scalar
 from exactlearn.model.pen import Pen
@@ -73,7 +73,7 @@ class InfiniteClass(Node):
         """The most labellings of n >= 1 points."""
         raise NotImplementedError
 
-    def spread(self, n: int) -> list[Tuple]:
+    def general_position(self, n: int) -> list[Tuple]:
         """n points with as many labellings as any n points have."""
         return [Tuple(*(i ** (power + 1) for power in range(as_number(self.width)))) for i in range(n)]
 
@@ -87,7 +87,7 @@ class InfiniteClass(Node):
         """A member that gives the labelling, if any does."""
         raise NotImplementedError
 
-    def best_correlation(self, points: Sequence[Tuple], weights: Sequence[int], absolute: bool) -> Rational:
+    def rademacher_average(self, points: Sequence[Tuple], weights: Sequence[int], absolute: bool) -> Rational:
         """E sup of the sum of sigma_i f(x_i), where each point counts as often as its weight says."""
         walks.check_listable(weights)
         return walks.best_listed(weights, self.masks(points), absolute)
@@ -117,11 +117,8 @@ class InfiniteClass(Node):
         return distinct(points)
 
     def _ranked(self, points: Sequence[Tuple]) -> list[int]:
-        if (count := self.count(points)) > (limit := raised(_MOST_ENTRIES)):
-            raise over_budget(
-                f"{self} labels these {len(points)} values in {count} ways, and a dictionary of over "
-                f"{limit} is too large to average over: take a law with fewer values"
-            )
+        what = f"labellings of these {len(points)} values by {self}"
+        check_size(int(self.count(points)), _MOST_ENTRIES, what, "take a law with fewer values")
         return sorted(self.masks(points), key=lambda mask: self.preference(points, mask))
 
     @guarded

@@ -3,8 +3,12 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
+from functools import cache, lru_cache
+from importlib import import_module
+from pathlib import Path
+from pkgutil import iter_modules
+from typing import Any, TypeVar
 
 from flint import fmpq, fmpz
 from sympy import (
@@ -15,6 +19,7 @@ from sympy import (
     Dummy,
     Eq,
     Expr,
+    Function,
     Integer,
     Integral,
     Pow,
@@ -38,9 +43,11 @@ from .base import Distribution, Requirement
 # A fixed index makes a formula the same each time that it is written.
 _REAL = Dummy("t", real=True, dummy_index=10**6)
 _INDEX = Dummy("j", integer=True, dummy_index=10**6)
-_LONGEST_TABLE = 100
+LONGEST_TABLE = 100
 _MOST_RATIONAL_TERMS = 20_000
 MOST_TERMS = 500
+
+_Kind = TypeVar("_Kind", bound=Distribution)
 
 
 def positive(parameter: Expr, name: str) -> Requirement:
@@ -52,18 +59,23 @@ def just_one(law: str, unnamed: tuple[Any, ...], **keywords: Any) -> tuple[str, 
     given = [(name, value) for name, value in keywords.items() if value is not None]
     if unnamed or len(given) != 1:
         choices = " or ".join(f"{name}=" for name in keywords)
-        raise InvalidModel(
-            f"books differ on the parameter of {law}: name it with {choices}, and give just one"
-        )
+        advice = f"name it with {choices}" + ", and give just one" * (len(keywords) > 1)
+        raise InvalidModel(f"books differ on the parameter of {law}: {advice}")
     return given[0]
 
 
+@lru_cache(maxsize=256)  # several families ask it of one density
 def line(expr: Expr, x: Expr) -> tuple[Expr, Expr] | None:
     """(slope, intercept), if the expression cancels to a polynomial of degree at most one."""
     terms = coefficients(normal_form(expr), [x])
     if terms is None or max(terms, default=(0,)) > (1,):
         return None
     return normal_form(terms.get((1,), S.Zero)), normal_form(terms.get((0,), S.Zero))
+
+
+def is_algebraic(expr: Expr, x: Expr) -> bool:
+    """Whether x occurs only in sums, products and powers."""
+    return not any(part.has(x) for part in expr.atoms(Function))
 
 
 def choose(n: Expr, k: Expr) -> Expr:
@@ -109,6 +121,17 @@ def _running_products(ratio: Callable[[int], fmpq], low: int, high: int) -> tupl
     return head + link * tail, link * last
 
 
+def within(point: Expr, low: Expr, high: Expr) -> Iterator[Basic]:
+    """The conditions for a point to lie between two ends, which may be infinite."""
+    yield from () if low.is_infinite else [point >= low]
+    yield from () if high.is_infinite else [point <= high]
+
+
+def on_support(inside: Basic, formula: Callable[[], Expr]) -> Expr:
+    """The formula where the condition holds, and 0 elsewhere. Outside, it may not be buildable."""
+    return S.Zero if inside is S.false else Cases([(formula(), inside), (S.Zero, S.true)])
+
+
 def finite_where(condition: Basic, value: Expr, otherwise: Expr = S.Infinity) -> Expr:
     return Cases([(value, condition), (otherwise, S.true)])
 
@@ -120,13 +143,7 @@ class ByFormula(Distribution):
 
     def limits(self, point: Expr) -> Iterator[Basic]:
         """The conditions for a point to lie within the extent."""
-        low, high = self.extent
-        yield from () if low.is_infinite else [point >= low]
-        yield from () if high.is_infinite else [point <= high]
-
-    def _guarded(self, conditions: Iterable[Basic], point: Expr) -> Expr:
-        inside = And(*conditions)
-        return S.Zero if inside is S.false else Cases([(self.weight(point), inside), (S.Zero, S.true)])
+        return within(point, *self.extent)
 
     def average(self, function: Any, up_to: Expr | None = None) -> Expr:
         """The unevaluated sum or integral of a function against the law, as far as a point."""
@@ -160,6 +177,11 @@ class ByFormula(Distribution):
 class Continuous(ByFormula):
     is_continuous = True
 
+    @classmethod
+    def from_log_derivative(cls, score: Expr, x: Expr, low: Expr, high: Expr) -> Distribution | None:
+        """The law of this family, if any, that lives from low to high and has f'(x) / f(x) = score."""
+        return None
+
     def average(self, function: Any, up_to: Expr | None = None) -> Expr:
         low, high = self.extent
         return Integral(function(_REAL) * self.weight(_REAL), (_REAL, low, high if up_to is None else up_to))
@@ -168,11 +190,17 @@ class Continuous(ByFormula):
         return S.Zero
 
     def density_at(self, point: Expr) -> Expr:
-        return S.Zero if point.is_infinite else self._guarded(self.limits(point), point)
+        inside = S.false if point.is_infinite else And(*self.limits(point))
+        return on_support(inside, lambda: self.weight(point))
 
 
 class OnIntegers(ByFormula):
     is_whole = True
+
+    @classmethod
+    def from_mass_ratio(cls, ratio: Expr, x: Expr, low: Expr, high: Expr) -> Distribution | None:
+        """The law of this family, if any, that lives from low to high and has f(x + 1) / f(x) = ratio."""
+        return None
 
     def average(self, function: Any, up_to: Expr | None = None) -> Expr:
         low, high = self.extent
@@ -181,14 +209,21 @@ class OnIntegers(ByFormula):
         )
 
     def mass_at(self, point: Basic) -> Expr:
-        return self._guarded([Contains(point, S.Integers), *self.limits(point)], point)
+        return on_support(And(Contains(point, S.Integers), *self.limits(point)), lambda: self.weight(point))
 
     def cdf_at(self, point: Basic) -> Expr:
-        listed = self.size is not None and (self.size <= _LONGEST_TABLE or point.is_number)
+        listed = self.size is not None and (self.size <= LONGEST_TABLE or point.is_number)
         return (Distribution if listed else ByFormula).cdf_at(self, point)
 
 
-def families(kind: type[Distribution]) -> list[type[Distribution]]:
-    """Every law of this kind that has been defined, special cases before the families that hold them."""
+@cache
+def _import_laws() -> None:
+    for module in iter_modules([str(Path(__file__).parent)]):
+        import_module(f".{module.name}", __package__)
+
+
+def families(kind: type[_Kind]) -> list[type[_Kind]]:
+    """Every law of this kind, ours or a user's: special cases before the families that hold them."""
+    _import_laws()
     directs = sorted(kind.__subclasses__(), key=lambda law: law.__module__)  # whichever was imported first
-    return [family for direct in directs for family in (*families(direct), direct)]
+    return list(dict.fromkeys(family for direct in directs for family in (*families(direct), direct)))

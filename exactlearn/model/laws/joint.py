@@ -36,7 +36,8 @@ from ..extended_reals import is_not_real
 from ..pen import Pen
 from ..queries import average_over
 from ..reading import read_expression
-from .base import Distribution, Requirement
+from .base import Distribution, Requirement, at_most, equals
+from .counterparts import Counterparts
 from .finite import Dirac
 from .formulas import positive
 from .normal import Normal
@@ -59,17 +60,11 @@ class Joint(Distribution):
     def dimension(self) -> int:
         return len(self.args[0])
 
-    def support(self, point: Sequence[Expr]) -> Basic:
-        """What surely holds of the coordinates of a draw."""
-        return S.true
-
     def mass_at(self, point: Basic) -> Expr:
-        return average_over(self, "X", lambda *draw: Indicator(And(*map(Eq, draw, point))))
+        return average_over(self, "X", lambda *draw: Indicator(equals(Tuple(*draw), point)))
 
     def cdf_at(self, point: Basic) -> Expr:
-        return average_over(
-            self, "X", lambda *draw: Indicator(And(*(x <= end for x, end in zip(draw, point, strict=True))))
-        )
+        return average_over(self, "X", lambda *draw: Indicator(at_most(Tuple(*draw), point)))
 
 
 def _semidefinite(rows: list[list[Expr]]) -> Iterator[Basic]:
@@ -97,6 +92,11 @@ def _semidefinite(rows: list[list[Expr]]) -> Iterator[Basic]:
 
 class MultivariateNormal(Joint):
     """The normal law with this mean vector and covariance matrix, which may be singular."""
+
+    counterparts = Counterparts(
+        scipy=lambda stats, mean, rows: stats.multivariate_normal(mean, rows, allow_singular=True),
+        sympy={"MultivariateNormal": lambda mean, covariance: MultivariateNormal(list(mean), covariance)},
+    )
 
     def __new__(cls, mean: Any, covariance: Any) -> Distribution:
         means = read_vector(mean, "means")
@@ -133,7 +133,7 @@ class MultivariateNormal(Joint):
             yield condition, "its covariance matrix must be positive semidefinite"
 
     @property
-    def sizes(self) -> tuple[Expr, ...]:
+    def moment_scales(self) -> tuple[Expr, ...]:
         return (*self.args[0], *(sqrt(row[i]) for i, row in enumerate(self.args[1])))
 
     def density_at(self, point: Expr) -> Expr:
@@ -153,6 +153,12 @@ class MultivariateNormal(Joint):
 class Dirichlet(Joint):
     """The law of shares that total 1, with density proportional to the product of x_i^(a_i - 1)."""
 
+    counterparts = Counterparts(
+        scipy=lambda stats, concentrations: stats.dirichlet(concentrations),
+        sympy={"MultivariateBeta": lambda concentrations: Dirichlet(list(concentrations))},
+    )
+    extent = S.Zero, S.One
+
     def __new__(cls, concentrations: Any) -> Dirichlet:
         listed = read_vector(concentrations, "concentrations")
         if len(listed) < 2:
@@ -161,10 +167,6 @@ class Dirichlet(Joint):
 
     def requirements(self) -> Iterable[Requirement]:
         return [positive(concentration, "concentrations") for concentration in self.args[0]]
-
-    @property
-    def extent(self) -> tuple[Expr, Expr]:
-        return S.Zero, S.One
 
     def support(self, point: Sequence[Expr]) -> Basic:
         return And(Eq(Add(*point), 1), *(share > 0 for share in point))

@@ -74,8 +74,8 @@ class Mixture(Distribution, Guarded):
         return Minimum(*lows), Maximum(*highs)
 
     @property
-    def sizes(self) -> tuple[Expr, ...] | None:
-        found = [law.sizes or law.extent for _, law in self.components]
+    def moment_scales(self) -> tuple[Expr, ...] | None:
+        found = [law.moment_scales or law.extent for _, law in self.components]
         return None if any(size.is_infinite for part in found for size in part) else sum(found, ())
 
     def table(self) -> Atoms:
@@ -105,3 +105,10 @@ class Mixture(Distribution, Guarded):
             return pen.round(pen(law)) if isinstance(law, Mixture) else pen(law)
 
         return " + ".join(pen.factor(w) + pen.either("*", r"\,") + part(law) for w, law in self.components)
+
+
+def unmixed(law: Distribution) -> list[tuple[Expr, Distribution]]:
+    """The law as a weighted list of laws that are not mixtures."""
+    if not isinstance(law, Mixture):
+        return [(S.One, law)]
+    return [(weight * share, part) for weight, inner in law.components for share, part in unmixed(inner)]

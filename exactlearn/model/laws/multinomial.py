@@ -7,28 +7,18 @@ from itertools import product
 from math import comb, factorial, prod
 from typing import Any
 
-from sympy import (
-    Add,
-    And,
-    Basic,
-    Contains,
-    Eq,
-    Expr,
-    Mul,
-    S,
-    Tuple,
-)
+from sympy import Add, And, Basic, Contains, Eq, Expr, Mul, S, Tuple
 from sympy.functions.combinatorial.numbers import stirling
 
 from exactlearn.errors import InvalidModel
 from exactlearn.numbers.lists import read_list
 
-from ..branching import Cases
 from ..reading import read_expression
 from .base import Atoms, Distribution, Requirement
+from .counterparts import Counterparts
 from .counts import Counting, count, falling
 from .finite import Finite, mass_requirements
-from .formulas import choose
+from .formulas import choose, on_support
 
 
 def compositions(total: int, parts: int) -> Iterator[tuple[int, ...]]:
@@ -44,6 +34,10 @@ def compositions(total: int, parts: int) -> Iterator[tuple[int, ...]]:
 class Multinomial(Counting):
     """The joint law of the counts of each category in `n` independent trials."""
 
+    counterparts = Counterparts(
+        scipy=lambda stats, n, p: stats.multinomial(n, p),
+        sympy={"Multinomial": lambda n, p: Multinomial(n, list(p))},
+    )
     sizing = slice(1)
     is_whole = True
 
@@ -74,7 +68,6 @@ class Multinomial(Counting):
         return S.Zero, self.args[0]
 
     def support(self, point: Sequence[Expr]) -> Basic:
-        """What surely holds of the coordinates of a draw."""
         return And(Eq(Add(*point), self.args[0]), *(k >= 0 for k in point))
 
     def mixed_moment(self, powers: Sequence[int]) -> Expr:
@@ -89,10 +82,8 @@ class Multinomial(Counting):
     def mass_at(self, point: Basic) -> Expr:
         n, masses = self.args
         inside = And(self.support(point), *(Contains(k, S.Integers) for k in point))
-        if inside is S.false:
-            return S.Zero
         ways = (choose(n - Add(*point[:i]), k) for i, k in enumerate(point[:-1]))
-        return Cases([(Mul(*ways, *map(pow, masses, point)), inside), (S.Zero, S.true)])
+        return on_support(inside, lambda: Mul(*ways, *map(pow, masses, point)))
 
     def table(self) -> Atoms:
         n, masses = self.args

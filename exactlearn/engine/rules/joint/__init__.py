@@ -1,24 +1,38 @@
 """Gaussian vectors and other joint laws."""
 
 from ..base import Move
-from .densities import AgainstDensity, JointDensityAt
-from .directions import Polar, Studentised
-from .gaussian import LinearCovariance, LinearLaw, NormalConditional, NormalCoordinates, Regression
-from .posteriors import DirichletPosterior, SamplePosterior
-from .quadratic import Cochran, Tilt
-from .shares import CountsGenerating, MergedCategories, MixedMoments, OneAtATime, OneAtATimeGiven
+from .densities import ChangeOfMeasure, JointDensityAt
+from .dirichlet import (
+    DirichletPosterior,
+    DirichletSamplePosterior,
+    MergedCategories,
+    MixedMoments,
+    MultinomialGenerating,
+    StickBreaking,
+    StickBreakingGiven,
+)
+from .gaussian import (
+    LinearCovariance,
+    LinearLaw,
+    LogNormalProduct,
+    NormalConditional,
+    NormalCoordinates,
+    Regression,
+)
+from .quadratic import Cochran, ExponentialTilt, Polar, Studentised
 from .stein import Isserlis, Orthants
 
-BEFORE_PARTS: tuple[type[Move], ...] = (LinearCovariance, JointDensityAt, SamplePosterior)
+BEFORE_PARTS: tuple[type[Move], ...] = (LinearCovariance, JointDensityAt, DirichletSamplePosterior)
 ON_CONDITIONS: tuple[type[Move], ...] = (
     NormalConditional,
     LinearLaw,
     Isserlis,
     DirichletPosterior,
-    OneAtATimeGiven,
+    StickBreakingGiven,
 )
 ON_AVERAGES: tuple[type[Move], ...] = (
-    Tilt,
+    LogNormalProduct,
+    ExponentialTilt,
     Orthants,
     Polar,
     Cochran,
@@ -26,8 +40,8 @@ ON_AVERAGES: tuple[type[Move], ...] = (
     Regression,
     NormalCoordinates,
     MixedMoments,
-    CountsGenerating,
+    MultinomialGenerating,
     MergedCategories,
-    OneAtATime,
-    AgainstDensity,
+    StickBreaking,
+    ChangeOfMeasure,
 )

@@ -4,27 +4,27 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from sympy import Basic, Eq, Expr, S, Tuple
+from sympy import Basic, Eq, Expr, S, Tuple, exp, powsimp
 
 from exactlearn.errors import Undefined
 from exactlearn.model.branching import Cases
 from exactlearn.model.context import Context
 from exactlearn.model.laws.finite import Dirac
 from exactlearn.model.laws.joint import MultivariateNormal
+from exactlearn.model.laws.lognormal import LogNormal
 from exactlearn.model.laws.normal import Normal
 from exactlearn.model.queries import Binder, Covariance, Expectation, Known, Law, Variance
 from exactlearn.model.reading import coordinates
-from exactlearn.model.scope import sources
+from exactlearn.model.scope import Substitution, sources
 from exactlearn.model.variables import Seal
 
 from ..iterated import factors_of
+from ..reduction import FreshVariables, restated
 from ..substitution import inner_nouns
-from ..unfolding import with_variables
 from .family import (
     Family,
     JointRule,
     Moments,
-    Names,
     doubtful_divisors,
     holds,
     may_vanish,
@@ -32,7 +32,7 @@ from .family import (
     own_moments,
     vanishes,
 )
-from .forms import Form, bound_sides, conditions_of, is_twin, neat, restated, written
+from .forms import Form, bound_sides, conditions_of, is_twin, neat, written
 
 
 def linear_moments(question: Binder) -> Moments | None:
@@ -63,6 +63,8 @@ class LinearCovariance(JointRule):
 
 
 class LinearLaw(JointRule):
+    """Law(A X + b) = Normal(A E[X] + b, A Cov(X) A')"""
+
     applies_to = Law
     reason = "a linear function of jointly normal variables is normal"
 
@@ -133,7 +135,7 @@ class NormalConditional(JointRule):
                     needs.append(spread > 0)  # else the value has no density
                 moments = moments.given(place, value)
             drawn = moments.first(len(forms)).drawn(
-                Names(expr, family.seals), list(map(name_of, forms)), context
+                FreshVariables(expr, family.seals), list(map(name_of, forms)), context
             )
             return restated(expr, family.replacing(dict(zip(forms, drawn, strict=True))), others)
 
@@ -153,7 +155,7 @@ class NormalConditional(JointRule):
 
 
 class Regression(JointRule):
-    """Takes the forms that a question depends on as its variables, with the awkward ones first."""
+    """g(A X) has the law of g(Y), where each Y_j is normal given those before; the non-polynomial first."""
 
     reason = "in terms of the linear forms that matter, each normal given those before it"
 
@@ -176,8 +178,8 @@ class Regression(JointRule):
         if not (family.has_vector or is_shorter):
             return None
         moments = family.moments(forms)
-        drawn = moments.one_by_one(Names(expr, family.seals), list(map(name_of, forms)), context)
-        right = restated(expr, family.replacing(dict(zip(forms, drawn, strict=True))), expr.given)
+        drawn = moments.one_by_one(FreshVariables(expr, family.seals), list(map(name_of, forms)), context)
+        right = restated(expr, family.replacing(dict(zip(forms, drawn, strict=True))))
         # Only a step that leaves fewer variables, in all or behind the awkward forms, is progress.
         fewer = len(Family(right).places) < len(family.places)
         plainer = len(right.random_in(*drawn[: len(awkward)])) < len(behind)
@@ -185,7 +187,7 @@ class Regression(JointRule):
 
 
 class NormalCoordinates(JointRule):
-    """A normal vector whose parameters are random in some other way."""
+    """p(X) = prod(p(X_j | X_1, ..., X_(j - 1))), for a normal vector whose parameters are random."""
 
     reason = "each coordinate of a normal vector is normal given those before it"
 
@@ -193,6 +195,22 @@ class NormalCoordinates(JointRule):
     def rewrite(cls, expr: Binder, context: Context, needs: list[Basic]) -> Basic | None:
         for seal in expr.bound:
             if isinstance(seal, Seal) and len(seal.names) > 1 and (own := own_moments(seal.law)):
-                drawn = own.one_by_one(Names(expr, [seal]), seal.names, context)
-                return with_variables(expr, dict(zip(seal.variables, drawn, strict=True)))
+                drawn = own.one_by_one(FreshVariables(expr, [seal]), seal.names, context)
+                return restated(expr, Substitution(dict(zip(seal.variables, drawn, strict=True))))
         return None
+
+
+class LogNormalProduct(JointRule):
+    """Law(X^a Y^b) = Law(exp(a U + b V)), for log-normal X and Y with the logarithms U and V."""
+
+    applies_to = Law
+    reason = "a log-normal variable is the exponential of a normal one"
+
+    @classmethod
+    def rewrite(cls, expr: Law, context: Context, needs: list[Basic]) -> Basic | None:
+        seals = [seal for seal in expr.bound if isinstance(seal, Seal) and isinstance(seal.law, LogNormal)]
+        if expr.given or not expr.body.is_Mul or len(seals) < 2 or expr.random_in(*(s.law for s in seals)):
+            return None
+        names = FreshVariables(expr)
+        logs = Substitution({seal.variables[0]: exp(*names.draw(seal.law.of_log)) for seal in seals})
+        return expr.ask(Law, powsimp(logs(expr.body), combine="exp"))
