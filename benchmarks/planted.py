@@ -43,7 +43,7 @@ _SECONDS = 0.5  # for a question to be kept
 _TESTS = ("tests/engine", "tests/model", "tests/learning", "--ignore=tests/engine/test_limits.py")
 _FORMULAS = (
     *("weight", "table", "moment", "mixed_moment", "mgf_at", "cdf_inside", "cdf_at", "mass_at", "density_at"),
-    *("quantile_at", "scaled", "plus", "repeated", "with_trend"),
+    *("quantile_at", "scaled", "plus", "repeated", "from_log_derivative", "from_mass_ratio"),
 )
 
 

@@ -58,7 +58,7 @@ def _sampler(law: Basic) -> Sampler:
             return sampler
     if isinstance(law, Distribution) and law.size is not None:
         return lambda listed, world: _finite(Finite.of(listed.table()), world)
-    raise NoClosedForm(f"{law} does not say how to draw from it: to simulate, random_place a particular law")
+    raise NoClosedForm(f"{law} does not say how to draw from it: to simulate, choose a particular law")
 
 
 @lru_cache(maxsize=256)
