@@ -5,13 +5,14 @@ from dataclasses import replace
 from functools import reduce
 from itertools import product
 
-from sympy import Abs, Add, And, Basic, Expr, Ge, Mul, Not, Pow, S, cos, cosh, exp, log, sin
+from sympy import Abs, Add, And, Basic, Expr, Ge, Mul, Not, Pow, S, exp, log
 
 from exactlearn.decide.linear import inequalities
 from exactlearn.decide.logic import COMPARISONS, INFINITIES, Formula, is_comparison, reduced
 from exactlearn.decide.regions import Region
 from exactlearn.decide.signs import sign
 from exactlearn.decide.unknowns import unknowns
+from exactlearn.numbers.functions import row_of
 
 Signs = frozenset[int]
 ANY, POSITIVE, NONNEGATIVE = frozenset({-1, 0, 1}), frozenset({1}), frozenset({0, 1})
@@ -92,20 +93,18 @@ class Bounds:
             return frozenset(map(abs, self.signs(expr.args[0])))
         if kind is Pow:
             return self._of_power(*expr.args)
-        return POSITIVE if kind in (exp, cosh) else ANY
+        return _of_values(expr, S.One, S.Zero)
 
     def _of_terms(self, total: Expr) -> Signs:
         constant, rest = total.as_coeff_Add()
         weight, term = rest.as_coeff_Mul()
         if constant and type(term) is exp and weight == -constant:
             return _of_product(self.signs(weight), self.signs(term.args[0]))
-        if constant and type(term) in (sin, cos) and abs(weight) <= abs(constant):
-            return self.signs(constant) | {0}
-        signs = frozenset({0})
+        by_range, signs = _of_values(term, weight, constant), frozenset({0})
         for term in total.args:
             if (signs := _of_sum(signs, self.signs(term))) == ANY:
                 break
-        return signs
+        return signs & by_range
 
     def _of_power(self, base: Expr, exponent: Expr) -> Signs:
         signs = self.signs(base)
@@ -113,6 +112,16 @@ class Bounds:
             return POSITIVE if signs <= POSITIVE else NONNEGATIVE if signs <= NONNEGATIVE else ANY
         signs = signs & NONZERO if exponent.p < 0 else signs
         return signs & NONNEGATIVE if exponent.q > 1 else frozenset(s ** (2 - exponent.p % 2) for s in signs)
+
+
+def _of_values(function: Expr, weight: Expr, constant: Expr) -> Signs:
+    """The signs of weight * function + constant, from the function's range."""
+    signs = set(ANY)
+    for relation, end in row_of(function).values.limits():
+        side = (1 if relation[0] == ">" else -1) * (1 if weight > 0 else -1)
+        if (there := sign(weight * end + constant)) in (0, side):
+            signs &= {side, 0} if there == 0 and "=" in relation else {side}
+    return frozenset(signs)
 
 
 def _of_sum(one: Signs, other: Signs) -> Signs:

@@ -24,13 +24,9 @@ from sympy import (
     Piecewise,
     Pow,
     S,
-    atan,
     binomial,
     ceiling,
     conjugate,
-    cos,
-    erf,
-    erfc,
     exp,
     factorial,
     floor,
@@ -40,16 +36,16 @@ from sympy import (
     lowergamma,
     re,
     sign,
-    sin,
-    tanh,
     uppergamma,
 )
 from sympy.core.relational import Relational
 
+from exactlearn.decide.domains import sufficient
 from exactlearn.decide.logic import COMPARISONS, Formula, against_infinity, is_comparison, reduced
 from exactlearn.decide.unknowns import facts, is_transparent, is_unknown, sign_limits, unknowns
 from exactlearn.errors import NoClosedForm
 from exactlearn.numbers.balls import ball, precision
+from exactlearn.numbers.functions import row_of
 from exactlearn.numbers.rationals import to_fmpq
 
 _MAX_DEGREE = 256
@@ -57,8 +53,6 @@ _MAX_ROOT = 12
 _MAX_COMPARED = 12
 _BALL_BITS = 80
 _MAX_BALL_EXPONENT = 10_000
-_RANGES = {erf: (-S.One, S.One), tanh: (-S.One, S.One), erfc: (S.Zero, S(2)), atan: (-S.Pi / 2, S.Pi / 2)}
-_MONOTONE = {exp: 1, log: 1, erf: 1, tanh: 1, atan: 1, erfc: -1}
 
 
 @dataclass(frozen=True, slots=True)
@@ -226,20 +220,20 @@ class Translation:
         return _Term(value, z3.Or(base != 0, exponent >= 0))
 
     def _function(self, expr: Expr, x: Any) -> _Term:
-        kind, value, defined = type(expr), self._opaque(expr), self._true
+        kind, row, value = type(expr), row_of(expr), self._opaque(expr)
+        inside = self.sides((And, *needs))[0] if (needs := sufficient(expr)) else self._true
+        for relation, end in row.values.limits():
+            self.facts.append(z3.Implies(inside, COMPARISONS[relation](value, self._term(end).value)))
+        is_strict = row.direction and row.shape == "smooth"
         if kind is exp:
-            self.facts += [value > 0, z3.If(x == 0, value == 1, z3.And(value > 1 + x, value * (1 - x) < 1))]
+            self.facts.append(z3.If(x == 0, value == 1, z3.And(value > 1 + x, value * (1 - x) < 1)))
         elif kind is log and len(expr.args) == 1:
-            defined = x > 0
             bounds = z3.If(x == 1, value == 0, z3.And(value < x - 1, x * value > x - 1))
-            self.facts.append(z3.Implies(defined, bounds))
+            self.facts.append(z3.Implies(inside, bounds))
             self._split_logarithm(expr.args[0], value)
-        elif kind in (sin, cos):
-            self.facts += [value >= -1, value <= 1]
-        elif kind in _RANGES:
-            low, high = (self._term(end).value for end in _RANGES[kind])
-            rise = _MONOTONE[kind] * (2 * value - low - high)
-            self.facts += [value > low, value < high, (x > 0) == (rise > 0), (x == 0) == (rise == 0)]
+        elif is_strict and (middle := kind(S.Zero)).is_real:
+            rise = row.direction * (value - self._term(middle).value)
+            self.facts.append(z3.Implies(inside, z3.And((x > 0) == (rise > 0), (x == 0) == (rise == 0))))
         elif kind in (gamma, factorial):
             self.facts.append(z3.Implies(x > (0 if kind is gamma else -1), value > 0))
         elif kind is binomial:
@@ -248,15 +242,15 @@ class Translation:
         elif kind in (lowergamma, uppergamma):
             end = self._term(expr.args[1]).value
             self.facts.append(z3.Implies(z3.And(x > 0, end > 0), value > 0))
-        if kind in _MONOTONE and len(expr.args) == 1:
+        if is_strict:
             earlier = self._applications.setdefault(kind, [])
             for y, other in earlier[:_MAX_COMPARED]:
-                rises = _MONOTONE[kind] * (other.value - value) > 0
+                rises = row.direction * (other.value - value) > 0
                 same_order = z3.And((x < y) == rises, (x == y) == (value == other.value))
-                self.facts.append(z3.Implies(z3.And(defined, other.defined), same_order))
-            earlier.append((x, _Term(value, defined)))
+                self.facts.append(z3.Implies(z3.And(inside, other.defined), same_order))
+            earlier.append((x, _Term(value, inside)))
             self._compare_powers(self._powers, earlier[-1:] if kind is exp else [])
-        return _Term(value, defined)
+        return _Term(value, inside if kind is log else self._true)
 
     def _split_logarithm(self, argument: Expr, value: Any) -> None:
         if type(argument) in (Mul, Pow):

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import sympy
-from sympy import Abs, And, Basic, Contains, Eq, Expr, Ge, Gt, Lt, Mul, Ne, Not, Or, Piecewise, S
+from sympy import Abs, And, Basic, Eq, Lt, Not, Or, Piecewise, S
 from sympy.logic.boolalg import Boolean
+
+from exactlearn.decide.domains import necessary
 
 from .branching import Branching, Indicator, Minimum, Select, Surprisal
 from .extended_reals import is_not_real, is_undefined
@@ -16,12 +18,7 @@ from .scope import Coordinate, indices_of
 from .statistics import Draw, Statistic, Total
 
 # Finite wherever their arguments are.
-_TOTAL = (
-    *(sympy.Add, Mul, Abs, sympy.sign, sympy.floor, sympy.ceiling, sympy.frac, sympy.Heaviside, sympy.exp),
-    *(sympy.sin, sympy.cos, sympy.atan, sympy.sinh, sympy.cosh, sympy.tanh, sympy.asinh, sympy.erf),
-    *(sympy.erfc, sympy.Max, sympy.Min, sympy.Indexed, sympy.core.function.AppliedUndef, Minimum),
-    *(Indicator, Boolean, sympy.Tuple),
-)
+_TOTAL = (sympy.Indexed, sympy.core.function.AppliedUndef, Minimum, Indicator, Boolean, sympy.Tuple)
 
 
 def where_finite(expr: Basic) -> Basic:
@@ -78,30 +75,16 @@ def _in_every_branch(expr: Branching, is_finite: bool) -> Basic:
 
 def _domain(expr: Basic, is_finite: bool) -> Basic:
     """What the outermost operation needs of its arguments."""
-    if isinstance(expr, _TOTAL) or (expr.is_Pow and expr.exp.is_Integer and expr.exp.p > 0):
+    if isinstance(expr, _TOTAL):
         return S.true
-    if expr.is_Pow:
-        base, exponent = expr.args
-        if isinstance(base, (sympy.gamma, sympy.factorial)) and not is_finite:
-            return S.true  # its reciprocal is 0 at a pole
-        real = S.true if exponent.is_integer else Ge(base, 0)
-        if not exponent.is_Rational and not exponent.is_integer:
-            real = Or(real, Contains(exponent, S.Integers))
-        return And(real, S.true if exponent.is_nonnegative else Or(_nonzero(base), Ge(exponent, 0)))
-    if isinstance(expr, (sympy.log, Surprisal)):
-        above = (Gt if is_finite else Ge)(expr.args[0], 0)
-        return And(above, expr.args[0] <= 1) if isinstance(expr, Surprisal) else above
-    if isinstance(expr, (sympy.asin, sympy.acos, sympy.atanh, sympy.erfinv)):
-        is_open = is_finite and isinstance(expr, (sympy.atanh, sympy.erfinv))
-        return And(*((Gt if is_open else Ge)(1, side * expr.args[0]) for side in (-1, 1)))
-    if isinstance(expr, sympy.Mod):
-        return _nonzero(expr.args[1])
+    if isinstance(expr, Surprisal):
+        return And(_domain(sympy.log(*expr.args, evaluate=False), is_finite), expr.args[0] <= 1)
+    if expr.is_Pow and isinstance(expr.base, (sympy.gamma, sympy.factorial)) and not is_finite:
+        return S.true  # its reciprocal is 0 at a pole
+    if (needs := necessary(expr, is_finite)) is not None:
+        return needs
     return _is_finite(expr) if is_finite else S.true
 
 
 def _is_finite(expr: Basic) -> Basic:
     return Lt(Abs(expr, evaluate=False), S.Infinity, evaluate=False)
-
-
-def _nonzero(expr: Expr) -> Basic:
-    return Ne(expr.args[0] if isinstance(expr, Abs) else expr, 0)

@@ -2,18 +2,19 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from functools import reduce
-from operator import add, mul
+from functools import cache, reduce
+from operator import add, ge, gt, le, lt, mul
 from threading import RLock
+from typing import Any
 
 import sympy
 from flint import arb, ctx, fmpz_poly
-from sympy import AtomicExpr, CRootOf, Expr, S
+from sympy import AtomicExpr, CRootOf, Dummy, Expr, S
 
 from exactlearn.errors import NoClosedForm
 from exactlearn.numbers.events import open_options, side_of
+from exactlearn.numbers.functions import FUNCTIONS, row_of
 from exactlearn.numbers.rationals import to_fmpq
-from exactlearn.numbers.special import SPECIAL, gamma_below
 
 _PRECISION_LOCK = RLock()
 
@@ -66,11 +67,11 @@ def _enclose(expr: Expr, known: dict[Expr, arb]) -> arb:
     elif kind is sympy.Pow and expr.exp.is_Integer:
         base = _enclose(expr.base, known)
         value = base ** int(expr.exp) if base.is_finite() else arb.nan()
-    elif function := _FUNCTIONS.get(kind) or SPECIAL.get(kind):
+    elif kind in _ARITHMETIC or kind in FUNCTIONS:
         args = [_enclose(arg, known) for arg in expr.args]
-        if kind in _OUTSIDE_DOMAIN and _OUTSIDE_DOMAIN[kind](*args):
+        value = _applied(kind, args) if all(arg.is_finite() for arg in args) else arb.nan()
+        if not value.is_finite() and _is_outside_domain(expr, args):
             raise _not_real(kind.__name__)
-        value = function(*args) if all(arg.is_finite() for arg in args) else arb.nan()
     else:
         raise NoClosedForm(
             f"No certified digits can be computed for a term of type {kind.__name__}. "
@@ -78,6 +79,28 @@ def _enclose(expr: Expr, known: dict[Expr, arb]) -> arb:
         )
     known[expr] = value
     return value
+
+
+def _applied(kind: type, args: list[arb]) -> arb:
+    if function := _ARITHMETIC.get(kind) or FUNCTIONS[kind].ball:
+        return function(*args)
+    letters, definition = _definition(kind)
+    return _enclose(definition, dict(zip(letters, args, strict=False)))
+
+
+@cache
+def _definition(kind: type) -> tuple[list[Dummy], Expr]:
+    row: Any = FUNCTIONS[kind]
+    letters = [Dummy(real=True) for _ in range(row.arity)]
+    return letters, row.definition(*letters)
+
+
+def _is_outside_domain(expr: Expr, args: list[arb]) -> bool:
+    if expr.is_Pow:
+        return args[0] < 0 and not args[1].contains_integer()
+    row = row_of(expr)
+    limits = row.domain.limits() if row.domain and not row.is_wider else []
+    return any(_FAILS[relation](arg, int(end)) for arg in args for relation, end in limits)
 
 
 def _root(root: CRootOf) -> arb:
@@ -92,10 +115,6 @@ def _not_real(name: str) -> NoClosedForm:
     return NoClosedForm(f"A term ({name}) is not a real number. Keep its argument within its real domain.")
 
 
-def _binomial(n: arb, k: arb) -> arb:
-    return (n + 1).gamma() * (k + 1).rgamma() * (n - k + 1).rgamma()
-
-
 _CONSTANTS: dict[Expr, Callable[[], arb]] = {
     S.Pi: arb.pi,
     S.Exp1: arb.const_e,
@@ -104,45 +123,9 @@ _CONSTANTS: dict[Expr, Callable[[], arb]] = {
     S.GoldenRatio: lambda: (1 + arb(5).sqrt()) / 2,
 }
 
-_SAME_NAME = (
-    *("exp", "sin", "cos", "tan", "cot", "sec", "csc", "asin", "acos", "atan"),
-    *("sinh", "cosh", "tanh", "coth", "sech", "csch", "asinh", "acosh", "atanh"),
-    *("erf", "erfc", "erfi", "erfinv", "erfcinv", "gamma", "floor"),
-)
-
-_FUNCTIONS: dict[type, Callable[..., arb]] = {
-    **{getattr(sympy, name): getattr(arb, name) for name in _SAME_NAME},
+_ARITHMETIC: dict[type, Callable[..., arb]] = {
     sympy.Add: lambda *args: reduce(add, args),
     sympy.Mul: lambda *args: reduce(mul, args),
     sympy.Pow: pow,
-    sympy.log: lambda x, base=None: x.log() if base is None else x.log() / base.log(),
-    sympy.Max: lambda *args: reduce(arb.max, args),
-    sympy.Min: lambda *args: reduce(arb.min, args),
-    sympy.Abs: abs,
-    sympy.sign: arb.sgn,
-    sympy.ceiling: arb.ceil,
-    sympy.acot: lambda x: (1 / x).atan(),
-    sympy.asec: lambda x: (1 / x).acos(),
-    sympy.acsc: lambda x: (1 / x).asin(),
-    sympy.acoth: lambda x: (1 / x).atanh(),
-    sympy.asech: lambda x: (1 / x).acosh(),
-    sympy.acsch: lambda x: (1 / x).asinh(),
-    sympy.atan2: arb.atan2,
-    sympy.factorial: lambda x: (x + 1).gamma(),
-    sympy.binomial: _binomial,
-    sympy.loggamma: arb.lgamma,
-    sympy.beta: lambda a, b: a.gamma() * b.gamma() * (a + b).rgamma(),
-    sympy.lowergamma: lambda s, x: gamma_below(s, x) * s.gamma(),
-    sympy.uppergamma: lambda s, x: x.gamma_upper(s),
-    sympy.zeta: lambda s, shift=None: s.zeta() if shift is None else s.zeta(shift),
-    sympy.Ei: arb.ei,
 }
-
-_OUTSIDE_DOMAIN: dict[type, Callable[..., bool]] = {
-    sympy.Pow: lambda base, exponent: base < 0 and not exponent.contains_integer(),
-    **dict.fromkeys((sympy.log, sympy.loggamma), lambda *args: any(x <= 0 for x in args)),
-    **dict.fromkeys((sympy.asin, sympy.acos, sympy.atanh, sympy.erfinv), lambda x: abs(x) > 1),
-    **dict.fromkeys((sympy.asec, sympy.acsc, sympy.acoth), lambda x: abs(x) < 1),
-    sympy.acosh: lambda x: x < 1,
-    sympy.asech: lambda x: x < 0 or x > 1,
-}
+_FAILS = {">": le, ">=": lt, "<": ge, "<=": gt}

@@ -15,11 +15,8 @@ from sympy.core import evalf
 from exactlearn.errors import ExactLearnError
 
 from .balls import Enclosed, ball
+from .functions import FUNCTIONS
 
-_ILL_CONDITIONED = (
-    *("log", "tan", "cot", "sec", "csc", "asin", "acos", "acosh", "atanh"),
-    *("erfc", "erfinv", "erfcinv", "gamma", "loggamma", "zeta"),
-)
 _EXTRA_BITS = (32, 256, 2_048, 16_384)
 
 
@@ -34,5 +31,5 @@ def _by_balls(original: Callable[..., Any] | None, value: sympy.Expr, bits: int,
 
 
 def install() -> None:
-    for kind in (getattr(sympy, name) for name in _ILL_CONDITIONED):
+    for kind in (kind for kind, row in FUNCTIONS.items() if row.is_sensitive):
         evalf.evalf_table[kind] = partial(_by_balls, evalf.evalf_table.get(kind))

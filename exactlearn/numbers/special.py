@@ -1,9 +1,10 @@
-"""Special functions on real balls, where FLINT needs help with a convention or with the choice of method."""
+"""Special functions, where FLINT or Python needs help with a convention or with the choice of method."""
 
-from collections.abc import Callable
+import math
 
-import sympy
 from flint import acb, arb, ctx
+
+NOWHERE = acb(arb.nan(), arb.nan())
 
 _LARGE_SHAPE = 100
 _DEVIATIONS = 10
@@ -35,7 +36,7 @@ def _is_long_series(a: arb, b: arb) -> bool:
     return bool(ctx.prec >= _MANY_BITS and a > 0 and b > 0 and a + b < _LARGE_SHAPE)
 
 
-def _beta_from_zero(a: arb, b: arb, x: arb, regularized: int = 0) -> arb:
+def beta_from_zero(a: arb, b: arb, x: arb, regularized: int = 0) -> arb:
     if not (_is_long_series(a, b) and x > 0 and x < 1):
         return x.beta_lower(a, b, regularized=regularized)
     # These terms are all positive. FLINT's own choice of series loses a share of the digits.
@@ -49,52 +50,63 @@ def beta_below(a: arb, b: arb, x: arb) -> arb:
         return arb.nan()
     turn = arb(0.5) if _is_long_series(a, b) else a / (a + b)
     if x > turn:
-        return 1 - _beta_from_zero(b, a, 1 - x, regularized=1)
-    return _beta_from_zero(a, b, x, regularized=1)
+        return 1 - beta_from_zero(b, a, 1 - x, regularized=1)
+    return beta_from_zero(a, b, x, regularized=1)
 
 
-def _real(value: acb) -> arb:
+def polygamma(order: arb, x: arb) -> arb:
+    value = acb(x).polygamma(acb(order)) if order.is_integer() and order >= 0 else NOWHERE
     return value.real if value.imag.is_zero() else arb.nan()
 
 
-def _polygamma(order: arb, x: arb) -> arb:
-    return _real(acb(x).polygamma(acb(order))) if order.is_integer() and order >= 0 else arb.nan()
-
-
-def _harmonic(n: arb, order: arb | None = None) -> arb:
+def harmonic(n: arb, order: arb | None = None) -> arb:
     if order is None or order == 1:
         return (n + 1).digamma() + arb.const_euler()
     return order.zeta() - order.zeta(n + 1)
 
 
-def _lambert(x: arb, branch: arb | None = None) -> arb:
+def lambert(x: arb, branch: arb | None = None) -> arb:
     return x.lambertw() if branch is None else x.lambertw(-1) if branch == -1 else arb.nan()
 
 
-SPECIAL: dict[type, Callable[..., arb]] = {
-    sympy.betainc: lambda a, b, low, high: _beta_from_zero(a, b, high) - _beta_from_zero(a, b, low),
-    sympy.betainc_regularized: lambda a, b, low, high: beta_below(a, b, high) - beta_below(a, b, low),
-    sympy.harmonic: _harmonic,
-    sympy.polygamma: _polygamma,
-    sympy.digamma: arb.digamma,
-    sympy.trigamma: lambda x: _polygamma(arb(1), x),
-    sympy.Si: arb.si,
-    sympy.Ci: arb.ci,
-    sympy.Shi: arb.shi,
-    sympy.Chi: arb.chi,
-    sympy.li: arb.li,
-    sympy.sinc: arb.sinc,
-    sympy.expint: lambda order, x: x.expint(order),
-    sympy.polylog: lambda order, x: x.polylog(order),
-    sympy.LambertW: _lambert,
-    sympy.besseli: lambda order, x: x.bessel_i(order),
-    sympy.besselj: lambda order, x: x.bessel_j(order),
-    sympy.besselk: lambda order, x: x.bessel_k(order),
-    sympy.bessely: lambda order, x: x.bessel_y(order),
-    sympy.fresnels: arb.fresnel_s,
-    sympy.fresnelc: arb.fresnel_c,
-    sympy.RisingFactorial: arb.rising,
-    sympy.FallingFactorial: lambda x, count: (x - count + 1).rising(count),
-    sympy.frac: lambda x: x - x.floor(),
-    sympy.Mod: lambda x, modulus: x - modulus * (x / modulus).floor(),
-}
+def log(x: arb, base: arb | None = None) -> arb:
+    return x.log() if base is None else x.log() / base.log()
+
+
+def asinh(z: acb) -> acb:
+    """Off its cuts, which lie on the imaginary axis. FLINT's own is not finite on a large complex ball."""
+    if abs(z.real) > 1:
+        side = 1 if z.real > 0 else -1
+        return side * ((side * z).log() + (1 + (1 + z**-2).sqrt()).log())
+    return z.asinh() if abs(z.imag) < 1 or abs(z.real) > 0 else NOWHERE
+
+
+def atan(z: acb) -> acb:
+    """Off its cuts, which lie on the imaginary axis."""
+    return z.atan() if abs(z.imag) < 1 or abs(z.real) > 0 else NOWHERE
+
+
+def inverse_erf(z: acb) -> acb:
+    """erfinv, continued upwards and downwards from the real axis. FLINT has it on real balls only.
+
+    Krawczyk's test shows that erf(w) = z has exactly one root in a box for every z, which is then analytic.
+    """
+    if z.imag.is_zero():
+        return acb(z.real.erfinv())
+    z = acb(z.real, arb(0, z.imag.abs_upper()))  # it holds real points, which fix the branch
+    centre = acb(z.real.mid().erfinv().mid())
+    step = (z - centre.erf()) * arb.const_sqrt_pi() / 2 * (centre * centre).exp()
+    reach = arb(0, 2 * step.abs_upper())
+    box = acb(reach, reach)
+    image = step + (1 - (-box * (2 * centre + box)).exp()) * box
+    return centre + image if image.is_finite() and box.contains_interior(image) else NOWHERE
+
+
+def binomial(n: float, k: float) -> float:
+    if k % 1 == 0 and (k < 0 or (0 <= n < k and n % 1 == 0)):
+        return 0.0
+    if n < 0 and k % 1 == 0:
+        return (-1) ** int(k) * binomial(k - n - 1, k)
+    if 0 <= k <= n:
+        return math.exp(math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1))
+    return math.gamma(n + 1) / math.gamma(k + 1) / math.gamma(n - k + 1)

@@ -10,14 +10,13 @@ import sympy
 from flint import acb, arb, ctx, fmpq
 from sympy import Add, Expr, Mul, Piecewise, Pow, S
 
-from exactlearn.numbers.analytic import UNARY, extension
+from exactlearn.numbers.analytic import extension
 from exactlearn.numbers.balls import ball
 from exactlearn.numbers.events import open_options, side_of
+from exactlearn.numbers.functions import by_definitions, row_of
 from exactlearn.numbers.germs import LINEAR, ONE, ZERO, Germ, HalfLine, Unbounded, within
 from exactlearn.numbers.rationals import to_fmpq
 
-_LEVELLING = {sympy.erf: S.One, sympy.tanh: S.One, sympy.atan: S.Pi / 2}  # odd, rising, with these limits
-_WAVES = (sympy.sin, sympy.cos, sympy.sinc)
 _MOST_DERIVATIVES = 4
 
 
@@ -66,15 +65,15 @@ class _Reader:
 
     def _vanishing(self, expr: Expr) -> Germ | None:
         """A function that is analytic and zero at x = 0 is the integral of its derivative."""
-        steps = (Piecewise, sympy.Abs, sympy.sign, sympy.floor)
-        if self.derivatives >= _MOST_DERIVATIVES or expr.has(*steps):
+        is_smooth = all(row_of(part).shape == "smooth" for part in expr.atoms(sympy.Function))
+        if self.derivatives >= _MOST_DERIVATIVES or expr.has(Piecewise) or not is_smooth:
             return None
         disc = within(arb((1, -ctx.prec // 2)), is_real=False)
         if not extension(expr, self.x)(disc).is_finite() or expr.xreplace({self.x: S.Zero}) != 0:
             return None
         self.derivatives += 1
         try:
-            slope = self.germ(expr.diff(self.x))
+            slope = self.germ(by_definitions(expr.diff(self.x), self.x))
         finally:
             self.derivatives -= 1
         if slope.rates or slope.logs or slope.power > 0:
@@ -101,9 +100,10 @@ class _Reader:
             return self.line.log(inner)
         if inner.is_real and (bounded := self._real_function(expr, inner)):
             return bounded
-        if kind not in UNARY or len(expr.args) > 1:
+        if (function := row_of(expr).analytic) is None or any(arg.has(self.x) for arg in expr.args[:-1]):
             raise Unbounded
-        return Germ(UNARY[kind](self.line.values(inner)))
+        fixed = (self.germ(arg).factor for arg in expr.args[:-1])
+        return Germ(function(*fixed, self.line.values(inner)))
 
     def _cases(self, table: Expr) -> Germ:
         def sign(gap: Expr) -> int | None:
@@ -167,13 +167,20 @@ class _Reader:
             pass
         if kind is sympy.floor:
             return self.line.add(inner, unit)
-        if kind in _LEVELLING and (side := side_of(inner.factor)):
-            nearest = UNARY[kind](acb(self.line.least(inner)))
-            return Germ(side * nearest.union(self.germ(_LEVELLING[kind]).factor))
         if kind is sympy.erfc and is_positive and self.line.least(inner) > 1:
             mills = Germ(acb(arb(0.5).union(arb(1)) / arb.const_sqrt_pi())) * inner**-ONE
             return mills * self.line.exp(inner * inner * Germ(acb(-1)))
-        return unit * Germ(acb(2)) if kind in (*_WAVES, *_LEVELLING, sympy.erfc, sympy.Si) else None
+        if (kind is sympy.asinh or (kind is sympy.acosh and is_positive)) and self.line.least(inner) > 1:
+            side = side_of(inner.factor)  # it lies between log |u| and log 3|u|
+            return Germ(acb(side)) * self.line.log(inner * Germ(acb(arb(2, 1) * side))) if side else None
+        row = row_of(expr)
+        if not (row.is_total and row.analytic and len(row.values.limits()) == 2):
+            return None
+        low, high = (self.germ(end).factor for end in row.values[:2])
+        if row.direction and (side := side_of(inner.factor)):  # it levels off
+            nearest = row.analytic(acb(side * self.line.least(inner)))
+            return Germ(nearest.union(high if side == row.direction else low))
+        return Germ(low.union(high))
 
     def _is_cdf(self, expr: Expr, inner: Germ) -> bool:
         a, b, start, point = expr.args

@@ -7,15 +7,18 @@ from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from sympy import Basic, Expr, Float, Rational, S
+from sympy import Basic, Expr, Rational, S
 
 from exactlearn.engine import exact
+from exactlearn.engine.calculus.estimates import safely
+from exactlearn.engine.calculus.numerical import contexts
 from exactlearn.errors import NoClosedForm, Undefined
 from exactlearn.model.node import Noun
 from exactlearn.model.queries import Binder
 from exactlearn.model.scope import in_order, sources, substitute
 from exactlearn.model.statistics import OfSample, Slot
 from exactlearn.model.variables import RandomVariable, Seal
+from exactlearn.numbers.functions import FUNCTIONS
 
 from .experiment import Array, Experiment
 
@@ -45,14 +48,22 @@ def _distinct(columns: list[Array]) -> tuple[Array, Array]:
 
 
 def special(function: Any, arguments: list[Array], experiment: Experiment) -> Array:
-    """A function that NumPy lacks, by SymPy's floats."""
+    """A function that NumPy lacks, at each different point."""
     points, places = _distinct(arguments)
     experiment.numbers += _WORK_OF_CALL * len(points)
     experiment.spend(_WORK_OF_CALL * len(points))
     values = np.full(len(points), np.nan)
     for place in np.flatnonzero(np.isfinite(points).all(axis=1)):
-        values[place] = as_float(function(*(Float(x) if x % 1 else int(x) for x in points[place])))
+        values[place] = _at_point(function, [x if x % 1 else int(x) for x in points[place].tolist()])
     return values[places]
+
+
+def _at_point(function: Any, point: list[float]) -> float:
+    """By mpmath if the function has a row, and else by SymPy."""
+    if (row := FUNCTIONS.get(function)) is None:
+        return as_float(function(*map(S, point)))
+    mp = contexts().precise
+    return float(safely(lambda at: row.mpmath(mp, *map(mp.mpf, at)), point, mp))
 
 
 def formula(noun: Basic, experiment: Experiment) -> Basic | None:

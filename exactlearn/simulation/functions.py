@@ -2,23 +2,18 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Sequence
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
 import sympy
 
 from exactlearn.model.branching import Indicator, Maximum, Minimum, Surprisal
+from exactlearn.numbers.functions import FUNCTIONS, row_of
 
 from .experiment import Array
 from .rounding import TIE, watch_tie
-
-_RATIONAL = (
-    *(sympy.Abs, sympy.sign, sympy.Heaviside, sympy.KroneckerDelta, sympy.Piecewise),
-    *(sympy.floor, sympy.ceiling, sympy.frac, sympy.Mod, sympy.factorial, sympy.binomial),
-)
 
 
 def cancelled(total: Array, size: Array, *terms: Array) -> Array:
@@ -76,43 +71,24 @@ def _floor(value: Array) -> Array:
     return np.where(order(value, nearest) == 0, nearest, np.floor(value))
 
 
-def _each(function: Callable[..., float]) -> Callable[..., Array]:
-    def guarded(*values: float) -> float:
-        try:
-            return function(*values)
-        except OverflowError:
-            return math.inf
-        except ValueError:
-            return math.nan
+class _NumPy:
+    """What the float forms in the table of functions are given: NumPy, with ties allowed for."""
 
-    return np.vectorize(guarded, otypes=[float])
+    add, floor, order = map(staticmethod, (add, _floor, order))
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(np, name)
 
 
-def _binomial(n: float, k: float) -> float:
-    if k < 0 or (0 <= n < k and n % 1 == 0 == k % 1):
-        return 0.0
-    if n < 0 and k % 1 == 0:
-        return (-1) ** int(k) * _binomial(k - n - 1, k)
-    if 0 <= k <= n:
-        return math.exp(math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1))
-    return math.gamma(n + 1) / math.gamma(k + 1) / math.gamma(n - k + 1)
-
-
-def _greatest(*values: Array) -> Array:
-    return reduce(np.maximum, values)
-
-
-def _least(*values: Array) -> Array:
-    return reduce(np.minimum, values)
-
+_FLOATS = {kind: partial(row.floats, _NumPy()) for kind, row in FUNCTIONS.items() if row.floats}
+_greatest, _least = _FLOATS[sympy.Max], _FLOATS[sympy.Min]
 
 OPERATIONS: dict[Any, Callable[..., Array]] = {
+    **_FLOATS,
     sympy.Add: add,
     sympy.Mul: lambda *factors: reduce(np.multiply, factors),
     sympy.Pow: lambda base, power: np.where((base == 0) & (power < 0), np.nan, np.power(base, power)),
-    sympy.Max: _greatest,
     Maximum: _greatest,
-    sympy.Min: _least,
     Minimum: _least,
     sympy.Eq: _relation(0),
     sympy.Ne: _relation(-1, 1),
@@ -129,31 +105,12 @@ OPERATIONS: dict[Any, Callable[..., Array]] = {
     sympy.ITE: lambda event, first, second: first_case([event, 1.0], [first, second]),
     Indicator: lambda event: event,
     Surprisal: lambda chance: np.where(order(chance, 1.0) > 0, np.nan, -np.log(chance)),
-    sympy.KroneckerDelta: _relation(0),
-    sympy.sign: lambda value: order(value, 0.0),
-    sympy.Heaviside: lambda value, middle: np.heaviside(order(value, 0.0), middle),
-    sympy.floor: _floor,
-    sympy.ceiling: lambda value: -_floor(-value),
-    sympy.frac: lambda value: add(value, -_floor(value)),
-    sympy.Mod: lambda value, unit: add(value, -unit * _floor(value / unit)),
-    sympy.Abs: np.abs,
-    sympy.asin: np.arcsin,
-    sympy.acos: np.arccos,
-    sympy.atan: np.arctan,
-    sympy.atan2: np.arctan2,
-    sympy.factorial: _each(lambda value: math.gamma(value + 1)),
-    sympy.loggamma: _each(math.lgamma),
-    sympy.binomial: _each(_binomial),
-    **{getattr(sympy, name): _each(getattr(math, name)) for name in ("erf", "erfc", "gamma")},
-    **{
-        getattr(sympy, name): getattr(np, name)
-        for name in ("exp", "log", "sin", "cos", "tan", "sinh", "cosh", "tanh")
-    },
 }
 
 
 def is_transcendental(expr: sympy.Basic) -> bool:
-    """Whether its value at a fraction is seldom one. A function that NumPy lacks is taken to be so."""
+    """Whether its value at a fraction is seldom one. A function with no row is taken to be so."""
     if isinstance(expr, sympy.Pow):
         return not expr.exp.is_integer
-    return isinstance(expr, sympy.Function) and not isinstance(expr, _RATIONAL)
+    is_rational = isinstance(expr, (sympy.Piecewise, sympy.factorial, sympy.binomial))
+    return isinstance(expr, sympy.Function) and not is_rational and row_of(expr).shape == "smooth"

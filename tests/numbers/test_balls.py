@@ -6,14 +6,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sympy import Rational, exp, log
 
-from exactlearn.numbers.analytic import UNARY, extension, respelled
+from exactlearn.numbers.analytic import extension
 from exactlearn.numbers.balls import ball, precision
+from exactlearn.numbers.functions import by_definitions
 from exactlearn.numbers.germs import ONE, Germ, Unbounded
-from exactlearn.numbers.special import SPECIAL, gamma_below
+from exactlearn.numbers.special import gamma_below
 from exactlearn.numbers.tails import _Reader, far_bound, near_bound, terms_bound
 
 x = sp.Symbol("x", positive=True)
-POINT = Rational(2, 7)
 
 
 def is_close(value, expected):
@@ -21,28 +21,9 @@ def is_close(value, expected):
         return abs(value / arb(str(expected)) - 1) < arb("1e-25")
 
 
-@pytest.mark.parametrize("function", SPECIAL, ids=lambda f: f.__name__)
-def test_special_functions_agree_with_mpmath(function):
-    count = 2 if function is sp.Mod else min(function.nargs)
-    args = {1: [POINT], 2: [3, POINT], 4: [Rational(1, 3), Rational(5, 2), POINT / 2, POINT]}[count]
-    assert is_close(
-        ball(sp.Function.__new__(function, *map(sp.S, args), evaluate=False), 150), function(*args).evalf(40)
-    )
-
-
-@pytest.mark.parametrize("function", UNARY, ids=lambda f: f.__name__)
-def test_an_extension_has_the_real_value_or_none(function):
-    with precision(150):
-        extended = extension(function(x, evaluate=False), x)
-        points = [p for p in (POINT, POINT + 1, -POINT) if extended(acb(ball(p, 150))).is_finite()]
-        assert points
-        for point in points:
-            assert abs(extended(acb(ball(point, 150))) - arb(str(function(point).evalf(40)))) < 1e-30
-
-
 @pytest.mark.parametrize("expr", [log(x), sp.sqrt(x), sp.Abs(x - 1), sp.floor(x), sp.Max(x, 1), sp.asin(x)])
 def test_a_ball_across_a_cut_or_a_kink_is_not_analytic(expr):
-    assert not extension(respelled(expr, x), x)(acb(arb(0.5, 0.75), arb(0, 0.25))).is_finite()
+    assert not extension(by_definitions(expr, x), x)(acb(arb(0.5, 0.75), arb(0, 0.25))).is_finite()
 
 
 def test_an_undecided_case_gives_both_options():
@@ -75,7 +56,9 @@ def test_a_tail_bound_exceeds_the_tail(expr):
 
 
 LEAVES = st.sampled_from([x, x + 3, 1 / x, x / 3 - 1, log(x), exp(-x), sp.gamma(x / 2 + 1), Rational(-5, 3)])
-OUTER = st.sampled_from([sp.sqrt, log, sp.sin, sp.erf, sp.erfc, sp.atan, sp.Abs, lambda u: 1 / u])
+OUTER = st.sampled_from(
+    [sp.sqrt, log, sp.sin, sp.erf, sp.erfc, sp.atan, sp.asinh, sp.Si, sp.Abs, lambda u: 1 / u]
+)
 
 
 def compounds(parts):

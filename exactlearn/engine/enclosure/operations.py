@@ -14,7 +14,7 @@ from exactlearn.model.context import Context, plain
 from exactlearn.model.reading import protect
 from exactlearn.model.scope import substitute
 from exactlearn.numbers import quadrature
-from exactlearn.numbers.analytic import respelled
+from exactlearn.numbers.functions import by_definitions
 from exactlearn.numbers.quadrature import Goal
 from exactlearn.numbers.series import series
 
@@ -61,7 +61,7 @@ class Operations:
             return self._series(shown, mirrored, -high, S.Infinity)
         if not low.is_Integer or not (high is S.Infinity or (high.is_Integer and high >= low)):
             raise NoClosedForm(f"no certified bounds for {shown}: give whole limits in rising order")
-        smooth = respelled(plain(substitute(term, {_K: _K + low})), _K)
+        smooth = by_definitions(plain(substitute(term, {_K: _K + low})), _K)
         count = None if high is S.Infinity else int(high - low) + 1
         return self._constant(shown, lambda goal: series(smooth, _K, count, goal))
 
@@ -81,7 +81,7 @@ class Operations:
             start, end = start if less(low, start) else low, end if less(end, high) else high
             if formula == 0 or not less(start, end):
                 continue
-            smooth = respelled(plain(formula), _X)
+            smooth = by_definitions(plain(formula), _X)
             cuts = [start, end]
             for point in (*self._singularities(smooth, start, end), *_peaks(smooth), S.Zero):
                 for place, (left, right) in enumerate(pairwise(cuts), 1):

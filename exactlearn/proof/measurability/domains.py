@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
-import sympy
-from sympy import And, Basic, Contains, Dummy, Eq, Inverse, MatPow, Ne, Or, Pow, S, Symbol, Tuple
+from sympy import And, Basic, Contains, Dummy, Eq, Inverse, MatPow, Ne, Or, S, Symbol, Tuple
 from sympy.core.function import AppliedUndef
 from sympy.core.relational import Relational
 from sympy.matrices.expressions.matexpr import MatrixElement
 
+from exactlearn.decide.domains import evaluated, sufficient
 from exactlearn.model.branching import Cases, Select, Surprisal
 from exactlearn.model.context import Context
 from exactlearn.model.extended_reals import rebuilt
@@ -20,38 +18,25 @@ from exactlearn.model.samples import Sample
 from exactlearn.model.scope import FREE, TEMPLATE, sources
 from exactlearn.model.statistics import OfSample, SampleVariance, Slot, Statistic
 from exactlearn.model.variables import RandomVariable, Seal
+from exactlearn.numbers.functions import FUNCTIONS
 
 from .statements import NonBorelSet, SolvesSystem
 
-# Each of these is a Borel function on the set that it gives.
-PARTIAL: dict[type, Callable[..., Basic]] = {
-    sympy.log: lambda u: u > 0,
-    sympy.gamma: lambda u: u > 0,
-    sympy.loggamma: lambda u: u > 0,
-    sympy.tan: lambda u: Ne(sympy.cos(u), 0),
-    sympy.asin: lambda u: And(u >= -1, u <= 1),
-    sympy.acos: lambda u: And(u >= -1, u <= 1),
-    sympy.atanh: lambda u: And(u > -1, u < 1),
-    sympy.acosh: lambda u: u >= 1,
-    sympy.Mod: lambda _, modulus: Ne(modulus, 0),
-    Surprisal: lambda u: And(u > 0, u <= 1),
-}
+# Each of these is a Borel function on the set that `domain` gives.
+PARTIAL = {Surprisal, *(kind for kind, row in FUNCTIONS.items() if row.domain is not None)}
 
 
 def domain(expr: Basic) -> Basic:
     """What the outermost operation asks of its real arguments."""
-    if isinstance(expr, Pow):
-        base, exponent = expr.args
-        if exponent.is_integer:
-            return S.true if exponent.is_nonnegative else Ne(base, 0, evaluate=False)
-        return (
-            S.true if base.is_number and base.is_positive else base >= 0 if exponent.is_positive else base > 0
-        )
     if isinstance(expr, Cases):
         return Or(*expr.events())
     if isinstance(expr, Select):
         return Or(*(Eq(expr.args[0], key, evaluate=False) for key in expr.args[1]))
-    return PARTIAL[type(expr)](*expr.args) if type(expr) in PARTIAL else S.true
+    if isinstance(expr, Surprisal):
+        return And(expr.args[0] > 0, expr.args[0] <= 1)
+    if (needs := sufficient(expr)) is None:
+        return S.false if type(expr) in FUNCTIONS else S.true
+    return And(*(need if isinstance(need, Ne) and expr.is_Pow else evaluated(need) for need in needs))
 
 
 def is_total(expr: Basic) -> bool:
