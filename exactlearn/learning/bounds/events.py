@@ -17,10 +17,11 @@ from exactlearn.model.reading import read_event
 from exactlearn.model.samples import Sample
 from exactlearn.model.scope import lineage, sources, substitute
 from exactlearn.model.statistics import Draw, OfSample, Total
+from exactlearn.model.supports import at_test_point
 from exactlearn.model.variables import RandomVariable, rv
 
 from ..processes import ContinuousDeviation, Deviation
-from .ranges import at_test_point
+from .spelling import with_plain_kinks
 
 
 def read_inequality(event: Any, title: str) -> tuple[Expr, Expr]:
@@ -30,9 +31,10 @@ def read_inequality(event: Any, title: str) -> tuple[Expr, Expr]:
         raise InvalidModel(
             f"{title} needs a tail of a random quantity, such as X >= 3 or abs(X - 1) >= 2, and got {claim}"
         )
-    if not sources(claim.lts):
-        return claim.gts, claim.lts
-    return (claim.gts - claim.lts, S.Zero) if sources(claim.gts) else (-claim.lts, -claim.gts)
+    greater, less = with_plain_kinks(claim.gts), with_plain_kinks(claim.lts)
+    if not sources(less):
+        return greater, less
+    return (greater - less, S.Zero) if sources(greater) else (-less, -greater)
 
 
 def _linear(expr: Expr) -> dict[Expr, Expr]:
@@ -126,7 +128,7 @@ def _of_sample(terms: dict[Expr, Expr], title: str) -> list[Terms]:
         first, lead = next(iter(terms.items()))
         scale = lead * first.weight
         bodies = (weight * total.weight / scale * at_test_point(total) for total, weight in terms.items())
-        return [Terms(first.sample.n, scale, Add(*bodies))]
+        return [Terms(first.sample.n, scale, with_plain_kinks(Add(*bodies)))]
     by_draw: dict[Basic, Expr] = defaultdict(lambda: S.Zero)
     for term, weight in terms.items():
         draws = {leaf for leaf in term.free_symbols if isinstance(leaf, (OfSample, RandomVariable))}

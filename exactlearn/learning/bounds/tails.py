@@ -18,10 +18,12 @@ from exactlearn.model.pen import Pen
 from exactlearn.model.queries import E, P, Var
 from exactlearn.model.reading import read_expression
 from exactlearn.model.scope import sources
-from exactlearn.model.supports import surely
+from exactlearn.model.supports import Supports, surely
+from exactlearn.symbolic.ranges import Range, is_bounded
 
 from .events import Tails, Terms, independent_terms, read_inequality, read_tails, split
-from .ranges import Range, hull, is_bounded, range_of
+from .ranges import range_of
+from .spelling import with_plain_kinks
 from .tail_formulas import (
     BernsteinFormula,
     CantelliFormula,
@@ -84,9 +86,9 @@ def bounded_range(body: Expr, within: Any, title: str) -> Range:
     low, high = map(read_expression, within)
     if sources(low, high) or not is_bounded((low, high)):
         raise InvalidModel(f"{title} needs bounded terms: give within= two finite ends that are not random")
-    context = Context()
+    context, spelt = Context(), with_plain_kinks(body)
     is_plain = is_bounded(found) and context.truth((low <= found[0]) & (found[1] <= high))
-    if not (is_plain or surely((body >= low) & (body <= high), context)):
+    if not (is_plain or surely((spelt >= low) & (spelt <= high), context)):
         raise InvalidModel(
             f"{title} needs bounded terms, and {body} is not known to stay in [{low}, {high}]: "
             "widen within=, or leave it out"
@@ -223,7 +225,9 @@ class Chernoff(TailBound):
     def __new__(cls, event: Any, within: Any = None) -> Chernoff:
         tails, kinds, mean = _read_sum(event, within, cls.title)
         count = Add(*(kind.count for kind, _ in kinds))
-        low, high = hull((kind.scale * end, kind.scale * end) for kind, ends in kinds for end in ends)
+        low, high = Supports().hull(
+            (kind.scale * end, kind.scale * end) for kind, ends in kinds for end in ends
+        )
         if not (high - low).is_positive:  # any range holds a constant
             high = Cases([(low + 1, Eq(low, high)), (high, S.true)])
         span = count * (high - low)

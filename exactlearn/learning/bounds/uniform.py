@@ -15,6 +15,7 @@ from exactlearn.model.reading import read_event, read_expression
 from exactlearn.model.samples import Sample
 from exactlearn.model.scope import sources
 from exactlearn.model.statistics import Mean
+from exactlearn.model.supports import at_test_point
 from exactlearn.numbers.lists import is_list, read_list
 
 from ..classes.base import InfiniteClass, LossClass
@@ -24,7 +25,7 @@ from ..dictionaries import Dictionary
 from ..processes import ContinuousDeviation, Deviation
 from .events import check_independent, read_inequality, read_level
 from .formulas import SIZE, Hypothesis, Spelt, letters, n
-from .ranges import at_test_point, is_binary
+from .ranges import is_binary
 from .tail_formulas import HoeffdingFormula
 from .tails import TailBound, bounded_range
 
