@@ -11,7 +11,6 @@ from sympy import Expr, ImmutableMatrix, S
 
 from exactlearn.limits.budget import over_budget, raised
 from exactlearn.numbers import matrices
-from exactlearn.numbers.lifting import solve_rational
 from exactlearn.numbers.packed import Packed, Table, as_rational, from_rational, unpacked
 from exactlearn.numbers.polynomials import write_normal
 from exactlearn.numbers.quotients import Field, Quotient
@@ -96,7 +95,7 @@ class Rationals:
 
     def solve(self, left: Grid, right: Grid) -> Grid:
         """For a matrix known to be invertible."""
-        return solve_rational(left, right)
+        return left.solve(right)
 
     def solve_shifted(self, matrix: Grid, shift: Grid, right: Grid) -> Grid:
         return self.solve(self.shifted(matrix, shift), right)

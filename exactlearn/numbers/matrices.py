@@ -11,7 +11,6 @@ from sympy import Add, Expr, ImmutableMatrix, MatrixBase, S
 from exactlearn.errors import InvalidModel, NoClosedForm, Undefined
 from exactlearn.numbers.balls import ball
 from exactlearn.numbers.digits import allow_printing
-from exactlearn.numbers.lifting import solve_rational
 from exactlearn.numbers.packed import as_rational, from_rational
 from exactlearn.numbers.polynomials import is_zero, normal_form, write_normal
 from exactlearn.numbers.quotients import Field, Quotient
@@ -33,7 +32,7 @@ def solve(left: MatrixBase, right: MatrixBase) -> ImmutableMatrix:
     a, b = as_rational(left), as_rational(right)
     if a is not None and b is not None:
         try:
-            return from_rational(solve_rational(a, b))
+            return from_rational(a.solve(b))
         except ZeroDivisionError:
             raise singular(null_vector(left)) from None
     reduction = _Reduction.of(left.row_join(right), left.cols)

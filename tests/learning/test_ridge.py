@@ -5,7 +5,6 @@ import random
 
 import numpy as np
 import pytest
-from flint import fmpq, fmpq_mat, fmpz_mat
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sympy import Eq, Lambda, Matrix, Symbol, cancel, diag, eye, ones, sqrt, symbols
@@ -16,7 +15,6 @@ from exactlearn import E, Ridge, derive, exact, rv
 from exactlearn.learning.ridge.left_out import LeaveOneOutResiduals
 from exactlearn.model.context import Context
 from exactlearn.numbers.cells import pack
-from exactlearn.numbers.lifting import lifted, solve_rational
 from exactlearn.numbers.packed import unpacked
 from exactlearn.numbers.reading import read_table_number
 
@@ -228,15 +226,3 @@ def test_equal_leverages_keep_a_symbolic_error_short():
     y = [i * i % 7 for i in range(64)]
     error = exact(Ridge(lam).leave_one_out_error(X, y))
     assert error.subs(lam, 3) == exact(Ridge(3).leave_one_out_error(X, y))
-
-
-@quick
-@given(st.integers(1, 14), st.integers(2, 150), st.integers(0, 999))
-def test_lifting_and_scaling_agree_with_flint(size, bits, seed):
-    chance = random.Random(seed)
-    entries = [chance.randint(-(2**bits), 2**bits) for _ in range(size * (size + 1))]
-    left, right = fmpz_mat(size, size, entries[size:]), fmpz_mat(size, 1, entries[:size])
-    assert lifted(left, right) == (left.solve(right) if left.det() else None)
-    uneven = fmpq_mat(size, size, [fmpq(entry, chance.randint(1, 9)) for entry in entries[size:]])
-    if uneven.det():
-        assert uneven * solve_rational(uneven, fmpq_mat(right)) == fmpq_mat(right)
