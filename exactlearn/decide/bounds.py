@@ -5,10 +5,10 @@ from dataclasses import replace
 from functools import reduce
 from itertools import product
 
-from sympy import Abs, Add, And, Basic, Expr, Ge, Mul, Not, Pow, S, exp, log
+from sympy import Abs, Add, Basic, Expr, Ge, Mul, Pow, S, exp, log
 
 from exactlearn.decide.linear import inequalities
-from exactlearn.decide.logic import COMPARISONS, INFINITIES, Formula, is_comparison, reduced
+from exactlearn.decide.logic import COMPARISONS, INFINITIES, Formula, is_comparison, reduced, verdict
 from exactlearn.decide.regions import Region
 from exactlearn.decide.signs import sign
 from exactlearn.decide.unknowns import unknowns
@@ -61,15 +61,12 @@ class Bounds:
 
     def decides(self, formula: Formula) -> bool | None:
         """The formula's truth wherever it is defined, if that is plain."""
-        if isinstance(formula, tuple):
-            parts = [self.decides(part) for part in formula[1:]]
-            if formula[0] is Not:
-                return None if parts[0] is None else not parts[0]
-            decisive = formula[0] is not And
-            return decisive if decisive in parts else None if None in parts else not decisive
-        if not is_finite_comparison(formula):
-            return True if formula is S.true else False if formula is S.false else None
-        difference, allowed = as_sign(formula)
+        return verdict(formula, self._compares)
+
+    def _compares(self, relation: Basic) -> bool | None:
+        if relation.has(*INFINITIES):
+            return None
+        difference, allowed = as_sign(relation)
         signs = self.signs(difference)
         return True if signs <= allowed else False if signs.isdisjoint(allowed) else None
 

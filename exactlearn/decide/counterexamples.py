@@ -12,34 +12,8 @@ from exactlearn.decide.regions import Region
 from exactlearn.decide.unknowns import meets
 from exactlearn.limits.clock import processor_time
 
-_SIMPLE = tuple(
-    map(
-        fmpq,
-        [
-            "0",
-            "1",
-            "1/2",
-            "2",
-            "-1",
-            "3",
-            "-2",
-            "1/3",
-            "2/3",
-            "1/4",
-            "3/4",
-            "4",
-            "-1/2",
-            "5",
-            "3/2",
-            "-3",
-            "1/5",
-            "4/5",
-            "10",
-            "1/10",
-            "9/10",
-        ],
-    )
-)
+_PLAINEST = "0 1 1/2 2 -1 3 -2 1/3 2/3 1/4 3/4 4 -1/2 5 3/2 -3 1/5 4/5 10 1/10 9/10"
+_SIMPLE = tuple(map(fmpq, _PLAINEST.split()))
 _WHOLE = (*range(6, 41), 50, 64, 100, 200, 500, 1000, 10**4, 10**6)
 _FAR = (*map(fmpq, _WHOLE), *(fmpq(k, 20) for k in range(1, 60)), *(fmpq(1, 10**k) for k in (2, 3, 6, 12)))
 

@@ -5,13 +5,13 @@ from math import prod
 from typing import TypeAlias
 
 from flint import fmpq
-from sympy import Abs, Add, And, Expr, Max, Min, Mul, Not, Piecewise, Pow, S, ceiling, floor
-from sympy import sign as signum
+from sympy import Add, Expr, Mul, Piecewise, Pow, S
 from sympy.core.relational import Relational
 
-from exactlearn.decide.logic import COMPARISONS, Formula, against_infinity, is_comparison, reduced
+from exactlearn.decide.logic import COMPARISONS, Formula, against_infinity, reduced, verdict
 from exactlearn.decide.signs import sign
 from exactlearn.decide.unknowns import is_transparent
+from exactlearn.numbers.functions import FUNCTIONS
 from exactlearn.numbers.rationals import from_fmpq, to_fmpq
 
 _MAX_POWER_BITS = 1_000_000
@@ -24,12 +24,7 @@ Point = dict[Expr, Value]
 _RATIONAL_FUNCTIONS: dict[type, Callable[..., fmpq]] = {
     Add: lambda *args: sum(args),
     Mul: lambda *args: prod(args),
-    Max: max,
-    Min: min,
-    Abs: abs,
-    signum: lambda x: fmpq((x > 0) - (x < 0)),
-    floor: lambda x: fmpq(x.floor()),
-    ceiling: lambda x: fmpq(x.ceil()),
+    **{kind: row.rational for kind, row in FUNCTIONS.items() if row.rational},
 }
 
 
@@ -59,25 +54,13 @@ def holds(formula: Formula, point: Point) -> bool | None:
 
 
 def _holds(formula: Formula, known: Point) -> bool | None:
-    if isinstance(formula, tuple):
-        if formula[0] is Not:
-            inner = _holds(formula[1], known)
-            return None if inner is None else not inner
-        neutral = formula[0] is And
-        result: bool | None = neutral
-        for part in formula[1:]:
-            found = _holds(part, known)
-            if found is None:
-                result = None
-            elif found != neutral:
-                return found
-        return result
-    if formula is S.true or formula is S.false:
-        return bool(formula)
-    try:
-        return _compare(formula, known) if is_comparison(formula) else None
-    except _NoValue:
-        return None
+    def judge(relation: Relational) -> bool | None:
+        try:
+            return _compare(relation, known)
+        except _NoValue:
+            return None
+
+    return verdict(formula, judge)
 
 
 def _compare(relation: Relational, known: Point) -> bool | None:

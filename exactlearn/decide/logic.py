@@ -1,5 +1,6 @@
 """Claims reduced to And, Or, Not and comparisons, for the evaluator and the solver alike."""
 
+from collections.abc import Callable
 from operator import eq, ge, gt, le, lt, ne
 from typing import TypeAlias
 
@@ -101,6 +102,23 @@ def conjuncts(formula: Formula) -> list[Formula]:
 
 def atoms(formula: Formula) -> list[Basic]:
     return [atom for part in formula[1:] for atom in atoms(part)] if isinstance(formula, tuple) else [formula]
+
+
+def verdict(formula: Formula, judge: Callable[[Basic], bool | None]) -> bool | None:
+    """The formula's truth by three-valued logic, given that of each comparison."""
+    if not isinstance(formula, tuple):
+        if formula is S.true or formula is S.false:
+            return bool(formula)
+        return judge(formula) if is_comparison(formula) else None
+    if formula[0] is Not:
+        inner = verdict(formula[1], judge)
+        return None if inner is None else not inner
+    decisive, is_known = formula[0] is not And, True
+    for part in formula[1:]:
+        if (found := verdict(part, judge)) == decisive:
+            return decisive
+        is_known = is_known and found is not None
+    return not decisive if is_known else None
 
 
 def _choice(condition: Formula, then: Formula, otherwise: Formula) -> Formula:

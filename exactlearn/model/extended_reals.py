@@ -2,20 +2,7 @@
 
 from __future__ import annotations
 
-from sympy import (
-    Abs,
-    And,
-    Basic,
-    Contains,
-    Eq,
-    Lambda,
-    Mod,
-    Mul,
-    S,
-    Set,
-    log,
-    sift,
-)
+from sympy import Abs, And, Basic, Contains, Eq, Lambda, Mod, Mul, S, Set, log, sift
 from sympy.concrete.expr_with_limits import ExprWithLimits
 from sympy.core.relational import Relational
 

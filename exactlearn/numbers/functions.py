@@ -12,7 +12,7 @@ from functools import reduce
 from typing import Any, Literal, NamedTuple
 
 import sympy
-from flint import acb, arb
+from flint import acb, arb, fmpq
 from sympy import Basic, Eq, Expr, Piecewise, S, cos, exp, floor, gamma, oo, pi, sin
 
 from exactlearn.numbers import special
@@ -55,6 +55,7 @@ class Row:
     shape: Literal["smooth", "kinks", "jumps"] = "smooth"  # inside the domain
     is_sensitive: bool = False  # to the rounding of its argument, so that SymPy's digits can be wrong
     definition: Callable[..., Expr] | None = None  # by other rows; it serves for a missing form on balls
+    rational: Callable[..., fmpq] | None = None  # if it takes fractions to fractions
     ball: Callable[..., arb] | None = None
     analytic: Callable[..., acb] | None = None  # in its last argument, as `analytic.py` requires
     mpmath: Any = None  # takes mpmath's context first
@@ -148,6 +149,7 @@ def _extreme(kind: type, relation: type, ball: Any, number: Any, array: str) -> 
         arity=2,
         shape="kinks",
         definition=lambda *args: reduce(lambda u, v: Piecewise((u, relation(u, v)), (v, True)), args),
+        rational=number,
         ball=lambda *args: reduce(ball, args),
         mpmath=lambda _, *args: number(args),
         floats=lambda np, *args: reduce(getattr(np, array), args),
@@ -203,10 +205,10 @@ _add(sympy.atan2, arity=2, poles=lambda y, x: y**2 + x**2, values=Span(-pi, pi, 
 
 # Kinks and jumps. In a simulation, `add`, `floor` and `order` allow for ties that rounding has broken.
 _add(sympy.Abs, values=NONNEGATIVE, shape="kinks",
-     ball=abs, analytic=_off_kinks(acb.real_abs), mpmath="fabs", floats="abs")
+     rational=abs, ball=abs, analytic=_off_kinks(acb.real_abs), mpmath="fabs", floats="abs")
 _extreme(sympy.Max, sympy.Ge, arb.max, max, "maximum")
 _extreme(sympy.Min, sympy.Le, arb.min, min, "minimum")
-_add(sympy.sign, "sgn", values=_UNIT, direction=1, shape="jumps",
+_add(sympy.sign, "sgn", values=_UNIT, direction=1, shape="jumps", rational=lambda u: fmpq((u > 0) - (u < 0)),
      analytic=_off_kinks(acb.real_sgn), floats=lambda np, u: np.order(u, 0.0))
 _add(sympy.Heaviside, arity=2, shape="jumps",
      definition=lambda u, middle: Piecewise((1, u > 0), (0, u < 0), (middle, True)),
@@ -215,8 +217,9 @@ _add(sympy.Heaviside, arity=2, shape="jumps",
 _add(sympy.KroneckerDelta, arity=2, values=_SHARE, shape="jumps",
      definition=lambda u, v: Piecewise((1, Eq(u, v)), (0, True)),
      mpmath=lambda _, u, v: int(u == v), floats=lambda np, u, v: 1 - abs(np.order(u, v)))
-_add(floor, direction=1, shape="jumps", analytic=_off_kinks(acb.real_floor), floats="floor")
-_add(sympy.ceiling, "ceil", direction=1, shape="jumps",
+_add(floor, direction=1, shape="jumps",
+     rational=lambda u: fmpq(u.floor()), analytic=_off_kinks(acb.real_floor), floats="floor")
+_add(sympy.ceiling, "ceil", direction=1, shape="jumps", rational=lambda u: fmpq(u.ceil()),
      definition=lambda u: -floor(-u, evaluate=False), mpmath="ceil", floats=lambda np, u: -np.floor(-u))
 _add(sympy.frac, values=Span(S.Zero, S.One, "[)"), shape="jumps", definition=lambda u: u - floor(u),
      mpmath=lambda mp, u: u - mp.floor(u), floats=lambda np, u: np.add(u, -np.floor(u)))

@@ -153,11 +153,9 @@ class Symbolic(Rationals):
     def read(self, table: Table) -> Grid:
         if (rational := as_rational(table)) is not None:
             return self.lift(rational)
-        field = self.field
-        rows = [[field.cancel(field.read(entry)) for entry in row] for row in unpacked(table).tolist()]
-        bottoms = (entry.bottom for row in rows for entry in row)
-        bottom = reduce(lambda a, b: field.times(a, b / a.gcd(b)), bottoms)
-        return Formulas(field, [[field.times(e.top, bottom / e.bottom) for e in row] for row in rows], bottom)
+        field, width = self.field, table.cols
+        tops, bottom = field.cleared([field.cancel(field.read(entry)) for entry in unpacked(table).flat()])
+        return Formulas(field, [tops[at : at + width] for at in range(0, len(tops), width)], bottom)
 
     def number(self, value: Expr) -> Grid:
         return self.read(ImmutableMatrix([value]))

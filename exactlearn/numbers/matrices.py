@@ -3,8 +3,6 @@
 With symbols, a matrix counts as singular only if it is so for all their values.
 """
 
-from functools import reduce
-
 from flint import fmpq_mat, fmpq_mpoly
 from sympy import Add, Expr, ImmutableMatrix, MatrixBase, S
 
@@ -103,7 +101,10 @@ class _Reduction:
     def __init__(self, field: Field, table: list[list[Quotient]], columns: int) -> None:
         self.field, self.columns = field, columns
         self.scale = self.pivot = self.field.one
-        self.rows = [self._cleared(row) for row in table]
+        self.rows: list[list[fmpq_mpoly]] = []
+        for tops, bottom in map(field.cleared, table):
+            self.rows.append(tops)
+            self.scale = field.times(self.scale, bottom)
         self.rank = 0
         while self.rank < self.columns and self._bring_up_pivot():
             self._eliminate()
@@ -120,12 +121,6 @@ class _Reduction:
 
     def null_vector(self) -> ImmutableMatrix:
         return _padded([self.over_pivot(-row[self.rank]) for row in self.rows[: self.rank]], self.columns)
-
-    def _cleared(self, entries: list[Quotient]) -> list[fmpq_mpoly]:
-        field = self.field
-        common = reduce(lambda a, b: field.times(a, b / a.gcd(b)), (entry.bottom for entry in entries))
-        self.scale = field.times(self.scale, common)
-        return [field.times(entry.top, common / entry.bottom) for entry in entries]
 
     def _bring_up_pivot(self) -> bool:
         k, rows = self.rank, self.rows

@@ -3,7 +3,7 @@
 Every operation estimates the size of its result first, and raises `TooLarge` instead of starting.
 """
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cmp_to_key, reduce
 from math import comb, gcd, lcm, prod
@@ -153,6 +153,11 @@ class Field:
             return Quotient(top, self.one)
         scale = bottom.leading_coefficient()
         return Quotient(top / scale, bottom / scale)
+
+    def cleared(self, entries: Sequence[Quotient]) -> tuple[list[fmpq_mpoly], fmpq_mpoly]:
+        """The numerators over the least common denominator, and that denominator."""
+        common = reduce(lambda a, b: self.times(a, b / a.gcd(b)), (entry.bottom for entry in entries))
+        return [self.times(entry.top, common / entry.bottom) for entry in entries], common
 
     def times(self, left: fmpq_mpoly, right: fmpq_mpoly) -> fmpq_mpoly:
         products = len(left) * len(right)

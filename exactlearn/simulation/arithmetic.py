@@ -17,8 +17,10 @@ from exactlearn.model.named import Defined
 from exactlearn.model.node import Noun
 from exactlearn.model.queries import Binder, Covariance, Expectation, Probability, Variance, average_over
 from exactlearn.model.scope import Substitution
+from exactlearn.numbers.functions import FUNCTIONS
 from exactlearn.numbers.rationals import from_fmpq
 
+from .borrowed import special
 from .functions import OPERATIONS
 from .intervals import Estimate
 from .world import World
@@ -54,7 +56,7 @@ def questions_in(expr: Basic) -> Iterator[Binder]:
     """The averages that the formula combines."""
     if isinstance(expr, _AVERAGES):
         yield expr
-    elif type(expr) in OPERATIONS or isinstance(expr, (Branching, Tuple)):
+    elif type(expr) in OPERATIONS or type(expr) in FUNCTIONS or isinstance(expr, (Branching, Tuple)):
         for part in expr.args:
             yield from questions_in(part)
 
@@ -78,7 +80,8 @@ def _range(expr: Basic, estimates: Mapping[Basic, Estimate], world: World) -> Ra
     if isinstance(expr, Branching):
         possible = [range_of(option) for option in _possible(expr, range_of)] or [(-np.inf, np.inf)]
         return min(low for low, _ in possible), max(high for _, high in possible)
-    parts, operation = [range_of(part) for part in expr.args], OPERATIONS[type(expr)]
+    parts = [range_of(part) for part in expr.args]
+    operation = OPERATIONS.get(type(expr)) or (lambda *args: special(expr.func, args, world.experiment))
     if isinstance(expr, Pow) and parts[0][0] <= 0 <= parts[0][1] and parts[1][0] < 0:
         return -np.inf, np.inf
     if expr.is_Add or expr.is_Mul or isinstance(expr, (Minimum, And, Or)):

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Container, Iterator, Sequence
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from sympy import Basic, Expr, Rational, S
@@ -22,8 +22,7 @@ from exactlearn.numbers.functions import FUNCTIONS
 
 from .experiment import Array, Experiment
 
-if TYPE_CHECKING:
-    from .world import World
+Values = Callable[[Basic], Array]  # of any expression, in a batch of runs
 
 _FEW_POINTS = 800
 _MOST_POINTS = 2_000
@@ -40,14 +39,14 @@ def as_float(number: Basic) -> Array:
     return np.float64(float(value) if value.is_Number else np.nan)
 
 
-def _distinct(columns: list[Array]) -> tuple[Array, Array]:
+def _distinct(columns: Sequence[Array]) -> tuple[Array, Array]:
     """The different rows of the columns, and the place of each entry among them."""
     rows = np.stack(np.broadcast_arrays(*columns), axis=-1)
     points, places = np.unique(rows.reshape(-1, len(columns)), axis=0, return_inverse=True)
     return points, places.reshape(rows.shape[:-1])
 
 
-def special(function: Any, arguments: list[Array], experiment: Experiment) -> Array:
+def special(function: Any, arguments: Sequence[Array], experiment: Experiment) -> Array:
     """A function that NumPy lacks, at each different point."""
     points, places = _distinct(arguments)
     experiment.numbers += _WORK_OF_CALL * len(points)
@@ -102,19 +101,18 @@ def as_rational(value: float) -> Rational:
     return Rational(fraction if np.isclose(float(fraction), value, atol=0) else Fraction(value))
 
 
-def has_few_cases(expr: Basic, world: World) -> bool:
+def has_few_cases(expr: Basic, values: Values) -> bool:
     """Whether to evaluate it case by case, as a formula for all the cases can be far harder to find."""
     parts = [] if expr.has(Binder) else list(dict.fromkeys(_random_parts(expr)))
-    return bool(parts) and len(_distinct([world(part) for part in parts])[0]) <= _FEW_POINTS
+    return bool(parts) and len(_distinct([values(part) for part in parts])[0]) <= _FEW_POINTS
 
 
-def pointwise(expr: Basic, world: World) -> Array:
+def pointwise(expr: Basic, values: Values, drawn: Container[Basic], experiment: Experiment) -> Array:
     """Evaluates the expression once for each different value of the random parts in it."""
-    experiment = world.experiment
-    parts = list(dict.fromkeys([*_random_parts(expr), *(s for s in expr.free_symbols if s in world.drawn)]))
+    parts = list(dict.fromkeys([*_random_parts(expr), *(s for s in expr.free_symbols if s in drawn)]))
     if not parts:
         raise _beyond(expr)
-    points, places = _distinct([world(part) for part in parts])
+    points, places = _distinct([values(part) for part in parts])
     if len(points) > _MOST_POINTS:
         raise _beyond(expr)
     known = experiment.grids.setdefault(expr, {})
@@ -124,8 +122,8 @@ def pointwise(expr: Basic, world: World) -> Array:
         if point not in known and np.isfinite(point).all():
             experiment.spend(_WORK_OF_POINT)
             try:
-                values = dict(zip(parts, map(as_rational, point), strict=True))
-                known[point] = as_float(exact(substitute(expr, values)))
+                given = dict(zip(parts, map(as_rational, point), strict=True))
+                known[point] = as_float(exact(substitute(expr, given)))
             except Undefined:
                 known[point] = np.nan
     found = np.array([known.get(tuple(point), np.nan) for point in points])

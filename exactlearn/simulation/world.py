@@ -131,14 +131,14 @@ class World:
         if isinstance(expr, Sum) and (terms := _terms(expr)):
             return add(*map(self, terms))
         if isinstance(expr, Computed) and borrowed.has_few_cases(expr, self):
-            return borrowed.pointwise(expr, self)
+            return borrowed.pointwise(expr, self, self.drawn, self.experiment)
         if isinstance(expr, Noun) and (formula := borrowed.formula(expr, self.experiment)) is not None:
             return self(formula)
         if not expr.args or isinstance(expr, RandomVariable):
             raise NoClosedForm(f"{expr} has no value to simulate with: put in a number with .subs()")
         if isinstance(expr, Function) and all(isinstance(part, Expr) for part in expr.args):
             return borrowed.special(expr.func, [self(part) for part in expr.args], self.experiment)
-        return borrowed.pointwise(expr, self)
+        return borrowed.pointwise(expr, self, self.drawn, self.experiment)
 
     def _combined(self, expr: Basic, parts: list[Array]) -> Array:
         value = OPERATIONS[type(expr)](*parts)

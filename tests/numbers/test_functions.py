@@ -17,6 +17,7 @@ from exactlearn.errors import NoClosedForm
 from exactlearn.numbers.analytic import extension
 from exactlearn.numbers.balls import ball, precision
 from exactlearn.numbers.functions import FUNCTIONS, by_definitions
+from exactlearn.numbers.rationals import from_fmpq, to_fmpq
 from exactlearn.simulation.experiment import Experiment
 from exactlearn.simulation.world import World
 
@@ -93,7 +94,7 @@ def test_the_ball_and_the_analytic_form_have_the_value_or_none(kind):
 
 
 @each_row
-def test_the_mpmath_and_float_forms_have_the_value(kind):
+def test_the_rational_mpmath_and_float_forms_have_the_value(kind):
     mp = contexts().precise
     world = World(Experiment(0), (len(POINTS),), {x: np.array(POINTS, dtype=float)})
     with np.errstate(all="ignore"):
@@ -104,6 +105,8 @@ def test_the_mpmath_and_float_forms_have_the_value(kind):
             continue
         found = FUNCTIONS[kind].mpmath(mp, *(mp.mpf(arg.p) / arg.q for arg in arguments(kind, point)))
         assert abs(found - mp.mpf(str(value))) < 1e-25 * (1 + abs(found)), point
+        if rational := FUNCTIONS[kind].rational:
+            assert from_fmpq(rational(*map(to_fmpq, arguments(kind, point)))) == kind(*arguments(kind, point))
         assert floats[point] == pytest.approx(float(value), rel=1e-12, abs=1e-14), point
 
 
@@ -185,3 +188,8 @@ def test_a_function_inside_a_mean_over_a_half_line(kind):
     function = sp.lambdify(x, x * kind(x) * sp.exp(-x - x**2) / (1 + x), "mpmath")
     low, _ = el.enclose(el.E(X * kind(X) * sp.exp(-(X**2)) / (1 + X)), 10)
     assert float(low) == pytest.approx(float(mpmath.quad(function, [0, 1, 3, 8])), rel=1e-9)
+
+
+@pytest.mark.parametrize("kind", [sp.coth, sp.erfinv, sp.Ei])
+def test_a_function_of_a_simulated_mean(kind):
+    assert el.simulate(kind(el.E(el.rv("U", el.Uniform(0, 1)))), runs=1_000).agrees

@@ -30,6 +30,10 @@ class Gap:
 Value: TypeAlias = Basic | Gap
 
 
+def first_gap(values: Iterable[Value]) -> Gap | None:
+    return next((value for value in values if isinstance(value, Gap)), None)
+
+
 def objects(items: Iterable[Any]) -> Array:
     return np.fromiter(items, dtype=object)
 

@@ -22,7 +22,7 @@ from exactlearn.model.statistics import (
 )
 
 from .. import budget
-from .columns import Column, Gap, Scaled, Value, apply, column_of, groups, objects
+from .columns import Column, Gap, Scaled, Value, apply, column_of, first_gap, groups, objects
 from .network import joint_table
 from .operations import attempt
 from .table import Table
@@ -59,8 +59,7 @@ def encode(statistic: Statistic, bodies: Sequence[Column]) -> Encoding:
 
     def value(*amounts: Expr) -> Value:
         present = [(term, amount) for term, amount in zip(basis, amounts, strict=True) if amount != 0]
-        gap = next((term for term, _ in present if isinstance(term, Gap)), None)
-        return gap or _from_amounts(statistic, present)
+        return first_gap(term for term, _ in present) or _from_amounts(statistic, present)
 
     return Encoding(pieces, lambda totals: apply(value, totals))
 

@@ -13,11 +13,11 @@ from flint import fmpq
 from sympy import Abs, And, Basic, Not, Or, S
 from sympy.core.relational import Relational
 
+from exactlearn.decide.logic import COMPARISONS
 from exactlearn.model.branching import Cases, Choice, Indicator, Maximum, Minimum
 from exactlearn.numbers.rationals import to_fmpq
 
 from .columns import INT64_SAFE, Array, Scaled, narrowest, objects
-from .operations import COMPARISONS
 
 Forms = Callable[[int], Array]  # the values of a linear form, by its position
 

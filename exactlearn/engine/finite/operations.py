@@ -14,6 +14,7 @@ from sympy import Basic, S, Tuple
 from sympy.core.relational import Relational
 
 from exactlearn import decide
+from exactlearn.decide.logic import COMPARISONS
 from exactlearn.errors import ExactLearnError, InvalidModel, NoClosedForm, Undefined
 from exactlearn.model.branching import Branching, Cases, Choice, Indicator, Maximum, Minimum, Select
 from exactlearn.model.extended_reals import is_undefined, rebuilt
@@ -30,18 +31,10 @@ from .columns import (
     apply,
     choose,
     constant,
+    first_gap,
     multiply,
     wide_enough,
 )
-
-COMPARISONS = {
-    "==": operator.eq,
-    "!=": operator.ne,
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-}
 
 
 def operands(expr: Basic) -> Sequence[Basic]:
@@ -86,7 +79,7 @@ def all_held(columns: Sequence[Column]) -> Column:
     def times(*factors: Value) -> Value:
         if any(factor is S.Zero for factor in factors):
             return S.Zero
-        return next((factor for factor in factors if isinstance(factor, Gap)), None) or sympy.Mul(*factors)
+        return first_gap(factors) or sympy.Mul(*factors)
 
     return apply(times, columns)
 
@@ -185,9 +178,8 @@ def _one_value(expr: Basic, values: Sequence[Value]) -> Value:
         return _one_branch(expr, values)
     if isinstance(expr, (sympy.And, sympy.Or)) and any(value is expr.zero for value in values):
         return expr.zero
-    for value in values:
-        if isinstance(value, Gap):
-            return value
+    if gap := first_gap(values):
+        return gap
     if isinstance(expr, Relational):
         return _compare(expr, *values)
     return attempt(expr, lambda: rebuilt(expr, list(values)))
@@ -229,5 +221,5 @@ def first_error(column: Column) -> ExactLearnError | None:
     """The reason why some row has no value, if one has none."""
     if isinstance(column, (Scaled, Flags)):
         return None
-    values = (column.values[code] for code in np.unique(column.numbers))
-    return next((value.error for value in values if isinstance(value, Gap)), None)
+    gap = first_gap(column.values[code] for code in np.unique(column.numbers))
+    return gap.error if gap else None

@@ -17,7 +17,7 @@ from exactlearn.model.extended_reals import is_undefined
 from exactlearn.model.scope import Source, substitute
 from exactlearn.model.statistics import OfSample
 
-from .columns import Column, Gap, Value, apply, constant
+from .columns import Column, Value, apply, constant, first_gap
 from .operations import all_held, attempt, guard, operands, operate
 
 _ASSOCIATIVE = (Add, Mul, And, Or, Minimum)
@@ -51,8 +51,9 @@ def occurrences(expr: Basic, wanted: Container[Basic]) -> Iterator[Basic]:
 
 def _fill(expr: Basic, leaves: Sequence[Basic], columns: Sequence[Column]) -> Column:
     def value(*values: Value) -> Value:
-        gap = next((value for value in values if isinstance(value, Gap)), None)
-        return gap or attempt(expr, lambda: substitute(expr, dict(zip(leaves, values, strict=True))))
+        return first_gap(values) or attempt(
+            expr, lambda: substitute(expr, dict(zip(leaves, values, strict=True)))
+        )
 
     return apply(value, columns)
 

@@ -58,10 +58,6 @@ def _factorise(mass: Expr) -> tuple[Rational, Mapping[Expr, int]]:
     return coefficient, powers
 
 
-def _zeros(rows: int) -> Scaled:
-    return Scaled(np.zeros(rows, dtype=np.int64))
-
-
 def _sum_by_group(numbers: Array, group: Array, count: int) -> Array:
     if numbers.dtype != object:
         numbers = wide_enough(numbers, magnitude(numbers) * len(numbers))
@@ -115,7 +111,7 @@ class Table:
 
     def column(self, key: Hashable) -> Any:
         """The column under the key; zeros if there is none."""
-        return self.columns[key] if key in self.columns else _zeros(len(self))
+        return self.columns[key] if key in self.columns else Scaled(np.zeros(len(self), dtype=np.int64))
 
     def with_columns(self, columns: Mapping[Any, Column]) -> Table:
         """The same rows and masses, with these values in place of the present ones."""
