@@ -7,9 +7,8 @@ from itertools import product
 
 from sympy import Abs, Add, Basic, Expr, Ge, Mul, Pow, S, exp, log
 
-from exactlearn.decide.linear import inequalities
 from exactlearn.decide.logic import COMPARISONS, INFINITIES, Formula, is_comparison, reduced, verdict
-from exactlearn.decide.regions import Region
+from exactlearn.decide.regions import Region, inequalities
 from exactlearn.decide.signs import sign
 from exactlearn.decide.unknowns import unknowns
 from exactlearn.numbers.functions import row_of

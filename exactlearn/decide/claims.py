@@ -11,9 +11,8 @@ from sympy import Expr, Not, S
 from sympy.logic.boolalg import Boolean
 
 from exactlearn.decide.evaluation import Point, as_expr, holds
-from exactlearn.decide.linear import inequalities
 from exactlearn.decide.logic import Formula, atoms, conjuncts, reduced
-from exactlearn.decide.regions import Region
+from exactlearn.decide.regions import Region, inequalities
 from exactlearn.decide.unknowns import unknowns
 from exactlearn.limits.budget import raised
 from exactlearn.limits.clock import processor_time

@@ -83,13 +83,6 @@ def domain(exprs: Iterable[Basic]) -> list[Basic]:
     return [need.func(need.lhs - need.rhs, 0, evaluate=False) if need.rhs else need for need in needs]
 
 
-def is_total(expr: Basic) -> bool:
-    """Whether it is shown to be finite and real at all values of its unknowns."""
-    if is_unknown(expr) or not expr.args:
-        return True
-    return sufficient(expr) == [] and all(map(is_total, expr.args))
-
-
 def smoothness(expr: Expr, granted: Collection[Basic] = ()) -> list[Basic] | None:
     """Conditions that make the expression smooth in its unknowns and `granted` parts, if any are known."""
     if expr.is_Rational or expr in granted or is_unknown(expr):

@@ -13,8 +13,7 @@ from flint import acb, ctx
 from sympy import Add, Expr, Mul, Piecewise, Pow, gamma
 
 from exactlearn.errors import NoClosedForm
-from exactlearn.numbers.balls import ball
-from exactlearn.numbers.events import open_options, side_of
+from exactlearn.numbers.balls import ball, open_options, side_of
 from exactlearn.numbers.functions import row_of
 from exactlearn.numbers.special import NOWHERE
 

@@ -8,11 +8,11 @@ from threading import RLock
 from typing import Any
 
 import sympy
-from flint import arb, ctx, fmpz_poly
-from sympy import AtomicExpr, CRootOf, Dummy, Expr, S
+from flint import acb, arb, ctx, fmpz_poly
+from sympy import And, AtomicExpr, Basic, CRootOf, Dummy, Expr, Not, Or, S
+from sympy.core.relational import Relational
 
-from exactlearn.errors import NoClosedForm
-from exactlearn.numbers.events import open_options, side_of
+from exactlearn.errors import NoClosedForm, TooLarge
 from exactlearn.numbers.functions import FUNCTIONS, row_of
 from exactlearn.numbers.rationals import to_fmpq
 
@@ -129,3 +129,46 @@ _ARITHMETIC: dict[type, Callable[..., arb]] = {
     sympy.Pow: pow,
 }
 _FAILS = {">": le, ">=": lt, "<": ge, "<=": gt}
+
+
+def side_of(value: arb | acb) -> int | None:
+    """The sign of the real part, if the whole ball has one."""
+    return 1 if value.real > 0 else -1 if value.real < 0 else 0 if value.is_zero() else None
+
+
+def holds_by_signs(event: Basic, sign: Callable[[Expr], int | None]) -> bool | None:
+    """Whether the event holds, given the sign of the difference in each of its comparisons."""
+    if event is S.true or event is S.false:
+        return bool(event)
+    if isinstance(event, Relational):
+        found = sign(event.lhs - event.rhs)
+        return None if found is None else bool(event.func(found, 0))
+    if not isinstance(event, (And, Or, Not)):
+        raise NoClosedForm(f"No certified digits can be computed for the event {event}. Use comparisons.")
+    verdicts = [holds_by_signs(part, sign) for part in event.args]
+    if isinstance(event, Not):
+        return None if verdicts[0] is None else not verdicts[0]
+    decisive = isinstance(event, Or)
+    return decisive if decisive in verdicts else None if None in verdicts else not decisive
+
+
+def open_options(table: Expr, sign: Callable[[Expr], int | None]) -> list[Expr]:
+    """The options of a `Piecewise` that may apply; none if it may have no value."""
+    options = []
+    for option, event in table.args:
+        if (verdict := holds_by_signs(event, sign)) is not False:
+            options.append(option)
+        if verdict:
+            return options
+    return []
+
+
+def holds_on_range(event: Basic, x: Expr, low: int, high: int) -> bool | None:
+    """True if the event holds at every x from low to high, False if at none; None if balls cannot tell."""
+    bits = 96 + 2 * high.bit_length()
+    with precision(bits):
+        span = {x: arb(low).union(arb(high))}
+    try:
+        return holds_by_signs(event, lambda gap: side_of(ball(gap, bits, span)))
+    except (NoClosedForm, TooLarge):
+        return None

@@ -8,11 +8,13 @@ from sympy import Basic, Expr, Rational
 
 from exactlearn.errors import NoClosedForm
 from exactlearn.numbers.balls import ball, precision
+from exactlearn.numbers.growth import check_bits
 from exactlearn.numbers.polynomials import is_zero, normal_form
-from exactlearn.numbers.rationals import to_fmpq
+from exactlearn.numbers.rationals import from_fmpq, to_fmpq
 
 _EXTRA_BITS = (64, 512, 4_096, 32_768)
 _HALF = fmpq(1, 2)
+_SPARE_DIGITS = 2
 
 
 def integer_text(value: int) -> str:
@@ -90,3 +92,24 @@ def _mantissa(value: arb, significant: int, rounded: Callable[[int], fmpz | None
             return ("-" if value < 0 else "") + f"{digits[0]}.{digits[1:]}".rstrip("."), power
         power += 1
     return None
+
+
+def bits_for(digits: int) -> int:
+    """The relative accuracy that `decimal_bounds` needs."""
+    return (digits + _SPARE_DIGITS) * 3_322 // 1_000 + 3
+
+
+def decimal_bounds(value: arb, digits: int) -> tuple[Rational, Rational] | None:
+    """None if the ball is too wide. The margins are so generous that bounds with more digits lie inside."""
+    if not value.is_finite() or value.contains(0) or value.rel_accuracy_bits() < bits_for(digits):
+        return None
+    mantissa, exponent = value.mid().man_exp()
+    size = int(exponent) + mantissa.bit_length()
+    check_bits(abs(size), "a bound on a number so far from 1")
+    places = digits + _SPARE_DIGITS + 2 - size * 30_103 // 100_000
+    with precision(bits_for(digits) + 64):
+        scaled = value * arb(10) ** places
+        margin = abs(scaled) / (4 * fmpz(10) ** digits)
+        low, high = (scaled - margin).lower().floor(), (scaled + margin).upper().ceil()
+    unit = fmpq(10) ** -places
+    return from_fmpq(low.unique_fmpz() * unit), from_fmpq(high.unique_fmpz() * unit)

@@ -79,10 +79,11 @@ def row_of(expr: Basic) -> Row:
 def by_definitions(expr: Expr, x: Expr) -> Expr:
     """The expression with only those functions of `x` that have an analytic form."""
 
-    def is_defined(part: Basic) -> bool:
-        return row_of(part).definition is not None and part.has(x)
+    def unfolded(part: Basic) -> Basic:
+        definition = row_of(part).definition
+        return by_definitions(definition(*part.args), x) if definition and part.has(x) else part
 
-    return expr.replace(is_defined, lambda part: by_definitions(row_of(part).definition(*part.args), x))
+    return expr.replace(lambda part: type(part) in FUNCTIONS, unfolded)
 
 
 def _add(kind: type, flint: str = "", *, mpmath: Any = "", floats: Any = None, **known: Any) -> None:
@@ -140,7 +141,8 @@ def _of_reciprocal(kind: type, inner: type, **known: Any) -> None:
     """kind(u) = inner(1/u)."""
     known = {"poles": _itself, "values": FUNCTIONS[inner].values, **known}
     floats: Any = FUNCTIONS[inner].floats
-    _add(kind, definition=lambda u: inner(1 / u), floats=lambda np, u: floats(np, np.divide(1, u)), **known)
+    # Adding 0 turns -0.0 into 0.0.
+    _add(kind, definition=lambda u: inner(1 / u), floats=lambda np, u: floats(np, 1 / (u + 0.0)), **known)
 
 
 def _extreme(kind: type, relation: type, ball: Any, number: Any, array: str) -> None:

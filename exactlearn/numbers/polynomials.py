@@ -8,7 +8,7 @@ from flint import fmpq
 from sympy import Add, Dummy, Expr, Mul, Pow, S, exp
 
 from exactlearn.errors import TooLarge, Undefined
-from exactlearn.numbers.identities import logarithm_rewrites, power_rewrites
+from exactlearn.numbers.powers import logarithm_rewrites, power_rewrites
 from exactlearn.numbers.quotients import Field, Quotient, is_arithmetic, leaves
 from exactlearn.numbers.rationals import ratio
 from exactlearn.numbers.tidying import expression_length, tidy

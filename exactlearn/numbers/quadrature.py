@@ -13,8 +13,7 @@ from exactlearn.errors import NoClosedForm, TooLarge
 from exactlearn.limits.budget import over_budget
 from exactlearn.limits.clock import processor_time
 from exactlearn.numbers.analytic import Function, extension
-from exactlearn.numbers.balls import ball, precision
-from exactlearn.numbers.events import side_of
+from exactlearn.numbers.balls import ball, precision, side_of
 from exactlearn.numbers.germs import within
 from exactlearn.numbers.special import NOWHERE
 from exactlearn.numbers.tails import far_bound, near_bound

@@ -103,10 +103,10 @@ def inverse_erf(z: acb) -> acb:
 
 
 def binomial(n: float, k: float) -> float:
-    if k % 1 == 0 and (k < 0 or (0 <= n < k and n % 1 == 0)):
-        return 0.0
-    if n < 0 and k % 1 == 0:
+    if n < 0 <= k and k % 1 == 0:
         return (-1) ** int(k) * binomial(k - n - 1, k)
+    if any(part < 0 and part % 1 == 0 for part in (k, n - k)):  # a pole of the denominator
+        return 0.0
     if 0 <= k <= n:
         return math.exp(math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1))
     return math.gamma(n + 1) / math.gamma(k + 1) / math.gamma(n - k + 1)

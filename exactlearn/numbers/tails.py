@@ -11,8 +11,7 @@ from flint import acb, arb, ctx, fmpq
 from sympy import Add, Expr, Mul, Piecewise, Pow, S
 
 from exactlearn.numbers.analytic import extension
-from exactlearn.numbers.balls import ball
-from exactlearn.numbers.events import open_options, side_of
+from exactlearn.numbers.balls import ball, open_options, side_of
 from exactlearn.numbers.functions import by_definitions, row_of
 from exactlearn.numbers.germs import LINEAR, ONE, ZERO, Germ, HalfLine, Unbounded, within
 from exactlearn.numbers.rationals import to_fmpq

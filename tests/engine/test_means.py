@@ -13,7 +13,7 @@ import exactlearn as el
 from exactlearn import E, Indicator, P, Sample, derive, exact, rv
 from exactlearn.engine.finite import halves, recurrence
 from exactlearn.engine.finite.columns import column_of
-from exactlearn.engine.finite.kinks import Kinked
+from exactlearn.engine.finite.halves import Kinked
 from exactlearn.engine.finite.table import Table
 from exactlearn.model.branching import Cases, Choice, Maximum, Minimum
 from exactlearn.model.scope import substitute

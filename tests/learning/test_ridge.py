@@ -14,8 +14,7 @@ import exactlearn as el
 from exactlearn import E, Ridge, derive, exact, rv
 from exactlearn.learning.ridge.left_out import LeaveOneOutResiduals
 from exactlearn.model.context import Context
-from exactlearn.numbers.cells import pack
-from exactlearn.numbers.packed import unpacked
+from exactlearn.numbers.packed import pack, unpacked
 from exactlearn.numbers.reading import read_table_number
 
 lam, s = symbols("lambda s", positive=True)

@@ -193,3 +193,12 @@ def test_a_function_inside_a_mean_over_a_half_line(kind):
 @pytest.mark.parametrize("kind", [sp.coth, sp.erfinv, sp.Ei])
 def test_a_function_of_a_simulated_mean(kind):
     assert el.simulate(kind(el.E(el.rv("U", el.Uniform(0, 1)))), runs=1_000).agrees
+
+
+def test_a_binomial_coefficient_in_floats():
+    for n, k in product((R(-3), R(-1, 2), R(0), R(1, 2), R(4)), (R(-2), R(-1, 2), R(0), R(3, 2), R(2), R(6))):
+        if (value := sp.binomial(n, k)).is_finite:
+            assert FUNCTIONS[sp.binomial].floats(np, float(n), float(k)) == pytest.approx(float(value)), (
+                n,
+                k,
+            )

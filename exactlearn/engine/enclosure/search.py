@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from contextlib import suppress
 
-from sympy import Basic, Expr, Integral, Mul, Sum
+from flint import arb, ctx
+from sympy import Basic, Dummy, Expr, Integer, Integral, Mul, S, Sum, floor
 
 from exactlearn import decide
 from exactlearn.errors import NoClosedForm, TooLarge
 from exactlearn.model.branching import Indicator
-from exactlearn.model.context import Context
+from exactlearn.model.context import Context, plain
 from exactlearn.model.derivation import Step
 from exactlearn.model.laws.base import CdfAt, MassAt, QuantileAt
 from exactlearn.model.named import Computed
@@ -17,6 +19,10 @@ from exactlearn.model.queries import Expectation, Probability
 from exactlearn.model.samples import Sample
 from exactlearn.model.scope import substitute
 from exactlearn.model.variables import Seal
+from exactlearn.numbers.balls import ball, precision
+from exactlearn.numbers.inversion import crossing
+from exactlearn.numbers.quadrature import Goal, check_time
+from exactlearn.numbers.rationals import from_fmpq
 
 from .. import calculus
 from ..rules.base import Move
@@ -25,11 +31,13 @@ from ..rules.substitution import inner_nouns
 from ..search import Search
 from . import laws
 from .constants import Effort, Opaque
+from .laws import is_large
 from .operations import Operations
-from .quantiles import quantile
 
 _MANY_DRAWS = 10_000  # past this, the exact fraction takes much longer than the balls
 _LONGEST_SUM = 200_000  # past this, SymPy is slow with the powers in a binomial mass
+_POINT = Dummy("x", real=True)
+_SPARE_BITS = 32
 
 
 class ByBalls(Move):
@@ -105,3 +113,51 @@ class BallSearch(Search):
         if not (isinstance(expr, Computed) and hasattr(expr, "enclosure")):
             return None
         return Opaque(expr, lambda goal: expr.enclosure(goal.bits), self.effort)
+
+
+def quantile(question: QuantileAt, value: Callable[[Basic], Basic], effort: Effort) -> Expr:
+    """For a level strictly between 0 and 1. `value` evaluates nouns."""
+    law, level = question.args
+    if law.is_whole:
+        return _least_whole(lambda point: value(law.cdf(point)) - level, law.extent[0], effort)
+    try:
+        formula = None if is_large(law) else plain(value(law.cdf(_POINT)))
+    except (NoClosedForm, TooLarge):
+        formula = None
+    lost = max(0, -int(ball(level * (1 - level), 64).log().lower().floor().unique_fmpz()) * 3 // 2)
+
+    def excess(point: arb) -> arb:
+        if formula is not None:
+            return ball(formula - level, ctx.prec, {_POINT: point})
+        return ball(plain(value(law.cdf(from_fmpq(point.fmpq())))) - level, ctx.prec)
+
+    def method(goal: Goal) -> arb:
+        ceiling, effort.ceiling = effort.ceiling, goal.bits + lost + _SPARE_BITS
+        try:
+            with precision(effort.ceiling):
+                return crossing(excess, goal)
+        finally:
+            effort.ceiling = ceiling
+
+    return Opaque(question, method, effort)
+
+
+def _least_whole(excess: Callable[[Integer], Expr], least: Expr, effort: Effort) -> Expr:
+    def is_reached(point: int) -> bool:
+        check_time(effort.deadline)
+        if (found := decide.sign(excess(Integer(point)))) is None:
+            raise NoClosedForm(
+                f"the cdf at {point} cannot be told from the level: try a slightly different one"
+            )
+        return found >= 0
+
+    start = 0 if least is S.NegativeInfinity else int(floor(least))
+    low, high = start - 1, start
+    while is_reached(low):
+        low -= high - low
+    while not is_reached(high):
+        low, high = high, high + 2 * (high - low)
+    while high - low > 1:
+        middle = (low + high) // 2
+        low, high = (low, middle) if is_reached(middle) else (middle, high)
+    return Integer(high)

@@ -15,10 +15,8 @@ from exactlearn.limits.clock import processor_time
 from exactlearn.model.context import Context, plain
 from exactlearn.model.reading import read_query
 from exactlearn.model.scope import sources
-from exactlearn.numbers.balls import ball
-from exactlearn.numbers.bounds import bits_for, decimal_bounds
-from exactlearn.numbers.digits import allow_printing
-from exactlearn.numbers.events import holds
+from exactlearn.numbers.balls import ball, holds_by_signs
+from exactlearn.numbers.digits import allow_printing, bits_for, decimal_bounds
 
 from .. import budget, calculus
 from ..existence import check_answer
@@ -78,7 +76,9 @@ def _constant(query: Basic, search: BallSearch) -> Expr:
 
 def _confirm(condition: Basic) -> None:
     """A condition on a parameter that the value does not hold is the model's own, as it is for `exact`."""
-    verdict = decide.satisfiable([condition]) if condition.free_symbols else holds(condition, decide.sign)
+    verdict = (
+        decide.satisfiable([condition]) if condition.free_symbols else holds_by_signs(condition, decide.sign)
+    )
     if verdict is False:
         raise InvalidModel(f"the model needs {condition}, which is false: correct its numbers")
     if verdict is None:

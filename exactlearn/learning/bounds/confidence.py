@@ -8,9 +8,9 @@ from flint import arb
 from sympy import Basic, Contains, Eq, Expr, S, log, sqrt
 
 from exactlearn.errors import NoClosedForm
+from exactlearn.learning.bounds.confidence_limits import binomial_limit
 from exactlearn.model.context import Context
 from exactlearn.model.laws.bounded import Beta
-from exactlearn.numbers.confidence import binomial_limit
 from exactlearn.numbers.powers import root
 
 from ..options import read_flag, read_word

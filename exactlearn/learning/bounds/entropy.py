@@ -8,6 +8,7 @@ from flint import arb
 from sympy import Add, Basic, Eq, Expr, Matrix, Ne, Or, S, Tuple, log, sqrt
 
 from exactlearn.errors import InvalidModel, NoClosedForm
+from exactlearn.learning.bounds.confidence_limits import entropy_limit
 from exactlearn.limits.budget import over_budget, raised
 from exactlearn.model.branching import Cases
 from exactlearn.model.context import Context
@@ -16,7 +17,6 @@ from exactlearn.model.laws.joint import MultivariateNormal
 from exactlearn.model.laws.normal import Normal
 from exactlearn.model.named import Computed
 from exactlearn.model.node import Scalar
-from exactlearn.numbers.confidence import entropy_limit
 from exactlearn.numbers.powers import exponential
 
 from .formulas import Formula, letters

@@ -25,7 +25,7 @@ from exactlearn.model.pen import Pen
 from exactlearn.model.reading import protect, read_event
 from exactlearn.model.scope import sources, substitute
 from exactlearn.model.working import Aside, Working
-from exactlearn.numbers.ranges import holds_on_range
+from exactlearn.numbers.balls import holds_on_range
 
 from .screening import screened
 

@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from sympy import Abs, Add, Basic, Expr, Heaviside, Mul, S, factor_terms, sift, sign
 from sympy.core.relational import Relational
 
-from exactlearn.decide.domains import is_total
 from exactlearn.model.branching import Cases, Indicator, Maximum, Minimum, StandIn
+from exactlearn.model.definedness import where_finite
 from exactlearn.model.extended_reals import rebuilt
 from exactlearn.model.node import Node
 from exactlearn.model.scope import sources, substitute
-from exactlearn.numbers.events import holds
+from exactlearn.numbers.balls import holds_by_signs
 from exactlearn.numbers.polynomials import normal_form
 
 _JUMPS = (sign, Heaviside, Indicator, Cases)
@@ -65,7 +65,9 @@ def _formula(part: Basic, gap: Expr, side: int) -> Expr | None:
             else [(part.args[0], S.One), (S.true, S.Zero)]
         )
         for event, option in rows:
-            held = holds(event, sign_of) if event is S.true or isinstance(event, Relational) else None
+            held = (
+                holds_by_signs(event, sign_of) if event is S.true or isinstance(event, Relational) else None
+            )
             if held is not False:
                 return option if held else None
         return None
@@ -112,4 +114,4 @@ def _with_kink_at(gap: Expr, expr: Basic) -> Expr | None:
 def _multiple(value: Expr, gap: Expr) -> Expr | None:
     """value/gap, if that has a value everywhere."""
     quotient = factor_terms(value) / factor_terms(gap)
-    return next((form for form in (quotient, normal_form(quotient)) if is_total(form)), None)
+    return next((form for form in (quotient, normal_form(quotient)) if where_finite(form) is S.true), None)

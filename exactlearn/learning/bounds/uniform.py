@@ -26,8 +26,7 @@ from ..processes import ContinuousDeviation, Deviation
 from .events import check_independent, read_inequality, read_level
 from .formulas import SIZE, Hypothesis, Spelt, letters, n
 from .ranges import is_binary
-from .tail_formulas import HoeffdingFormula
-from .tails import TailBound, bounded_range
+from .tails import HoeffdingFormula, TailBound, bounded_range
 
 epsilon, growth = letters("epsilon G")
 _MOST_EVENTS = 50_000
