@@ -139,10 +139,9 @@ def _each(function: Callable[..., float]) -> Callable[..., Any]:
 
 def _of_reciprocal(kind: type, inner: type, **known: Any) -> None:
     """kind(u) = inner(1/u)."""
-    known = {"poles": _itself, "values": FUNCTIONS[inner].values, **known}
-    floats: Any = FUNCTIONS[inner].floats
-    # Adding 0 turns -0.0 into 0.0.
-    _add(kind, definition=lambda u: inner(1 / u), floats=lambda np, u: floats(np, 1 / (u + 0.0)), **known)
+    row: Any = FUNCTIONS[inner]
+    usual = {"poles": _itself, "values": row.values, "definition": lambda u: inner(1 / u)}
+    _add(kind, floats=lambda np, u: row.floats(np, 1 / (u + 0.0)), **usual | known)  # -0.0 + 0.0 is 0.0
 
 
 def _extreme(kind: type, relation: type, ball: Any, number: Any, array: str) -> None:
@@ -196,7 +195,8 @@ _add(sympy.sinc, values=_UNIT, floats=lambda np, u: np.sinc(u / np.pi))
 _add(sympy.asin, is_sensitive=True, domain=_UNIT, values=_ANGLES, direction=1, floats="arcsin")
 _add(sympy.acos, is_sensitive=True, domain=_UNIT, values=_HALF_TURN, direction=-1, floats="arccos")
 _add(sympy.atan, values=Span(-pi / 2, pi / 2), direction=1, analytic=special.atan, floats="arctan")
-_of_reciprocal(sympy.acot, sympy.atan, poles=None, values=_ANGLES, shape="jumps")
+_of_reciprocal(sympy.acot, sympy.atan, poles=None, values=_ANGLES, shape="jumps",
+               definition=lambda u: Piecewise((pi / 2, Eq(u, 0)), (sympy.atan(1 / u), True)))
 _of_reciprocal(sympy.asec, sympy.acos, is_sensitive=True, domain=_FROM_ONE, poles=None, is_wider=True)
 _of_reciprocal(sympy.acsc, sympy.asin, is_sensitive=True, domain=_FROM_ONE, poles=None, is_wider=True)
 _add(sympy.atan2, arity=2, poles=lambda y, x: y**2 + x**2, values=Span(-pi, pi, "(]"), shape="jumps",

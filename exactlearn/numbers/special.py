@@ -104,7 +104,7 @@ def inverse_erf(z: acb) -> acb:
 
 def binomial(n: float, k: float) -> float:
     if n < 0 <= k and k % 1 == 0:
-        return (-1) ** int(k) * binomial(k - n - 1, k)
+        return (-1) ** int(k) * binomial(k - n - 1, k) if k else 1.0
     if any(part < 0 and part % 1 == 0 for part in (k, n - k)):  # a pole of the denominator
         return 0.0
     if 0 <= k <= n:

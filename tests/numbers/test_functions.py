@@ -202,3 +202,10 @@ def test_a_binomial_coefficient_in_floats():
                 n,
                 k,
             )
+
+
+@pytest.mark.parametrize("kind", [sp.coth, sp.acosh, sp.Ci, sp.asech])
+def test_a_term_outside_its_domain_does_not_cancel(kind):
+    term = kind(el.rv("K", el.DiscreteUniform(0, 3)))
+    with pytest.raises(el.Undefined):
+        el.exact(el.E(term - term))
