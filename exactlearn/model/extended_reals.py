@@ -7,7 +7,7 @@ from sympy.concrete.expr_with_limits import ExprWithLimits
 from sympy.core.relational import Relational
 
 from exactlearn.errors import Undefined
-from exactlearn.numbers.growth import check_growth
+from exactlearn.numbers.bit_size import check_growth
 
 from .branching import Branching, Cases, Indicator
 from .building import absolute_value, comparison

@@ -17,10 +17,10 @@ from exactlearn.numbers.balls import ball, open_options, side_of
 from exactlearn.numbers.functions import row_of
 from exactlearn.numbers.special import NOWHERE
 
-Function = Callable[[acb], acb]
+ComplexFunction = Callable[[acb], acb]
 
 
-def extension(expr: Expr, x: Expr) -> Function:
+def extension(expr: Expr, x: Expr) -> ComplexFunction:
     """The expression as a function of `x`, with its constants worked out at the precision in force.
 
     It must have passed through `functions.by_definitions`.
@@ -51,7 +51,7 @@ def extension(expr: Expr, x: Expr) -> Function:
     return lambda z: outer(*fixed, inner) if (inner := last(z)).is_finite() else NOWHERE
 
 
-def _power(expr: Expr, x: Expr) -> Function:
+def _power(expr: Expr, x: Expr) -> ComplexFunction:
     if isinstance(expr.base, gamma) and expr.exp == -1:
         argument = extension(expr.base.args[0], x)
         return lambda z: argument(z).rgamma()
@@ -69,7 +69,7 @@ def _power(expr: Expr, x: Expr) -> Function:
     return power
 
 
-def _cases(table: Expr, x: Expr) -> Function:
+def _cases(table: Expr, x: Expr) -> ComplexFunction:
     formulas = {option: extension(option, x) for option, _ in table.args}
     gaps = [part.lhs - part.rhs for part in table.atoms(sympy.Rel)]
     switches = {gap: extension(gap.as_content_primitive()[1], x) for gap in gaps}

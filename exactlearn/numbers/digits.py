@@ -8,7 +8,7 @@ from sympy import Basic, Expr, Rational
 
 from exactlearn.errors import NoClosedForm
 from exactlearn.numbers.balls import ball, precision
-from exactlearn.numbers.growth import check_bits
+from exactlearn.numbers.bit_size import check_bits
 from exactlearn.numbers.polynomials import is_zero, normal_form
 from exactlearn.numbers.rationals import from_fmpq, to_fmpq
 

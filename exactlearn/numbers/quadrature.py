@@ -12,11 +12,11 @@ from sympy.simplify.fu import TR8
 from exactlearn.errors import NoClosedForm, TooLarge
 from exactlearn.limits.budget import over_budget
 from exactlearn.limits.clock import processor_time
-from exactlearn.numbers.analytic import Function, extension
+from exactlearn.numbers.analytic import ComplexFunction, extension
 from exactlearn.numbers.balls import ball, precision, side_of
 from exactlearn.numbers.germs import within
 from exactlearn.numbers.special import NOWHERE
-from exactlearn.numbers.tails import far_bound, near_bound
+from exactlearn.numbers.tail_bounds import far_bound, near_bound
 
 _DISTANCE = Dummy("s", positive=True)
 _DEPTH = Dummy("u", real=True)
@@ -50,7 +50,7 @@ class Goal:
         if self.bits > _MOST_BITS:
             raise TooLarge("quadrature gives a few hundred digits at most: ask for fewer digits")
 
-    def integral(self, function: Function, low: arb, high: arb, tolerance: arb) -> arb:
+    def integral(self, function: ComplexFunction, low: arb, high: arb, tolerance: arb) -> arb:
         self.check_reach()
 
         def integrand(z: acb, analytic: bool) -> acb:
@@ -78,7 +78,7 @@ class Goal:
 class _Part:
     """The real part of an integral from zero to `length` or without end, and a bound on what is left out."""
 
-    function: Function
+    function: ComplexFunction
     length: arb | None = None
     beyond: Callable[[arb], arb] = lambda _: arb(0)
 

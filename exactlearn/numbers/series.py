@@ -9,10 +9,10 @@ from flint import acb, arb, ctx
 from sympy import Dummy, Expr, Integer, Mul, S
 
 from exactlearn.errors import NoClosedForm
-from exactlearn.numbers.analytic import Function, extension
+from exactlearn.numbers.analytic import ComplexFunction, extension
 from exactlearn.numbers.balls import ball, precision
 from exactlearn.numbers.quadrature import NO_BOUND, Goal, check_time, integral
-from exactlearn.numbers.tails import far_bound, terms_bound
+from exactlearn.numbers.tail_bounds import far_bound, terms_bound
 
 _POINT = Dummy("s", positive=True)
 _GUARD_BITS = 64
@@ -23,7 +23,7 @@ _DEPTHS = (8, 24, 64)
 class _Total:
     """A running sum, which bounds the blocks of terms that are too small to matter."""
 
-    def __init__(self, function: Function, goal: Goal) -> None:
+    def __init__(self, function: ComplexFunction, goal: Goal) -> None:
         self.function, self.goal = function, goal
         self.value, self.size = arb(0), arb(0)
 

@@ -20,12 +20,12 @@ from exactlearn.model.scope import Substitution
 from exactlearn.numbers.functions import FUNCTIONS
 from exactlearn.numbers.rationals import from_fmpq
 
-from .borrowed import special
+from .fallbacks import special
 from .functions import OPERATIONS
 from .intervals import Estimate
 from .world import World
 
-Range = tuple[float, float]
+FloatRange = tuple[float, float]
 
 _AVERAGES = (Expectation, Probability, Variance, Covariance)
 _MESH = 65
@@ -61,7 +61,7 @@ def questions_in(expr: Basic) -> Iterator[Binder]:
             yield from questions_in(part)
 
 
-def _image(operation: Any, *ranges: Range) -> Range:
+def _image(operation: Any, *ranges: FloatRange) -> FloatRange:
     """From a mesh of each range that holds 0 and the ends of the others, where kinks and poles lie."""
     marks = [0.0, *(end for ends in ranges for end in ends)]
     axes = [np.clip([*marks, *np.nan_to_num(np.linspace(*ends, _MESH))], *ends) for ends in ranges]
@@ -71,7 +71,7 @@ def _image(operation: Any, *ranges: Range) -> Range:
     return (-np.inf, np.inf) if np.isnan(values).all() else (np.nanmin(values), np.nanmax(values))
 
 
-def _range(expr: Basic, estimates: Mapping[Basic, Estimate], world: World) -> Range:
+def _range(expr: Basic, estimates: Mapping[Basic, Estimate], world: World) -> FloatRange:
     if expr in estimates:
         return estimates[expr].low, estimates[expr].high
     if not any(True for _ in questions_in(expr)):

@@ -18,7 +18,7 @@ from exactlearn.model.queries import Binder, Expectation, Probability, Variance
 from exactlearn.model.reading import coordinates
 
 from .averaging import is_proportion
-from .borrowed import as_float
+from .fallbacks import as_float
 from .intervals import Estimate, critical_value
 
 

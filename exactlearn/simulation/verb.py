@@ -61,7 +61,7 @@ def simulate(query: Any, runs: int | None = None, seed: int | None = 0) -> Simul
     """
     import numpy as np
 
-    from . import arithmetic, averaging, borrowed
+    from . import arithmetic, averaging, fallbacks
     from .trial import Trial
 
     _check_whole(runs, "runs", averaging.FEWEST_RUNS)
@@ -76,7 +76,7 @@ def simulate(query: Any, runs: int | None = None, seed: int | None = 0) -> Simul
             )
         value, bounds, refusal = _first_opinion(query)
         known = bounds[0] if bounds else value
-        target = np.nan if known is None else borrowed.as_float(known)
+        target = np.nan if known is None else fallbacks.as_float(known)
         trial = Trial(formula, questions, runs and int(runs), np.random.SeedSequence(seed).entropy)
         with np.errstate(all="ignore"):
             found, agrees = trial.compare(target, isinstance(refusal, Undefined))

@@ -19,7 +19,7 @@ from exactlearn.model.samples import Sample
 from exactlearn.model.scope import Source, lineage, sources, substitute
 from exactlearn.model.variables import RandomVariable, Seal
 
-from . import borrowed, laws, rounding
+from . import fallbacks, laws, rounding
 from .experiment import Array, Experiment, Shape
 from .functions import OPERATIONS, add, at_first_least, cancelled, first_case, is_transcendental, order
 
@@ -108,7 +108,7 @@ class World:
         if expr is S.true or expr is S.false:
             return np.float64(bool(expr))
         if isinstance(expr, Expr) and expr.is_number and not expr.has(Node):
-            rounding.watch_constant(expr, value := borrowed.as_float(expr))
+            rounding.watch_constant(expr, value := fallbacks.as_float(expr))
             return value
         if isinstance(expr, Defined):
             return self(expr.definition)
@@ -130,15 +130,15 @@ class World:
             return self._determinant(expr.args[0])
         if isinstance(expr, Sum) and (terms := _terms(expr)):
             return add(*map(self, terms))
-        if isinstance(expr, Computed) and borrowed.has_few_cases(expr, self):
-            return borrowed.pointwise(expr, self, self.drawn, self.experiment)
-        if isinstance(expr, Noun) and (formula := borrowed.formula(expr, self.experiment)) is not None:
+        if isinstance(expr, Computed) and fallbacks.has_few_cases(expr, self):
+            return fallbacks.pointwise(expr, self, self.drawn, self.experiment)
+        if isinstance(expr, Noun) and (formula := fallbacks.formula(expr, self.experiment)) is not None:
             return self(formula)
         if not expr.args or isinstance(expr, RandomVariable):
             raise NoClosedForm(f"{expr} has no value to simulate with: put in a number with .subs()")
         if isinstance(expr, Function) and all(isinstance(part, Expr) for part in expr.args):
-            return borrowed.special(expr.func, [self(part) for part in expr.args], self.experiment)
-        return borrowed.pointwise(expr, self, self.drawn, self.experiment)
+            return fallbacks.special(expr.func, [self(part) for part in expr.args], self.experiment)
+        return fallbacks.pointwise(expr, self, self.drawn, self.experiment)
 
     def _combined(self, expr: Basic, parts: list[Array]) -> Array:
         value = OPERATIONS[type(expr)](*parts)

@@ -11,8 +11,8 @@ from sympy import Rational as R
 
 import exactlearn as el
 from exactlearn import E, Indicator, Law, Sample, exact, rv
-from exactlearn.engine.finite.folding import Fold
-from exactlearn.engine.finite.halves import Halves
+from exactlearn.engine.finite.meet_in_the_middle import Halves
+from exactlearn.engine.finite.nested_sums import Fold
 
 x = Symbol("x", real=True)
 QUESTIONS = [

@@ -11,9 +11,9 @@ from sympy import Rational as R
 
 import exactlearn as el
 from exactlearn import E, Indicator, P, Sample, derive, exact, rv
-from exactlearn.engine.finite import halves, recurrence
+from exactlearn.engine.finite import meet_in_the_middle, recurrence
 from exactlearn.engine.finite.columns import column_of
-from exactlearn.engine.finite.halves import Kinked
+from exactlearn.engine.finite.meet_in_the_middle import Kinked
 from exactlearn.engine.finite.table import Table
 from exactlearn.model.branching import Cases, Choice, Maximum, Minimum
 from exactlearn.model.scope import substitute
@@ -48,7 +48,7 @@ def test_halves_agree_with_enumeration(weights, values, expr, n):
     columns = {leaf: column_of(mine) for leaf, mine in sums.items()}
     function = Kinked(expr, columns, len(weights), n)
     if function.forms:
-        assert halves.Halves(function, Table.weighted(masses), n).mean() == expected
+        assert meet_in_the_middle.Halves(function, Table.weighted(masses), n).mean() == expected
 
 
 @pytest.mark.parametrize("weight", [5, 10**20])
@@ -57,9 +57,9 @@ def test_erm_by_halves_agrees_with_its_law(monkeypatch, weight):
     task = el.Task(X, Y, el.zero_one)
     risk = task.risk(task.erm([Lambda(x, Indicator(x >= k)) for k in range(4)], Sample((X, Y), 14)))
     expected = sum(value * mass for value, mass in exact(el.Law(risk)).table())
-    monkeypatch.setattr(halves, "_BLOCK", 50)
-    monkeypatch.setattr(halves, "_ONE_THREAD", 50)
-    monkeypatch.setattr("exactlearn.engine.finite.convolution.Lattice.expanded", None)
+    monkeypatch.setattr(meet_in_the_middle, "_BLOCK", 50)
+    monkeypatch.setattr(meet_in_the_middle, "_ONE_THREAD", 50)
+    monkeypatch.setattr("exactlearn.engine.finite.convolution.ExponentLattice.expanded", None)
     assert exact(E(risk)) == expected
 
 
@@ -85,7 +85,7 @@ def test_the_recurrence_agrees_with_convolution(weights, values, function, n, m)
 
 
 def test_a_long_tail_does_not_hold_the_law(monkeypatch):
-    monkeypatch.setattr("exactlearn.engine.finite.convolution.Lattice.expanded", None)
+    monkeypatch.setattr("exactlearn.engine.finite.convolution.ExponentLattice.expanded", None)
     X = rv("X", el.Bernoulli("1/3"))
     expected = R(sum(comb(1500, k) * 2 ** (1500 - k) for k in range(520, 1501)), 3**1500)
     assert exact(P(Sample(X, 1500).sum(X) >= 520)) == expected

@@ -11,7 +11,7 @@ from exactlearn.numbers.balls import ball, precision
 from exactlearn.numbers.functions import by_definitions
 from exactlearn.numbers.germs import ONE, Germ, Unbounded
 from exactlearn.numbers.special import gamma_below
-from exactlearn.numbers.tails import _Reader, far_bound, near_bound, terms_bound
+from exactlearn.numbers.tail_bounds import _Reader, far_bound, near_bound, terms_bound
 
 x = sp.Symbol("x", positive=True)
 

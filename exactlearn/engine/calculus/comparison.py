@@ -18,7 +18,7 @@ from exactlearn.model.context import Context
 from exactlearn.model.scope import substitute
 
 from . import estimates, quadrature
-from .estimates import Estimate
+from .estimates import Approximation
 from .numerical import compiled, contexts, is_computable
 from .steps import without_compared_floors
 
@@ -86,7 +86,7 @@ def trial_points(unknowns: list[Expr], value: Basic, context: Context) -> list[d
     return found + [point for point in edges if {*point.values()} & {*_SPECIAL[:3]}][:_POINTS]
 
 
-def _estimate(problem: Expr, point: dict[Basic, Basic], mp: Any, absolutely: bool) -> list[Estimate]:
+def _estimate(problem: Expr, point: dict[Basic, Basic], mp: Any, absolutely: bool) -> list[Approximation]:
     if isinstance(problem, Limit):
         body, variable, *ends = problem.args[:3]
     else:
@@ -105,7 +105,7 @@ def _estimate(problem: Expr, point: dict[Basic, Basic], mp: Any, absolutely: boo
     return [estimates.product(function, low, high, mp)]
 
 
-def _matches(estimate: Estimate, claimed: Any, mp: Any) -> bool | None:
+def _matches(estimate: Approximation, claimed: Any, mp: Any) -> bool | None:
     if mp.isnan(estimate.error) or mp.isinf(estimate.error):
         return None
     if not mp.isfinite(estimate.value):
@@ -143,7 +143,7 @@ def _verdicts(problem: Expr, value: Expr, point: dict[Basic, Basic], absolutely:
         return [None]
 
 
-def bears_out(
+def agrees_numerically(
     problem: Expr, value: Expr, context: Context, absolutely: bool = False, everywhere: bool = False
 ) -> bool | None:
     """False if the numbers disagree at some point, None if they are too rough to tell.
@@ -162,3 +162,6 @@ def bears_out(
     if False in verdicts:
         return False
     return True if True in verdicts and not (everywhere and None in verdicts) else None
+
+
+bears_out = agrees_numerically  # MOVED

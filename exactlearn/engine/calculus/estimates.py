@@ -13,7 +13,7 @@ MOST_TERMS = 20_000
 
 
 @dataclass(frozen=True)
-class Estimate:
+class Approximation:
     """A value, which is NaN if there seems to be none, and a guess at its error."""
 
     value: Any
@@ -29,18 +29,18 @@ def safely(function: Numeric, at: Any, mp: Any) -> Any:
     return mp.nan if mp.im(value) else mp.re(value)
 
 
-def accelerated(terms: list[Any], mp: Any) -> Estimate:
+def accelerated(terms: list[Any], mp: Any) -> Approximation:
     """The sum of a series from its first terms: as it stands, or by Levin's or Richardson's method."""
     sums, size = list(accumulate(terms)), max(map(abs, terms))
     half = len(terms) // 2
-    found = [Estimate(sums[-1], 100 * mp.fsum(map(abs, terms[half:])), size)]
+    found = [Approximation(sums[-1], 100 * mp.fsum(map(abs, terms[half:])), size)]
     with mp.extradps(40):
         steps = range(half // 4, half, max(1, half // 16))
         guesses = [_extrapolated([(2 * n, sums[2 * n - 1]) for n in some], mp) for some in (steps, steps[1:])]
-        found.append(Estimate(guesses[0], 100 * abs(guesses[0] - guesses[1]), size))
+        found.append(Approximation(guesses[0], 100 * abs(guesses[0] - guesses[1]), size))
         if all(terms[half : half + 22]):
             guesses = [_levin(terms, sums, half, order, mp) for order in (6, 8, 20)]
-            found += [Estimate(b, 100 * abs(a - b), size) for a, b in pairwise(guesses)]
+            found += [Approximation(b, 100 * abs(a - b), size) for a, b in pairwise(guesses)]
     return min(found, key=lambda estimate: estimate.error)
 
 
@@ -67,22 +67,22 @@ def _bulk(term: Numeric, low: Any, high: Any, mp: Any) -> tuple[Any, Any] | None
     return (start, end) if end - start < MOST_TERMS else None
 
 
-def series(term: Numeric, low: Any, high: Any, mp: Any, absolutely: bool) -> Estimate:
+def series(term: Numeric, low: Any, high: Any, mp: Any, absolutely: bool) -> Approximation:
     if high - low < MOST_TERMS:
         terms = [safely(term, low + step, mp) for step in range(int(high - low) + 1)]
-        return Estimate(mp.fsum(terms), 0, mp.fsum(map(abs, terms)))
+        return Approximation(mp.fsum(terms), 0, mp.fsum(map(abs, terms)))
     if mp.isinf(low):
         top = -mp.one if mp.isinf(high) else high
         one = series(lambda k: term(-k), -top, mp.inf, mp, absolutely)
-        other = series(term, top + 1, high, mp, absolutely) if mp.isinf(high) else Estimate(mp.zero)
-        return Estimate(one.value + other.value, one.error + other.error, one.size + other.size)
+        other = series(term, top + 1, high, mp, absolutely) if mp.isinf(high) else Approximation(mp.zero)
+        return Approximation(one.value + other.value, one.error + other.error, one.size + other.size)
     if not mp.isinf(high) and (bulk := _bulk(term, low, high, mp)):
         return series(term, *bulk, mp, absolutely)
     if not mp.isinf(high):  # Euler and Maclaurin's formula between the two ends, which are added up
         edge = mp.fsum(term(low + step) + term(high - step) for step in range(_TERMS))
         inner = [low + _TERMS, high - _TERMS]
         middle, doubt = mp.sumem(term, inner, error=True)
-        return Estimate(edge + middle, doubt, abs(edge + middle))
+        return Approximation(edge + middle, doubt, abs(edge + middle))
     with mp.extradps(40):
         (near, _), (far, following) = (
             [digits * 10**digits * safely(term, low + 10**digits + step, mp) for step in (0, 1)]
@@ -90,26 +90,26 @@ def series(term: Numeric, low: Any, high: Any, mp: Any, absolutely: bool) -> Est
         )
         if abs(far) > max(abs(near) * 0.99, 1e-12):
             if far * following > 0:
-                return Estimate(mp.sign(far) * mp.inf)
+                return Approximation(mp.sign(far) * mp.inf)
             if absolutely or abs(far) > abs(near) * 0.99e11:
-                return Estimate(mp.nan)
+                return Approximation(mp.nan)
         terms = [safely(term, low + step, mp) for step in range(_TERMS)]
         while abs(terms[-1]) > abs(terms[len(terms) * 3 // 4]) and len(terms) < MOST_TERMS:
             terms += [safely(term, low + step, mp) for step in range(len(terms), 4 * len(terms))]
         return accelerated(terms, mp)
 
 
-def product(factor: Numeric, low: Any, high: Any, mp: Any) -> Estimate:
+def product(factor: Numeric, low: Any, high: Any, mp: Any) -> Approximation:
     if high - low < MOST_TERMS:
-        return Estimate(mp.fprod(safely(factor, low + step, mp) for step in range(int(high - low) + 1)))
+        return Approximation(mp.fprod(safely(factor, low + step, mp) for step in range(int(high - low) + 1)))
     found = series(lambda k: mp.log(factor(k)), low, high, mp, absolutely=False)
     if mp.isnan(found.value):
-        return Estimate(mp.zero, mp.inf)
+        return Approximation(mp.zero, mp.inf)
     value = mp.exp(found.value)
-    return Estimate(value, found.error and value * found.error)
+    return Approximation(value, found.error and value * found.error)
 
 
-def limit(function: Numeric, point: Any, side: int, mp: Any) -> Estimate:
+def limit(function: Numeric, point: Any, side: int, mp: Any) -> Approximation:
     values = []
     with mp.extradps(400):
         for digits in (20, 40, 41, 80):
@@ -119,5 +119,5 @@ def limit(function: Numeric, point: Any, side: int, mp: Any) -> Estimate:
     if all(abs(b) > abs(a) and a * b > 0 for a, b in pairwise(values)) and abs(last - second) > max(
         abs(second - first) * 0.99, 0.1
     ):
-        return Estimate(mp.sign(last) * mp.inf)
-    return Estimate(last, 10 * max(abs(last - value) for value in values[1:]), mp.mpf(10) ** -6)
+        return Approximation(mp.sign(last) * mp.inf)
+    return Approximation(last, 10 * max(abs(last - value) for value in values[1:]), mp.mpf(10) ** -6)

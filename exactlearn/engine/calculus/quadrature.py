@@ -11,7 +11,7 @@ from sympy.core.relational import Relational
 
 from exactlearn.model.branching import Minimum
 
-from .estimates import Estimate, accelerated, safely, series
+from .estimates import Approximation, accelerated, safely, series
 from .numerical import Numeric, compiled
 
 _GRID = 120
@@ -128,10 +128,10 @@ def _peaks_far_out(expr: Expr, function: Numeric, left: Any, right: Any, mp: Any
     return all(abs(at * safely(function, at, mp)) < 1 for at in places if at)
 
 
-def integral(expr: Expr, x: Expr, low: Any, high: Any, mp: Any, absolutely: bool) -> Estimate:
+def integral(expr: Expr, x: Expr, low: Any, high: Any, mp: Any, absolutely: bool) -> Approximation:
     if low >= high:
-        found = integral(expr, x, high, low, mp, absolutely) if low > high else Estimate(mp.zero)
-        return Estimate(-found.value, found.error, found.size)
+        found = integral(expr, x, high, low, mp, absolutely) if low > high else Approximation(mp.zero)
+        return Approximation(-found.value, found.error, found.size)
     if (levels := _levels(expr, x)) and not levels[0].diff(x).has(x):
         return _stepwise(expr, x, levels, low, high, mp, absolutely)
     return _between(expr, x, low, high, mp, absolutely)
@@ -139,7 +139,7 @@ def integral(expr: Expr, x: Expr, low: Any, high: Any, mp: Any, absolutely: bool
 
 def _stepwise(
     expr: Expr, x: Expr, levels: list[Expr], low: Any, high: Any, mp: Any, absolutely: bool
-) -> Estimate:
+) -> Approximation:
     """An integrand that jumps at equal distances, as a series over its steps."""
     level, function = compiled(levels[0], x, mp), compiled(expr, x, mp)
     origin, slope = level(mp.zero), level(mp.one) - level(mp.zero)
@@ -152,7 +152,7 @@ def _stepwise(
         if is_smooth and low < left < right < high:
             value, doubt = mp.quad(function, [left, right], method="gauss-legendre", error=True)
         else:
-            found = _between(expr, x, left, right, mp, absolutely) if left < right else Estimate(mp.zero)
+            found = _between(expr, x, left, right, mp, absolutely) if left < right else Approximation(mp.zero)
             value, doubt = found.value, found.error
         doubts.append(doubt)
         return value
@@ -162,23 +162,23 @@ def _stepwise(
     )
     if last - first < _MOST_STEPS:
         terms = [over_step(first + step) for step in range(int(last - first) + 1)]
-        return Estimate(mp.fsum(terms), mp.fsum(doubts), mp.fsum(map(abs, terms)))
+        return Approximation(mp.fsum(terms), mp.fsum(doubts), mp.fsum(map(abs, terms)))
     if not mp.isinf(last - first):
         found = series(over_step, first, last, mp, absolutely)
-        return Estimate(found.value, found.error + mp.fsum(doubts), found.size)
+        return Approximation(found.value, found.error + mp.fsum(doubts), found.size)
     start = first if not mp.isinf(first) else last + 1 if not mp.isinf(last) else mp.zero
     sides = [(start, 1)] * mp.isinf(last) + [(start - 1, -1)] * mp.isinf(first)
     parts = []
     for at, side in sides:
         near, far = (abs(function((at + side * (10.0**k + 0.4) - origin) / slope)) * 10.0**k for k in (6, 12))
         if far > max(0.99 * near, 1e-12):
-            return Estimate(mp.zero, mp.inf)
+            return Approximation(mp.zero, mp.inf)
         parts.append(accelerated([over_step(at + side * step) for step in range(_STEPS)], mp))
     error = mp.fsum(doubts) + sum(part.error for part in parts)
-    return Estimate(sum(part.value for part in parts), error, sum(part.size for part in parts))
+    return Approximation(sum(part.value for part in parts), error, sum(part.size for part in parts))
 
 
-def _between(expr: Expr, x: Expr, low: Any, high: Any, mp: Any, absolutely: bool) -> Estimate:
+def _between(expr: Expr, x: Expr, low: Any, high: Any, mp: Any, absolutely: bool) -> Approximation:
     function = compiled(expr, x, mp)
     value = error = size = mp.zero
     for left, right in pairwise(_breaks(expr, x, low, high, mp)):
@@ -191,14 +191,14 @@ def _between(expr: Expr, x: Expr, low: Any, high: Any, mp: Any, absolutely: bool
         elif growing := [far for near, far in shells if abs(far) > max(abs(near) * 0.99, 1e-12)]:
             is_slow = _dies_slowly(function, left, 1, mp) or _dies_slowly(function, right, -1, mp)
             if is_slow or _peaks_far_out(expr, function, left, right, mp):
-                return Estimate(mp.zero, mp.inf)
+                return Approximation(mp.zero, mp.inf)
             value += sum(mp.sign(far) * mp.inf for far in growing)
         else:
             found, doubt = _quadrature(partial(_off_ends, function, left, right, mp), [left, right], mp)
             value, size = value + found, size + abs(found)
             # The nodes come within 10^-29 of an end, so the shells are carried on to there.
             error += doubt + sum(abs(far) * min(1, abs(far / (near or 1)) ** 0.6) for near, far in shells)
-    return Estimate(value, error, size)
+    return Approximation(value, error, size)
 
 
 def _quadrature(function: Numeric, ends: list[Any], mp: Any) -> tuple[Any, Any]:
@@ -231,10 +231,10 @@ def _dies_quickly(function: Numeric, frequencies: set[Expr], left: Any, right: A
 
 def _oscillating(
     function: Numeric, frequencies: set[Expr], left: Any, right: Any, mp: Any, absolutely: bool
-) -> Estimate:
+) -> Approximation:
     """A slowly dying wave up to infinity, as a series over its half periods."""
     if not all(frequency.is_number for frequency in frequencies):
-        return Estimate(mp.zero, mp.inf)
+        return Approximation(mp.zero, mp.inf)
     start, side = (left, 1) if mp.isinf(right) else (right, -1)
     step = side * mp.pi / min(abs(compiled(frequency, None, mp)(0)) for frequency in frequencies)
 
@@ -244,5 +244,5 @@ def _oscillating(
 
     far = [max(abs(function(start + step * (10**k + j / 7))) for j in range(7)) * 10**k for k in (6, 12)]
     if far[1] > far[0] * (0.99 if absolutely else 0.99e6):
-        return Estimate(mp.zero, mp.inf)
+        return Approximation(mp.zero, mp.inf)
     return accelerated([half_period(count) for count in range(48)], mp)

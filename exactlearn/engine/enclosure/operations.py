@@ -29,7 +29,7 @@ _X = Dummy("x", real=True)
 _K = Dummy("k", integer=True)
 
 
-class Operations:
+class Quadratures:
     """Gives the same constant for the same problem, so that a density's normaliser cancels."""
 
     def __init__(self, effort: Effort) -> None:

@@ -20,7 +20,7 @@ from exactlearn.model.samples import Sample
 from exactlearn.model.scope import substitute
 from exactlearn.model.variables import Seal
 from exactlearn.numbers.balls import ball, precision
-from exactlearn.numbers.inversion import crossing
+from exactlearn.numbers.bisection import crossing
 from exactlearn.numbers.quadrature import Goal, check_time
 from exactlearn.numbers.rationals import from_fmpq
 
@@ -32,7 +32,7 @@ from ..search import Search
 from . import laws
 from .constants import Effort, Opaque
 from .laws import is_large
-from .operations import Operations
+from .operations import Quadratures
 
 _MANY_DRAWS = 10_000  # past this, the exact fraction takes much longer than the balls
 _LONGEST_SUM = 200_000  # past this, SymPy is slow with the powers in a binomial mass
@@ -51,7 +51,7 @@ class BallSearch(Search):
     def __init__(self, context: Context, effort: Effort) -> None:
         super().__init__(context)
         self.effort = effort
-        self.operations = Operations(effort)
+        self.operations = Quadratures(effort)
 
     def calculate(self, problem: Expr, context: Context, absolutely: bool = False) -> calculus.Result:
         try:

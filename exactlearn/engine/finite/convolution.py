@@ -39,7 +39,7 @@ def _term_count(factors: Sequence[Factor], box: int) -> int:
     return count
 
 
-class Lattice:
+class ExponentLattice:
     """Packs the independent statistics of a sum into the exponent of one variable."""
 
     def __init__(self, factors: Sequence[Factor]) -> None:

@@ -14,7 +14,7 @@ from exactlearn.model.variables import Seal
 
 from .. import budget
 from .columns import Array, Column, Scaled, concatenate, groups
-from .convolution import Lattice, law_factor
+from .convolution import ExponentLattice, law_factor
 from .program import Program, evaluated, occurrences
 from .table import Exponent, Table
 
@@ -56,7 +56,7 @@ def _law_table(seal: Seal, law: Distribution) -> Table:
             "polynomials in it have exact expectations"
         )
     draw, copies = law_factor(law, seal.variables)
-    return draw if copies == 1 else Lattice([(draw, copies)]).expanded()
+    return draw if copies == 1 else ExponentLattice([(draw, copies)]).expanded()
 
 
 def _rational_cases(seal: Seal, parents: Mapping[Basic, Column], rows: int) -> tuple[Table, Array] | None:

@@ -18,7 +18,7 @@ from exactlearn.decide.logic import COMPARISONS
 from exactlearn.errors import ExactLearnError, InvalidModel, NoClosedForm, Undefined
 from exactlearn.model.branching import Branching, Cases, Choice, Indicator, Maximum, Minimum, Select
 from exactlearn.model.extended_reals import is_undefined, rebuilt
-from exactlearn.numbers.growth import check_bits
+from exactlearn.numbers.bit_size import check_bits
 
 from .. import budget
 from .columns import (

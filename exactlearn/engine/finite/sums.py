@@ -23,12 +23,12 @@ from exactlearn.model.statistics import Statistic
 from exactlearn.numbers.rationals import to_fmpq
 
 from .columns import Column, Scaled, scale
-from .convolution import Lattice, echelon
+from .convolution import ExponentLattice, echelon
 from .encoding import Encoding
 from .operations import add
 from .table import Table
 
-Form = dict[Basic, flint.fmpq]
+Combination = dict[Basic, flint.fmpq]
 _ONE = flint.fmpq(1)
 _MOST_COMBINED = 200  # sums over one sample; among more, the search costs more than it can save
 
@@ -48,15 +48,15 @@ class Summand:
         return not self.encoded and set(self.sums) == set(self.draw.columns)
 
 
-def _combination(scaled: Iterable[tuple[flint.fmpq, Form]]) -> Form:
-    total: Form = defaultdict(flint.fmpq)
+def _combination(scaled: Iterable[tuple[flint.fmpq, Combination]]) -> Combination:
+    total: Combination = defaultdict(flint.fmpq)
     for factor, form in scaled:
         for leaf, coefficient in form.items():
             total[leaf] += factor * coefficient
     return total
 
 
-def _linear_part(expr: Basic, leaves: Container[Basic], needed: list[Form]) -> Form:
+def _linear_part(expr: Basic, leaves: Container[Basic], needed: list[Combination]) -> Combination:
     """The part of the expression that is linear in the leaves; what the rest uses goes to `needed`."""
     if expr in leaves:
         return {expr: _ONE}
@@ -78,11 +78,11 @@ def _linear_part(expr: Basic, leaves: Container[Basic], needed: list[Form]) -> F
     return {}
 
 
-def _basis(exprs: Sequence[Basic], leaves: Sequence[Basic], are_tied: bool) -> dict[Basic, Form]:
+def _basis(exprs: Sequence[Basic], leaves: Sequence[Basic], are_tied: bool) -> dict[Basic, Combination]:
     """For each leaf that is kept, the combination of leaves that it stands for."""
     if len(leaves) == 1 or (len(leaves) > _MOST_COMBINED and are_tied):
         return {leaf: {leaf: _ONE} for leaf in leaves}
-    needed: list[Form] = []
+    needed: list[Combination] = []
     wanted = set(leaves)
     needed += [_linear_part(expr, wanted, needed) for expr in exprs]
     rows = {tuple(form.get(leaf, 0) for leaf in leaves) for form in needed if form}
@@ -95,7 +95,7 @@ def _basis(exprs: Sequence[Basic], leaves: Sequence[Basic], are_tied: bool) -> d
 class Block:
     """Summands that the question ties together, as factors of one generating polynomial."""
 
-    def __init__(self, members: Sequence[Summand], basis: Mapping[Basic, Form]) -> None:
+    def __init__(self, members: Sequence[Summand], basis: Mapping[Basic, Combination]) -> None:
         self.members = members
         self.factors = [(_projected(member, basis), member.copies) for member in members]
 
@@ -107,8 +107,8 @@ class Block:
         return table.with_columns(leaves)
 
     @cached_property
-    def lattice(self) -> Lattice:
-        return Lattice(self.factors)
+    def lattice(self) -> ExponentLattice:
+        return ExponentLattice(self.factors)
 
     def table(self) -> Table:
         is_one_draw = len(self.factors) == 1 == self.factors[0][1]
@@ -116,7 +116,7 @@ class Block:
         return self.leaves(self.factors[0][0] if is_one_draw or is_unused else self.lattice.expanded())
 
 
-def _projected(member: Summand, basis: Mapping[Basic, Form]) -> Table:
+def _projected(member: Summand, basis: Mapping[Basic, Combination]) -> Table:
     columns: dict[Hashable, Scaled] = {k: c for k, c in member.draw.columns.items() if isinstance(k, tuple)}
     own = {leaf: member.draw.columns[leaf] for leaf in member.sums}
     for kept, form in basis.items():

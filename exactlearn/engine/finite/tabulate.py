@@ -21,8 +21,8 @@ from ..draws import sample_leaves, sample_size, write_out_draws
 from .columns import Scaled
 from .convolution import law_factor
 from .encoding import encode, fold, from_counts, order_statistic, rank_of
-from .folding import Fold
-from .halves import Halves
+from .meet_in_the_middle import Halves
+from .nested_sums import Fold
 from .network import Part, joint_table
 from .recurrence import mean_by_recurrence
 from .sums import Block, Summand, blocks, decoded

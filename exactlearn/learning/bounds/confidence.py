@@ -15,7 +15,7 @@ from exactlearn.numbers.powers import root
 
 from ..options import read_flag, read_word
 from .entropy import KLInverse
-from .formulas import CONFIDENCE, SIZE, Formula, Hypothesis, delta, letters, n
+from .formulas import CONFIDENCE, SIZE, BoundFormula, Hypothesis, delta, letters, n
 
 _HIGHEST_DEGREE = 60
 k, prior, risk, divergence, complexity = letters("k prior risk KL complexity")
@@ -26,7 +26,7 @@ _COUNT: Hypothesis = (
 RISK: Hypothesis = ((risk >= 0) & (risk <= 1), "a loss bounded in [0, 1], and so an empirical risk in [0, 1]")
 
 
-class HoldoutBound(Formula):
+class HoldoutBound(BoundFormula):
     """The largest p with P(Binomial(m, p) <= k) >= delta: a one-sided limit, after k errors in m trials."""
 
     title = "the holdout bound"
@@ -55,7 +55,7 @@ class HoldoutBound(Formula):
         return binomial_limit(int(trials), int(errors), level, bits)
 
 
-class ClopperPearsonUpper(Formula):
+class ClopperPearsonUpper(BoundFormula):
     title = "the Clopper-Pearson interval"
     meaning = "Clopper-Pearson: the p at which k or fewer successes have probability delta/2"
     letters, hypotheses = HoldoutBound.letters, HoldoutBound.hypotheses
@@ -83,7 +83,7 @@ def ClopperPearson(m: Any, k: Any, delta: Any) -> Limits:
     return Limits(ClopperPearsonLower.read(m, k, delta), ClopperPearsonUpper.read(m, k, delta))
 
 
-class OccamBound(Formula):
+class OccamBound(BoundFormula):
     """Occam's razor, for all predictors at once: the holdout bound at prior * delta, after k errors in m.
 
     `prior` is the predictor's weight, fixed before the data: 1/M for one of M, or 2**-bits for a prefix code.
@@ -104,13 +104,13 @@ class OccamBound(Formula):
         return HoldoutBound.make(trials, errors, weight * level)
 
 
-class OccamHoeffdingBound(Formula):
+class OccamHoeffdingBound(BoundFormula):
     title, letters, hypotheses = OccamBound.title, OccamBound.letters, OccamBound.hypotheses
     meaning = "Occam's razor by Hoeffding, one-sided: k/m + sqrt(log(1/(prior delta))/(2m))"
     shape = k / n + sqrt(log(1 / (prior * delta)) / (2 * n))
 
 
-class RademacherBound(Formula):
+class RademacherBound(BoundFormula):
     """risk + 2 complexity + 3 sqrt(log(2/delta)/(2n)), for all predictors at once, with a loss in [0, 1].
 
     `complexity` is the `RademacherComplexity` of the loss class on the sample, without bars. If it is the
@@ -138,7 +138,7 @@ class ExpectedRademacherBound(RademacherBound):
 _BUDGET = (divergence + log(2 * sqrt(n) / delta)) / n
 
 
-class PACBayesBound(Formula):
+class PACBayesBound(BoundFormula):
     """The largest p with kl(risk || p) <= (KL + log(2 sqrt(n)/delta))/n, for all posteriors at once.
 
     The risks are those of a draw from the posterior, under a loss in [0, 1]. `divergence` is

@@ -6,7 +6,7 @@ from sympy import Expr
 from exactlearn.limits.budget import over_budget, raised
 from exactlearn.limits.clock import processor_time
 from exactlearn.numbers.balls import ball, precision
-from exactlearn.numbers.inversion import crossing
+from exactlearn.numbers.bisection import crossing
 from exactlearn.numbers.quadrature import Goal
 
 _SECONDS = 8.0

@@ -23,7 +23,7 @@ from ..dictionaries import Dictionary
 from ..options import read_flag, read_word
 from ..processes import value_at
 from .confidence import RISK, risk
-from .formulas import CONFIDENCE, SIZE, Formula, Hypothesis, Spelt, delta, letters, n
+from .formulas import CONFIDENCE, SIZE, BoundFormula, DisplayedFormula, Hypothesis, delta, letters, n
 
 _MOST_BITS = 10**9  # in all the terms of Sauer's sum
 _MOST_SYMBOLIC_TERMS = 200
@@ -36,7 +36,7 @@ def _is_class(value: Any) -> bool:
     return isinstance(value, (InfiniteClass, LossClass, Dictionary, list, dict))
 
 
-class SauerBound(Formula):
+class SauerBound(BoundFormula):
     """C(n, 0) + ... + C(n, d): the most labellings of n points by a class of VC dimension d.
 
     Give the class or d. `form="exponential"` is (e n/d)^d, for n >= d >= 1; `form="polynomial"` is n^d + 1.
@@ -69,20 +69,20 @@ class SauerBound(Formula):
         return Integer(total)
 
 
-class SauerExponentialBound(Formula):
+class SauerExponentialBound(BoundFormula):
     title, letters = SauerBound.title, SauerBound.letters
     hypotheses = (*SauerBound.hypotheses, ((d >= 1) & (n >= d), "n >= d >= 1 in its exponential form"))
     meaning = "Sauer: a class of VC dimension d gives n >= d >= 1 points at most (e n/d)^d labellings"
     shape = (S.Exp1 * n / d) ** d
 
 
-class SauerPolynomialBound(Formula):
+class SauerPolynomialBound(BoundFormula):
     title, letters, hypotheses = SauerBound.title, SauerBound.letters, SauerBound.hypotheses
     meaning = "Sauer: a class of VC dimension d gives n points at most n^d + 1 labellings"
     shape = n**d + 1
 
 
-class VCGeneralisationBound(Formula):
+class VCGeneralisationBound(BoundFormula):
     """risk + sqrt((8/n) log(4 Growth(F, 2n)/delta)), for all classifiers at once, under the 0-1 loss.
 
     Give the class, or its VC dimension, for which Sauer's sum stands in for the growth function. The root
@@ -105,7 +105,7 @@ class VCGeneralisationBound(Formula):
         return cls.read(empirical_risk, labellings, size, delta)
 
 
-class MassartFormula(Spelt):
+class MassartFormula(DisplayedFormula):
     title = "Massart's lemma"
     letters, hypotheses, shape = (radius, count, n), (), radius * sqrt(2 * log(count)) / n
 

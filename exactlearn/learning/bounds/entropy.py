@@ -19,7 +19,7 @@ from exactlearn.model.named import Computed
 from exactlearn.model.node import Scalar
 from exactlearn.numbers.powers import exponential
 
-from .formulas import Formula, letters
+from .formulas import BoundFormula, letters
 
 _MOST_ATOMS = 2_000
 q, c = letters("q c")
@@ -117,7 +117,7 @@ class KL(Computed, Scalar):
         )
 
 
-class KLInverse(Formula):
+class KLInverse(BoundFormula):
     """The largest p with kl(q || p) <= c, where kl is the relative entropy of two Bernoulli laws."""
 
     title = "the inverse of kl"

@@ -29,7 +29,7 @@ SIZE: Hypothesis = (Contains(n, S.Naturals), "a whole number of at least 1 for t
 CONFIDENCE: Hypothesis = ((delta > 0) & (delta < 1), "delta in (0, 1)")
 
 
-class Formula(Computed, Scalar):
+class BoundFormula(Computed, Scalar):
     """Its args are the values of its letters. A hypothesis on symbols becomes a condition of the answer."""
 
     title: ClassVar[str]
@@ -85,7 +85,7 @@ class Formula(Computed, Scalar):
         return pen.call(type(self).__name__, self.args)
 
 
-class Spelt(Formula):
+class DisplayedFormula(BoundFormula):
     """A formula that is written out, with the values of its letters after it."""
 
     meaning = "the hypotheses hold"

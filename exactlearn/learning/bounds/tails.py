@@ -27,7 +27,7 @@ from exactlearn.symbolic.ranges import Range, is_bounded
 
 from .entropy import binary_entropy, first_that_holds
 from .events import Tails, Terms, independent_terms, read_inequality, read_tails, split
-from .formulas import Hypothesis, Spelt, letters, n
+from .formulas import DisplayedFormula, Hypothesis, letters, n
 from .ranges import range_of
 from .spelling import with_plain_kinks
 
@@ -36,7 +36,7 @@ t, a, b, v, w, p, mu = letters("t a b v w p mu")
 _BEYOND: Hypothesis = (t > 0, "a tail that starts at a positive distance t beyond the mean")
 
 
-class MarkovFormula(Spelt):
+class MarkovFormula(DisplayedFormula):
     title = "Markov's inequality"
     letters = (mu, a, b)
     hypotheses = (
@@ -46,7 +46,7 @@ class MarkovFormula(Spelt):
     shape = mu / a
 
 
-class ChebyshevFormula(Spelt):
+class ChebyshevFormula(DisplayedFormula):
     title = "Chebyshev's inequality"
     letters, hypotheses, shape = (v, t), (_BEYOND,), v / t**2
 
@@ -56,7 +56,7 @@ class CantelliFormula(ChebyshevFormula):
     shape = v / (v + t**2)
 
 
-class HoeffdingFormula(Spelt):
+class HoeffdingFormula(DisplayedFormula):
     title = "Hoeffding's inequality"
     letters, hypotheses, shape = (t, w), (_BEYOND,), exp(-2 * t**2 / w)
 
@@ -64,7 +64,7 @@ class HoeffdingFormula(Spelt):
         return first_that_holds(context, (lambda: S.Zero, Eq(self.args[1], 0)), (self.shaped, S.true))
 
 
-class BernsteinFormula(Spelt):
+class BernsteinFormula(DisplayedFormula):
     title = "Bernstein's inequality"
     letters, hypotheses, shape = (t, v, b), (_BEYOND,), exp(-(t**2) / (2 * v + 2 * b * t / 3))
 
@@ -72,7 +72,7 @@ class BernsteinFormula(Spelt):
         return first_that_holds(context, (lambda: S.Zero, Eq(self.args[2], 0)), (self.shaped, S.true))
 
 
-class ChernoffFormula(Spelt):
+class ChernoffFormula(DisplayedFormula):
     title = "the Chernoff bound"
     letters, hypotheses, shape = (n, p, t), (_BEYOND,), exp(-n * Function("kl")(p + t, p))
 

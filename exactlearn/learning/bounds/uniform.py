@@ -24,7 +24,7 @@ from ..classes.line import Thresholds
 from ..dictionaries import Dictionary
 from ..processes import ContinuousDeviation, Deviation
 from .events import check_independent, read_inequality, read_level
-from .formulas import SIZE, Hypothesis, Spelt, letters, n
+from .formulas import SIZE, DisplayedFormula, Hypothesis, letters, n
 from .ranges import is_binary
 from .tails import HoeffdingFormula, TailBound, bounded_range
 
@@ -33,12 +33,12 @@ _MOST_EVENTS = 50_000
 _POSITIVE: Hypothesis = (epsilon > 0, "a positive level epsilon")
 
 
-class DKWFormula(Spelt):
+class DKWFormula(DisplayedFormula):
     title = "the DKW inequality"
     letters, hypotheses, shape = (n, epsilon), (SIZE, _POSITIVE), 2 * exp(-2 * n * epsilon**2)
 
 
-class VCFormula(Spelt):
+class VCFormula(DisplayedFormula):
     title = "the VC bound"
     letters, hypotheses = (growth, n, epsilon), (SIZE, _POSITIVE)
     shape = 4 * growth * exp(-n * epsilon**2 / 8)

@@ -70,7 +70,7 @@ def _where(flags: Array, value: Array, otherwise: Array, kind: np.dtype[Any]) ->
     return np.add(otherwise, change, dtype=kind)
 
 
-class Kinked:
+class PiecewiseLinear:
     """`values` gives the function times `unit`. A form is what a draw of each atom adds, then a constant."""
 
     def __init__(self, expr: Basic, sums: Mapping[Basic, Scaled], atoms: int, draws: int) -> None:
@@ -237,7 +237,9 @@ def _product(left: Array, right: Array) -> Array:
     )
 
 
-def _planes(function: Kinked, options: Sequence[Rational]) -> list[tuple[Rational, Callable[[Array], Array]]]:
+def _planes(
+    function: PiecewiseLinear, options: Sequence[Rational]
+) -> list[tuple[Rational, Callable[[Array], Array]]]:
     """Functions with short values, and the multiples of them that add up to G."""
     if options:
         return [(option, partial(np.equal, position)) for position, option in enumerate(options)]
@@ -265,7 +267,9 @@ def _by_position(expr: Basic) -> tuple[Basic, Sequence[Rational]]:
 
 
 class Halves:
-    def __init__(self, function: Kinked, draw: Table, n: int, options: Sequence[Rational] = ()) -> None:
+    def __init__(
+        self, function: PiecewiseLinear, draw: Table, n: int, options: Sequence[Rational] = ()
+    ) -> None:
         """With options, the function gives a position among them."""
         self.function, self.n, self.denominator = function, n, draw.denominator
         forms = np.array(function.forms, dtype=np.int64)
@@ -289,7 +293,7 @@ class Halves:
             return None
         expr, options = _by_position(expr)
         try:
-            function = Kinked(expr, draw.columns, len(draw), n)
+            function = PiecewiseLinear(expr, draw.columns, len(draw), n)
         except NotPiecewiseLinear:
             return None
         if not function.forms or (plan := cls(function, draw, n, options)).width < 1:
