@@ -72,7 +72,10 @@ def test_two_tails(size):
     assert exact(el.Hoeffding(event)) == 2 * exp(-R(20, 9))
     assert exact(el.Chebyshev(event)) == R(3, 40)
     assert exact(el.Cantelli(event)) == 2 * R(3, 43)
-    assert exact(el.UnionBound(size(X) + 1 >= R(3, 2))) == R(1, 2) + R(1, 6)
+
+
+def test_a_greatest_value_stays_a_union():
+    assert exact(el.UnionBound(Max(X, 1 - X) >= 0)) == R(2, 3) + R(2, 3)
 
 
 @each_spelling

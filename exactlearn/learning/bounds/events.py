@@ -24,14 +24,14 @@ from ..processes import ContinuousDeviation, Deviation
 from .spelling import with_plain_kinks
 
 
-def read_inequality(event: Any, title: str) -> tuple[Expr, Expr]:
+def read_inequality(event: Any, title: str, as_written: bool = False) -> tuple[Expr, Expr]:
     """The event as `quantity >= level`, with a level that is not random."""
     claim = read_event(event)
     if not (isinstance(claim, _Inequality) and sources(claim)):
         raise InvalidModel(
             f"{title} needs a tail of a random quantity, such as X >= 3 or abs(X - 1) >= 2, and got {claim}"
         )
-    greater, less = with_plain_kinks(claim.gts), with_plain_kinks(claim.lts)
+    greater, less = (side if as_written else with_plain_kinks(side) for side in (claim.gts, claim.lts))
     if not sources(less):
         return greater, less
     return (greater - less, S.Zero) if sources(greater) else (-less, -greater)

@@ -16,6 +16,7 @@ from exactlearn.numbers.balls import holds_by_signs
 from exactlearn.numbers.polynomials import normal_form
 
 _JUMPS = (sign, Heaviside, Indicator, Cases)
+_MOST_GAPS = 8  # in one sum or product, for the work grows with their square
 
 
 def with_plain_kinks(expr: Basic) -> Basic:
@@ -28,7 +29,8 @@ def with_plain_kinks(expr: Basic) -> Basic:
         return expr
     args = [with_plain_kinks(arg) for arg in expr.args]
     expr = expr if args == list(expr.args) else rebuilt(expr, args)
-    for gap in dict.fromkeys(gap for part in _switches(expr) if sources(gap := _gap(part))):
+    gaps = dict.fromkeys(gap for part in _switches(expr) if sources(gap := _gap(part)))
+    for gap in gaps if len(gaps) <= _MOST_GAPS else ():
         if (found := _with_kink_at(gap, expr)) is not None and found != expr:
             expr = found
     return expr

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from sympy import Abs, Add, Basic, Expr, Or, exp
+from sympy import Add, Basic, Expr, Or, exp
 
 from exactlearn.engine.guard import guarded
 from exactlearn.errors import InvalidModel
@@ -78,15 +78,13 @@ def _parts(event: Basic, title: str) -> list[Basic]:
     """Events whose union is this one."""
     if isinstance(event, Or):
         return list(event.args)
-    quantity, level = read_inequality(event, title)
+    quantity, level = read_inequality(event, title, as_written=True)
     if isinstance(quantity, Deviation) and isinstance(quantity.parts[0], Dictionary):
         terms = _gaps(quantity)
     elif isinstance(quantity, Maximum):
         terms = quantity.args
     elif isinstance(-quantity, Minimum) and not isinstance(-quantity, Maximum):
         terms = tuple(-term for term in (-quantity).args)
-    elif isinstance((size := read_level(event, title))[0], Abs):
-        terms, level = (size[0].args[0], -size[0].args[0]), size[1]
     else:
         raise InvalidModel(
             f"{title} needs a union: A | B, a list of events, Max(...) >= a, or Deviation(F, S) >= epsilon "
