@@ -4,30 +4,8 @@ from collections.abc import Callable
 from operator import eq, ge, gt, le, lt, ne
 from typing import TypeAlias
 
-from sympy import (
-    ITE,
-    And,
-    AppliedPredicate,
-    Basic,
-    Complement,
-    Contains,
-    Eq,
-    Equivalent,
-    Expr,
-    FiniteSet,
-    Ge,
-    Gt,
-    Implies,
-    Intersection,
-    Interval,
-    Not,
-    Or,
-    S,
-    Symbol,
-    Union,
-    Xor,
-    floor,
-)
+import sympy
+from sympy import And, AppliedPredicate, Basic, Eq, Expr, Ge, Gt, Not, Or, S, Symbol, floor
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
@@ -76,20 +54,20 @@ def against_infinity(relation: Relational) -> tuple[Expr, bool] | None:
 def reduced(claim: Boolean | bool) -> Formula:
     if isinstance(claim, bool):
         return S.true if claim else S.false
-    if isinstance(claim, Contains):
+    if isinstance(claim, sympy.Contains):
         return _membership(*claim.args) or claim
     if isinstance(claim, AppliedPredicate):
         return _predicate(claim) or claim
-    if not isinstance(claim, And | Or | Not | Implies | ITE | Xor | Equivalent):
+    if not isinstance(claim, And | Or | Not | sympy.Implies | sympy.ITE | sympy.Xor | sympy.Equivalent):
         return claim
     parts = [reduced(arg) for arg in claim.args]
-    if isinstance(claim, Implies):
+    if isinstance(claim, sympy.Implies):
         return (Or, (Not, parts[0]), parts[1])
-    if isinstance(claim, ITE):
+    if isinstance(claim, sympy.ITE):
         return _choice(*parts)
-    if isinstance(claim, Equivalent):
+    if isinstance(claim, sympy.Equivalent):
         return (Or, (And, *parts), (And, *((Not, part) for part in parts)))
-    if isinstance(claim, Xor):
+    if isinstance(claim, sympy.Xor):
         return _parity(parts)
     return (type(claim), *parts)
 
@@ -151,19 +129,19 @@ def _predicate(claim: AppliedPredicate) -> tuple | None:
 def _membership(element: Basic, where: Basic) -> tuple | None:
     if not isinstance(element, Expr) or element.is_Matrix:
         return None
-    if isinstance(where, Interval):
+    if isinstance(where, sympy.Interval):
         above, below = (Gt if is_open else Ge for is_open in (where.left_open, where.right_open))
         return (And, above(element, where.start, evaluate=False), below(where.end, element, evaluate=False))
-    if isinstance(where, FiniteSet):
+    if isinstance(where, sympy.FiniteSet):
         return (Or, *(Eq(element, member, evaluate=False) for member in where.args))
     if where in (S.Integers, S.Naturals0, S.Naturals):
         whole = Eq(element, floor(element, evaluate=False), evaluate=False)
         return (And, whole) if where is S.Integers else (And, whole, Ge(element, where.inf, evaluate=False))
-    if isinstance(where, Union | Intersection | Complement):
+    if isinstance(where, sympy.Union | sympy.Intersection | sympy.Complement):
         parts = [_membership(element, part) for part in where.args]
         if None in parts:
             return None
-        if isinstance(where, Complement):
+        if isinstance(where, sympy.Complement):
             return (And, parts[0], (Not, parts[1]))
-        return (Or if isinstance(where, Union) else And, *parts)
+        return (Or if isinstance(where, sympy.Union) else And, *parts)
     return None

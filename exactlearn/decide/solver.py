@@ -11,36 +11,10 @@ from functools import reduce
 from itertools import product
 from typing import Any, Literal
 
+import sympy
 import z3
 from flint import fmpq
-from sympy import (
-    Abs,
-    Add,
-    And,
-    Dummy,
-    Expr,
-    Max,
-    Min,
-    Mul,
-    Not,
-    Piecewise,
-    Poly,
-    Pow,
-    S,
-    binomial,
-    ceiling,
-    conjugate,
-    exp,
-    factorial,
-    floor,
-    gamma,
-    im,
-    log,
-    lowergamma,
-    re,
-    sign,
-    uppergamma,
-)
+from sympy import Add, And, Expr, Max, Min, Mul, Not, Piecewise, Pow, S, exp, log
 from sympy.core.relational import Relational
 
 from exactlearn.decide.domains import sufficient
@@ -149,14 +123,14 @@ class Translation:
             value = z3.Sum(args) if kind is Add else z3.Product(args)
         elif kind in (Max, Min):
             value = reduce(lambda a, b: z3.If(a >= b if kind is Max else a <= b, a, b), args)
-        elif kind in (re, im, conjugate):
-            value = self._number(0) if kind is im else x
-        elif kind is Abs:
+        elif kind in (sympy.re, sympy.im, sympy.conjugate):
+            value = self._number(0) if kind is sympy.im else x
+        elif kind is sympy.Abs:
             value = z3.If(x >= 0, x, -x)
-        elif kind is sign:
+        elif kind is sympy.sign:
             value = z3.If(x > 0, self._number(1), z3.If(x < 0, self._number(-1), self._number(0)))
-        elif kind in (floor, ceiling):
-            value = self._floor(x) if kind is floor else -self._floor(-x)
+        elif kind in (sympy.floor, sympy.ceiling):
+            value = self._floor(x) if kind is sympy.floor else -self._floor(-x)
         else:
             return self._function(expr, x)
         return _Term(value, self._true)
@@ -244,12 +218,12 @@ class Translation:
         elif is_strict and (middle := kind(S.Zero)).is_real:
             rise = row.direction * (value - self._term(middle).value)
             self.facts.append(z3.Implies(inside, z3.And((x > 0) == (rise > 0), (x == 0) == (rise == 0))))
-        elif kind in (gamma, factorial):
-            self.facts.append(z3.Implies(x > (0 if kind is gamma else -1), value > 0))
-        elif kind is binomial:
+        elif kind in (sympy.gamma, sympy.factorial):
+            self.facts.append(z3.Implies(x > (0 if kind is sympy.gamma else -1), value > 0))
+        elif kind is sympy.binomial:
             chosen = self._term(expr.args[1]).value
             self.facts.append(z3.Implies(z3.And(chosen >= 0, chosen <= x), value >= 1))
-        elif kind in (lowergamma, uppergamma):
+        elif kind in (sympy.lowergamma, sympy.uppergamma):
             end = self._term(expr.args[1]).value
             self.facts.append(z3.Implies(z3.And(x > 0, end > 0), value > 0))
         if is_strict:
@@ -361,4 +335,4 @@ def _exact(value: Any, near: fmpq) -> Value:
     if not z3.is_algebraic_value(value) or len(value.poly()) > _MAX_ROOT_DEGREE + 1:
         return near
     weights = [from_fmpq(_approximation(weight)) for weight in reversed(value.poly())]
-    return Poly(weights, Dummy()).real_roots()[value.index() - 1]
+    return sympy.Poly(weights, sympy.Dummy()).real_roots()[value.index() - 1]

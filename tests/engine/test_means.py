@@ -13,7 +13,7 @@ import exactlearn as el
 from exactlearn import E, Indicator, P, Sample, derive, exact, rv
 from exactlearn.engine.finite import meet_in_the_middle, recurrence
 from exactlearn.engine.finite.columns import column_of
-from exactlearn.engine.finite.meet_in_the_middle import Kinked
+from exactlearn.engine.finite.meet_in_the_middle import PiecewiseLinear
 from exactlearn.engine.finite.table import Table
 from exactlearn.model.branching import Cases, Choice, Maximum, Minimum
 from exactlearn.model.scope import substitute
@@ -46,7 +46,7 @@ def test_halves_agree_with_enumeration(weights, values, expr, n):
         value = substitute(expr, {leaf: sum(mine[i] for i in draws) for leaf, mine in sums.items()})
         expected += orders * prod(masses[i] for i in draws) * value
     columns = {leaf: column_of(mine) for leaf, mine in sums.items()}
-    function = Kinked(expr, columns, len(weights), n)
+    function = PiecewiseLinear(expr, columns, len(weights), n)
     if function.forms:
         assert meet_in_the_middle.Halves(function, Table.weighted(masses), n).mean() == expected
 
