@@ -29,6 +29,8 @@ def with_plain_kinks(expr: Basic) -> Basic:
         return expr
     args = [with_plain_kinks(arg) for arg in expr.args]
     expr = expr if args == list(expr.args) else rebuilt(expr, args)
+    if isinstance(expr, (Abs, sign, Heaviside, Indicator)):  # alone, it has no other spelling
+        return expr
     gaps = dict.fromkeys(gap for part in _switches(expr) if sources(gap := _gap(part)))
     for gap in gaps if len(gaps) <= _MOST_GAPS else ():
         if (found := _with_kink_at(gap, expr)) is not None and found != expr:
