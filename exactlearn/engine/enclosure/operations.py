@@ -18,11 +18,10 @@ from exactlearn.numbers.functions import by_definitions
 from exactlearn.numbers.quadrature import Goal
 from exactlearn.numbers.series import series
 
-from .. import calculus
 from ..calculus.cases import Known, is_infinite
 from ..calculus.kinks import crossings
 from ..calculus.shapes import polynomial
-from ..calculus.stretches import Stretch
+from ..calculus.stretches import Stretch, stretches
 from .constants import Effort, Opaque
 
 _X = Dummy("x", real=True)
@@ -77,7 +76,7 @@ class Quadratures:
     def _pieces(self, body: Expr, low: Expr, high: Expr) -> Iterator[Stretch]:
         """Cut at the kinks, poles and peaks that can be found. Quadrature closes in on other kinks."""
         less = self.known.less
-        for start, end, formula in calculus.stretches(body, _X, Context()) or [(low, high, body)]:
+        for start, end, formula in stretches(body, _X, Context()) or [(low, high, body)]:
             start, end = start if less(low, start) else low, end if less(end, high) else high
             if formula == 0 or not less(start, end):
                 continue
