@@ -5,7 +5,8 @@ from __future__ import annotations
 from contextlib import suppress
 from typing import Any, ClassVar
 
-from sympy import Add, Basic, Eq, Expr, S, Tuple
+from flint import arb
+from sympy import Add, Basic, Eq, Expr, Function, Or, S, Tuple, exp, log
 
 from exactlearn.engine import exact
 from exactlearn.engine.guard import guarded
@@ -18,18 +19,80 @@ from exactlearn.model.pen import Pen
 from exactlearn.model.queries import E, P, Var
 from exactlearn.model.reading import read_expression
 from exactlearn.model.scope import sources
-from exactlearn.model.supports import surely
+from exactlearn.model.supports import Supports, surely
+from exactlearn.numbers.balls import ball
+from exactlearn.numbers.polynomials import normal_form
+from exactlearn.numbers.powers import exponential
+from exactlearn.symbolic.ranges import Range, is_bounded
 
+from .entropy import binary_entropy, first_that_holds
 from .events import Tails, Terms, independent_terms, read_inequality, read_tails, split
-from .ranges import Range, hull, is_bounded, range_of
-from .tail_formulas import (
-    BernsteinFormula,
-    CantelliFormula,
-    ChebyshevFormula,
-    ChernoffFormula,
-    HoeffdingFormula,
-    MarkovFormula,
-)
+from .formulas import DisplayedFormula, Hypothesis, letters, n
+from .ranges import range_of
+from .spelling import with_plain_kinks
+
+_MOST_BITS = 2_000_000
+t, a, b, v, w, p, mu = letters("t a b v w p mu")
+_BEYOND: Hypothesis = (t > 0, "a tail that starts at a positive distance t beyond the mean")
+
+
+class MarkovFormula(DisplayedFormula):
+    title = "Markov's inequality"
+    letters = (mu, a, b)
+    hypotheses = (
+        (b >= 0, "an upper tail of a quantity whose least value b is nonnegative"),
+        (a > 0, "a positive level a"),
+    )
+    shape = mu / a
+
+
+class ChebyshevFormula(DisplayedFormula):
+    title = "Chebyshev's inequality"
+    letters, hypotheses, shape = (v, t), (_BEYOND,), v / t**2
+
+
+class CantelliFormula(ChebyshevFormula):
+    title = "Cantelli's inequality"
+    shape = v / (v + t**2)
+
+
+class HoeffdingFormula(DisplayedFormula):
+    title = "Hoeffding's inequality"
+    letters, hypotheses, shape = (t, w), (_BEYOND,), exp(-2 * t**2 / w)
+
+    def value(self, context: Context) -> Basic:
+        return first_that_holds(context, (lambda: S.Zero, Eq(self.args[1], 0)), (self.shaped, S.true))
+
+
+class BernsteinFormula(DisplayedFormula):
+    title = "Bernstein's inequality"
+    letters, hypotheses, shape = (t, v, b), (_BEYOND,), exp(-(t**2) / (2 * v + 2 * b * t / 3))
+
+    def value(self, context: Context) -> Basic:
+        return first_that_holds(context, (lambda: S.Zero, Eq(self.args[2], 0)), (self.shaped, S.true))
+
+
+class ChernoffFormula(DisplayedFormula):
+    title = "the Chernoff bound"
+    letters, hypotheses, shape = (n, p, t), (_BEYOND,), exp(-n * Function("kl")(p + t, p))
+
+    def value(self, context: Context) -> Basic:
+        count, mean, gap = self.args
+        level = normal_form(mean + gap)
+        impossible = [claim for claim in (Eq(mean, 0), level > 1) if context.truth(claim) is not False]
+        return first_that_holds(
+            context,
+            (lambda: S.Zero, S.true if context.truth(Eq(mean, 0)) else Or(*impossible)),
+            (
+                lambda: exponential(count * log(mean), _MOST_BITS) if count.is_number else mean**count,
+                Eq(level, 1),
+            ),
+            (lambda: exponential(-count * binary_entropy(level, mean), _MOST_BITS), S.true),
+        )
+
+    def enclosure(self, bits: int) -> arb:
+        count, mean, gap = self.args
+        return ball(exp(-count * binary_entropy(mean + gap, mean), evaluate=False), bits)
 
 
 class TailBound(Defined, Scalar):
@@ -84,9 +147,9 @@ def bounded_range(body: Expr, within: Any, title: str) -> Range:
     low, high = map(read_expression, within)
     if sources(low, high) or not is_bounded((low, high)):
         raise InvalidModel(f"{title} needs bounded terms: give within= two finite ends that are not random")
-    context = Context()
+    context, spelt = Context(), with_plain_kinks(body)
     is_plain = is_bounded(found) and context.truth((low <= found[0]) & (found[1] <= high))
-    if not (is_plain or surely((body >= low) & (body <= high), context)):
+    if not (is_plain or surely((spelt >= low) & (spelt <= high), context)):
         raise InvalidModel(
             f"{title} needs bounded terms, and {body} is not known to stay in [{low}, {high}]: "
             "widen within=, or leave it out"
@@ -223,7 +286,9 @@ class Chernoff(TailBound):
     def __new__(cls, event: Any, within: Any = None) -> Chernoff:
         tails, kinds, mean = _read_sum(event, within, cls.title)
         count = Add(*(kind.count for kind, _ in kinds))
-        low, high = hull((kind.scale * end, kind.scale * end) for kind, ends in kinds for end in ends)
+        low, high = Supports().hull(
+            (kind.scale * end, kind.scale * end) for kind, ends in kinds for end in ends
+        )
         if not (high - low).is_positive:  # any range holds a constant
             high = Cases([(low + 1, Eq(low, high)), (high, S.true)])
         span = count * (high - low)

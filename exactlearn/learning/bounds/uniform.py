@@ -15,6 +15,7 @@ from exactlearn.model.reading import read_event, read_expression
 from exactlearn.model.samples import Sample
 from exactlearn.model.scope import sources
 from exactlearn.model.statistics import Mean
+from exactlearn.model.supports import at_test_point
 from exactlearn.numbers.lists import is_list, read_list
 
 from ..classes.base import InfiniteClass, LossClass
@@ -23,22 +24,21 @@ from ..classes.line import Thresholds
 from ..dictionaries import Dictionary
 from ..processes import ContinuousDeviation, Deviation
 from .events import check_independent, read_inequality, read_level
-from .formulas import SIZE, Hypothesis, Spelt, letters, n
-from .ranges import at_test_point, is_binary
-from .tail_formulas import HoeffdingFormula
-from .tails import TailBound, bounded_range
+from .formulas import SIZE, DisplayedFormula, Hypothesis, letters, n
+from .ranges import is_binary
+from .tails import HoeffdingFormula, TailBound, bounded_range
 
 epsilon, growth = letters("epsilon G")
 _MOST_EVENTS = 50_000
 _POSITIVE: Hypothesis = (epsilon > 0, "a positive level epsilon")
 
 
-class DKWFormula(Spelt):
+class DKWFormula(DisplayedFormula):
     title = "the DKW inequality"
     letters, hypotheses, shape = (n, epsilon), (SIZE, _POSITIVE), 2 * exp(-2 * n * epsilon**2)
 
 
-class VCFormula(Spelt):
+class VCFormula(DisplayedFormula):
     title = "the VC bound"
     letters, hypotheses = (growth, n, epsilon), (SIZE, _POSITIVE)
     shape = 4 * growth * exp(-n * epsilon**2 / 8)
@@ -78,7 +78,7 @@ def _parts(event: Basic, title: str) -> list[Basic]:
     """Events whose union is this one."""
     if isinstance(event, Or):
         return list(event.args)
-    quantity, level = read_inequality(event, title)
+    quantity, level = read_inequality(event, title, as_written=True)
     if isinstance(quantity, Deviation) and isinstance(quantity.parts[0], Dictionary):
         terms = _gaps(quantity)
     elif isinstance(quantity, Maximum):
