@@ -14,7 +14,8 @@ from exactlearn.errors import NoClosedForm
 from exactlearn.model.branching import Cases, Indicator
 from exactlearn.model.laws.base import Distribution
 from exactlearn.model.laws.formulas import ByFormula, line
-from exactlearn.model.laws.joint import MultivariateNormal
+from exactlearn.model.laws.joint import Dirichlet, MultivariateNormal
+from exactlearn.model.laws.bounded import Beta
 from exactlearn.model.laws.mixture import Mixture
 from exactlearn.model.laws.normal import Normal
 from exactlearn.model.queries import Binder, Known, Variance
@@ -61,6 +62,8 @@ def weighted(question: Binder, shift: Expr = S.Zero) -> Weighted:
             parts = write_out_draws(parts, source, every=is_summarised and source.n <= _MOST_OBSERVED)
         elif isinstance(source.law, MultivariateNormal) and source in lineage(equations):
             parts = substitute(parts, _by_standard_normals(source))
+        elif isinstance(source.law, Dirichlet):
+            parts = substitute(parts, _by_betas(source))
     densities = 0
     while len(parts) > 2:
         weight, columns, event, *others = parts
@@ -77,6 +80,15 @@ def _by_standard_normals(seal: Seal) -> dict[Basic, Basic]:
     noise = [Seal((name,), Normal(0, variance=1), seal.scope, "noise").variables[0] for name in seal.names]
     values = Matrix(seal.law.mean) + seal.law.covariance.cholesky() * Matrix(noise)
     return dict(zip(seal.variables, values, strict=True))
+
+
+def _by_betas(seal: Seal) -> dict[Basic, Basic]:
+    """Each share is a beta variable times what the earlier ones leave."""
+    shares, rest, weights = [], S.One, seal.law.args[0]
+    for place, name in enumerate(seal.names[:-1]):
+        (part,) = Seal((name,), Beta(weights[place], Add(*weights[place + 1 :])), seal.scope, "part").variables
+        shares, rest = [*shares, part * rest], (1 - part) * rest
+    return dict(zip(seal.variables, [*shares, rest], strict=True))
 
 
 def _has_density(law: Distribution) -> bool:

@@ -187,15 +187,12 @@ class Least(Searched, Scalar):
         return _Scan(self.size, self.condition, context).least()
 
     def check(self, value: Basic, context: Context) -> bool:
-        """The search is run again, and the size before its answer is tried without any formula."""
+        """The search is run again, and its answer and the size before are tried without any formula."""
         if self.compute(context) != value:
             return False
         try:
-            return (
-                not value.is_Integer
-                or value == 1
-                or not _meets(self.condition, self.size, value.p - 1, context)
-            )
+            sizes = [size for size in (value - 1, value) if size.is_Integer and size > 0]
+            return all(_meets(self.condition, self.size, n.p, context) == (n == value) for n in sizes)
         except TooLarge:
             return True  # only balls reach so far, and they have been asked
 
