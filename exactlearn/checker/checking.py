@@ -14,7 +14,7 @@ from .documents import Project, format_of, guess_format, read_items
 from .documents.project import OUTSIDE
 from .findings import Claim, Report
 from .formulas import Tree, parse, written_number
-from .formulas.tree import name
+from .formulas.tree import Name
 from .items import Chain, Directive, Heading, Item, Place, Prose, Skipped
 from .judging.readings import judge_chain
 from .judging.rounding import Decimal
@@ -109,7 +109,7 @@ class _Checker:
                 chain,
                 place,
             )
-        if steps[0].finding.status != "unchecked" and trees[0] in (name("e"), name("pi")):
+        if steps[0].finding.status != "unchecked" and trees[0] in (Name("e"), Name("pi")):
             return  # it gave the constant's value
         exact = not words and all(step.finding.status in ("ok", "unchecked") for step in steps)
         with suppress(ExactLearnError):

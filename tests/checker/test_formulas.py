@@ -19,6 +19,8 @@ from exactlearn.checker.formulas import (
     unit_of,
     written_number,
 )
+from exactlearn.checker.formulas.notations import MEAN
+from exactlearn.checker.formulas.tree import QueryOf, holds
 from exactlearn.errors import TooLarge, Undefined
 from exactlearn.model.branching import public_form
 
@@ -289,33 +291,33 @@ Cov(X,Y) :: \mathrm{cov}\left(X, Y\right)
 
 @pytest.mark.parametrize("row", table(SAME_QUESTION), ids=lambda row: row[0])
 def test_spellings_of_a_question(row):
-    assert "kind='question'" in repr(parse(row[0]))
+    assert holds(parse(row[0]), QueryOf)
     assert [parse(text) for text in row[1:]] == [parse(row[0])] * (len(row) - 1)
 
 
 def test_parts_of_a_question():
     condition, body = parse_condition("Y=0"), parse("X+1")
-    assert parse("E_D[X+1|Y=0]").parts == ("E", parse("D"), (body,), (condition,))
-    assert parse("E(X-1)^2").parts[1] == (parse("E[(X-1)^2]"), parse("E[X-1]^2").parts[1][0])
-    assert [spelling(name) for name in parse("P_n'f").parts[0]] == ["P_n'", "f"]
+    assert parse("E_D[X+1|Y=0]") == QueryOf(MEAN, parse("D"), (body,), (condition,))
+    assert parse("E(X-1)^2").options == (parse("E[(X-1)^2]"), parse("E[X-1]^2").options[0])
+    assert [spelling(name) for name in parse("P_n'f").items] == ["P_n'", "f"]
 
 
 @pytest.mark.parametrize(
     ("text", "stem", "kinds"),
     [
-        (r"\operatorname{Bernoulli}(0.3)", "Bernoulli", ["number"]),
-        (r"\text{Bin}(4,1/2)", "Bin", ["number", "quotient"]),
-        (r"\mathcal{N}\left(0,4\right)", "N", ["number", "number"]),
-        ("Binomial(4; 0,5)", "Binomial", ["number", "number"]),
-        ("U[0,1]", "U", ["number", "number"]),
-        (r"Unif\{1,\dots,6\}", "Unif", ["set"]),
-        ("Exp(rate=2)", "Exp", ["relation"]),
-        (r"\Gamma(2,3)", "Gamma", ["number", "number"]),
+        (r"\operatorname{Bernoulli}(0.3)", "Bernoulli", ["Numeral"]),
+        (r"\text{Bin}(4,1/2)", "Bin", ["Numeral", "Quotient"]),
+        (r"\mathcal{N}\left(0,4\right)", "N", ["Numeral", "Numeral"]),
+        ("Binomial(4; 0,5)", "Binomial", ["Numeral", "Numeral"]),
+        ("U[0,1]", "U", ["Numeral", "Numeral"]),
+        (r"Unif\{1,\dots,6\}", "Unif", ["SetOf"]),
+        ("Exp(rate=2)", "Exp", ["Comparison"]),
+        (r"\Gamma(2,3)", "Gamma", ["Numeral", "Numeral"]),
     ],
 )
 def test_laws_are_calls(text, stem, kinds):
-    name, arguments = parse(text).parts
-    assert (spelling(name), [argument.kind for argument in arguments]) == (stem, kinds)
+    call = parse(text)
+    assert (spelling(call.name), [type(argument).__name__ for argument in call.arguments]) == (stem, kinds)
 
 
 def test_a_letter_before_a_bracket():

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 
 from exactlearn.checker.documents.notation import SIGN
 from exactlearn.checker.documents.source import GROUP, HOLE, Span
+from exactlearn.checker.formulas.notations import SPELLINGS
+from exactlearn.checker.formulas.shapes import Function, Query
 
 _LINE = re.compile(
     r"^[ \t]*+(?P<item>(?:[-*+•]|\d{1,3}[.)]|\(?[a-h]\)|\(\d{1,2}\))[ \t]++(?![-+*/×=]\s))?(.+)", re.M
@@ -14,39 +16,13 @@ _NOT_WORDS = re.compile(
     rf"\\(?:text[a-z]*|math[a-z]+|operatorname\*?|mbox|begin|end|label|tag)\s*{GROUP}|[_^]{GROUP}|\\[A-Za-z]+"
 )
 _WORD = re.compile(r"[A-Za-zÀ-ÖØ-öø-ɏЀ-ӿ]{2,}|[^\W\x00-\u058f\u1d00-\u2bff\U0001d400-\U0001d7ff]")
-_FUNCTIONS = frozenset(
+_NAMES = frozenset(
     """
-    sqrt exp log ln sin cos tan abs min max floor ceil binom pi Phi Var var Cov cov Corr SD sd Pr Pf dx dy dt
-    Bernoulli Bern Binomial Bin Poisson Pois Normal Uniform Unif Exp Exponential Geometric Geom Beta Gamma
+    binom pi Pf dx dy dt
+    Bernoulli Bern Binomial Bin Poisson Pois Normal Uniform Unif Exp Exponential Geometric Geom Beta
     """.split()  # noqa: SIM905
 )
-_SHORT_WORDS = frozenset(
-    [
-        "an",
-        "and",
-        "are",
-        "as",
-        "at",
-        "be",
-        "but",
-        "by",
-        "for",
-        "if",
-        "in",
-        "is",
-        "it",
-        "let",
-        "not",
-        "of",
-        "on",
-        "or",
-        "so",
-        "the",
-        "to",
-        "use",
-        "we",
-    ]
-)
+_SHORT_WORD = re.compile("an|as|at|be|by|if|in|is|it|of|on|or|so|to|we", re.IGNORECASE)
 _CODE = re.compile(rf"[$#@\"`{HOLE}]|==|<-|:=|[-+*/]=|//|\+\+|;\s*\Z|\A[|>]|\d:\d\d|\d-\d\d-\d")
 _UPDATE = re.compile(r"([A-Za-z]\w*)\s*=[^=]*?(?<![\w\\])\1(?![\w(])")
 # "1 = 10" alone is a key to a scale rather than a calculation.
@@ -54,9 +30,13 @@ _LEGEND = re.compile(r"\d+\s*=\s*\d+(?:\s*[-–]\s*\d+)?[%+]?\s*(?:[,;]|\Z)")
 _RULE = re.compile(r"[-=*_~\s]{3,}")
 
 
+def _is_notation(word: str) -> bool:
+    return word in _NAMES or isinstance(SPELLINGS.get(word), (Function, Query))
+
+
 def has_prose(text: str) -> bool:
     words = _WORD.findall(_NOT_WORDS.sub(" ", text))
-    return any(each not in _FUNCTIONS and (len(each) != 2 or each.lower() in _SHORT_WORDS) for each in words)
+    return any(not _is_notation(each) and (len(each) != 2 or _SHORT_WORD.match(each)) for each in words)
 
 
 def _is_formula(line: str) -> bool:
@@ -64,7 +44,7 @@ def _is_formula(line: str) -> bool:
         return "$" not in line and HOLE not in line and not has_prose(line)
     if _CODE.search(line) or _UPDATE.match(line) or _LEGEND.match(line) or _RULE.fullmatch(line):
         return False
-    return all(each in _FUNCTIONS or each.isupper() for each in _WORD.findall(line)) and not has_prose(line)
+    return all(_is_notation(each) or each.isupper() for each in _WORD.findall(line)) and not has_prose(line)
 
 
 def bare_formulas(text: str, start: int, end: int) -> Iterator[Span]:

@@ -5,6 +5,7 @@ import re
 from exactlearn.checker.documents import notation
 from exactlearn.checker.documents.notation import ARROWS, RELATIONS, SIGN, TEXT
 from exactlearn.checker.documents.source import GROUP, blank
+from exactlearn.checker.formulas.notations import with_role
 
 # A kind, a start, an end, and for a sign its relation. The kinds are "sign", "row", "cell" (an
 # ampersand), "gap", "comma", "stop", "arrow", "words", "note" (\intertext), "skip" and "unclosed".
@@ -27,16 +28,13 @@ _TOKEN = re.compile(
     rf"|{_SYMBOLS}|.)",
     re.DOTALL,
 )
-_KINDS = (
-    dict.fromkeys(RELATIONS, "sign")
-    | dict.fromkeys(ARROWS, "arrow")
-    | dict.fromkeys(["(", "[", r"\{", r"\langle", r"\lfloor", r"\lceil", r"\lbrace", r"\lbrack"], "open")
-    | dict.fromkeys([")", "]", r"\}", r"\rangle", r"\rfloor", r"\rceil", r"\rbrace", r"\rbrack"], "close")
-    | dict.fromkeys([";", "；", r"\forall", r"\exists", r"\because"], "stop")
-    | dict.fromkeys([",", "，", r"\land", r"\lor", r"\wedge", r"\vee"], "comma")
-    | dict.fromkeys([r"\quad", r"\qquad", r"\hfill"], "gap")
-    | {"&": "cell", "{": "{", "}": "}"}
-)
+_KINDS = {
+    **{word: role for role in ("sign", "arrow", "stop", "comma", "gap") for word in with_role(role)},
+    **{word: "close" if row.closes(word) else "open" for word, row in with_role("bracket").items()},
+    "&": "cell",
+    "{": "{",
+    "}": "}",
+}
 _ROW_END = re.compile(r"\*?(?:\[\s*-?[\d.]*\s*(?:pt|e[mx]|[cm]m|in|mu|\\[a-z]+)\s*\])?")
 _DELIMITER = re.compile(r"\s*+(?:\\[A-Za-z]+|\\.|.)?")
 _ENVIRONMENT = re.compile(r"\s*+\{([A-Za-z]+)\*?\}")
@@ -45,7 +43,7 @@ _POSITION = re.compile(r"(?:\s*+\[[tbc]\])?")
 _ARGUMENT = re.compile(rf"\*?\s*+(?:{GROUP}|\\[A-Za-z]+|[^\s{{}}\\])")
 _ARROW_LABELS = re.compile(rf"(?:\[[^\[\]]*+\])?\s*+(?:{GROUP})?")
 _NEXT_SIGN = re.compile(rf"\s*+(?:\{{\s*+({SIGN})\s*+\}}|({SIGN}))")
-_NEXT_ARROW = re.compile(rf"\s*+\{{?\s*+(?:{notation.any_of(list(ARROWS))})\s*+\}}?")
+_NEXT_ARROW = re.compile(rf"\s*+\{{?\s*+(?:{notation.any_of(ARROWS)})\s*+\}}?")
 _SIGN_SCRIPT = re.compile(rf"(?:\\limits)?[\^_](?:{GROUP}|[^\s{{\\])")
 _TEXT = re.compile(rf"{TEXT}({GROUP})")
 # A sign under such a mark asks, defines, or speaks of limits or laws.

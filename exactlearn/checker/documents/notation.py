@@ -1,44 +1,23 @@
 """The signs, operators and words at which a formula comes apart."""
 
 import re
+from collections.abc import Iterable
 
 from exactlearn.checker.documents.source import GROUP
+from exactlearn.checker.formulas.notations import with_role
 
-_SPELLINGS = {
-    "=": r"= == ＝ \eq",
-    "~=": r"~= ≈ ≃ ≐ ≒ \approx \simeq \doteq \approxeq \thickapprox \fallingdotseq",
-    "<": r"< ＜ \lt",
-    "<=": r"<= ≤ ⩽ ≦ \le \leq \leqslant \leqq",
-    ">": r"> ＞ \gt",
-    ">=": r">= ≥ ⩾ ≧ \ge \geq \geqslant \geqq",
-    "!=": r"!= =/= ≠ \ne \neq",
-    "~": r"∼ \sim \thicksim",
-    "other": r"""
-        := =: ::= << >> -> --> <> ≡ ≢ ∈ ∉ ∋ ⊂ ⊆ ⊃ ⊇ → ← ↦ ∝ ≪ ≫ ≔ ≜ ≝ ≟ ≅ ≲ ≳ ≉ ≰ ≱ ≮ ≯
-        \equiv \in \notin \ni \subset \subseteq \subsetneq \supset \supseteq \supsetneq \nsubseteq
-        \to \rightarrow \longrightarrow \leftarrow \longleftarrow \gets \mapsto \longmapsto \leadsto
-        \rightsquigarrow \nearrow \searrow \uparrow \downarrow \propto \ll \gg \lll \ggg \coloneqq
-        \coloneq \eqqcolon \triangleq \cong \asymp \lesssim \gtrsim \lessapprox \gtrapprox \prec \succ
-        \preceq \succeq \nleq \ngeq \nless \ngtr \nsim \ncong \lessgtr \gtrless \lneq \gneq \models
-    """,
-}
-RELATIONS = {spelling: relation for relation, each in _SPELLINGS.items() for spelling in each.split()}
-ARROWS = frozenset(
-    r"""
-    => ==> <=> <==> <-> ⇒ ⇔ ⇐ ⟹ ⟺ ⟸ ↔ ∴ \implies \impliedby \iff \Rightarrow \Leftarrow \Leftrightarrow
-    \Longrightarrow \Longleftarrow \Longleftrightarrow \leftrightarrow \longleftrightarrow \therefore
-    \Downarrow \Updownarrow
-    """.split()  # noqa: SIM905
-)
+_NAMED = ("=", "~=", "<", "<=", ">", ">=", "!=", "~")
+RELATIONS = {word: row.name if row.name in _NAMED else "other" for word, row in with_role("sign").items()}
+ARROWS = with_role("arrow")
 
 
-def any_of(spellings: list[str]) -> str:
+def any_of(spellings: Iterable[str]) -> str:
     """A pattern for whole commands and symbols, the longest first."""
     ordered = sorted(spellings, key=lambda each: (-len(each), each))
     return "|".join(re.escape(each) + "(?![A-Za-z])" * each.startswith("\\") for each in ordered)
 
 
-SIGN = any_of(list(RELATIONS))
+SIGN = any_of(RELATIONS)
 
 ROW_ENVIRONMENTS = (
     "equation|displaymath|math|align|alignat|xalignat|flalign|gather|multline|split|aligned|alignedat"
@@ -46,7 +25,7 @@ ROW_ENVIRONMENTS = (
 )
 TEXT = r"\\(?:text(?:rm|it|bf|sf|normal|up)?|mbox|hbox)\s*"
 SPACE = r"\s|\\[,;:! ]|~"
-OPERATOR = r"[-+*/×÷·⋅−±∓]|\\(?:times|cdot|div|pm|mp|ast|cup|cap|otimes|oplus)(?![A-Za-z])"
+OPERATOR = any_of(with_role("operator"))
 _OPERATOR_FIRST = re.compile(rf"(?:\\left\.\s*|\{{\}}\s*)*({OPERATOR})")
 _OPERATOR_LAST = re.compile(rf"(?<![\^_\\])({OPERATOR})(?:\s*\\right\.|\s*\{{\}})?\Z")
 NUMBER = re.compile(r"[-−]?\s*+(?:[\d.,]++(?:/\d++)?|\\[dt]?frac\s*(?:\{\d++\}|\d){2})\s*+(?:\\?%)?")

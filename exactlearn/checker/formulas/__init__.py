@@ -1,11 +1,10 @@
 """Reading formulas: from text to a tree, and from a tree and a reading to a value."""
 
 from .building import Builder
-from .names import lone_names, spelling
 from .numerals import WrittenNumber, written_number
 from .parsing import parse, parse_condition
 from .readings import READINGS, ambiguities
-from .tree import Tree, Unreadable
+from .tree import Tree, Unreadable, lone_names, spelling
 from .units import unit_of
 
 __all__ = [

@@ -25,10 +25,15 @@ MOST_EXPONENT_BITS = 20  # where the power is not a fraction
 MOST_ROWS = 30
 MOST_SYMBOLIC_ROWS = 4
 _FACTORED_BITS = 128
+_TWO = Integer(2)
 
 
 def bits(value: Rational) -> int:
     return max(value.p.bit_length(), value.q.bit_length())
+
+
+def is_matrix(value: Basic) -> bool:
+    return isinstance(value, ImmutableMatrix)
 
 
 def scalar(value: Basic) -> Expr:
@@ -90,8 +95,8 @@ def add(terms: Sequence[Any]) -> Any:
 def multiply(factors: Sequence[Any]) -> Any:
     if _are_rational(factors):
         return _fold(operator.mul, factors) if factors else S.One
-    matrices = [factor for factor in factors if isinstance(factor, ImmutableMatrix)]
-    numbers = [scalar(factor) for factor in factors if not isinstance(factor, ImmutableMatrix)]
+    matrices = [factor for factor in factors if is_matrix(factor)]
+    numbers = [scalar(factor) for factor in factors if not is_matrix(factor)]
     check_bits(
         sum(bits(part) for each in numbers for part in Mul.make_args(each) if part.is_Rational),
         "a product",
@@ -175,7 +180,7 @@ def power(base: Any, exponent: Basic) -> Any:
         return Integer(isqrt(base.p))
     if base in (0, 1, -1):
         return defined(base**exponent)
-    _check_exponent(exponent)
+    check_size(exponent, MOST_EXPONENT_BITS, "an exponent")
     constant = exponent.as_coeff_Add()[0]
     check_growth(Pow, (base, constant), MOST_BITS)
     under_root = max((bits(part) for part in base.atoms(Rational)), default=0)
@@ -184,10 +189,6 @@ def power(base: Any, exponent: Basic) -> Any:
     value = kept_in_product(defined(base**exponent), base)
     check_size(value, MOST_BITS, "a power")
     return value
-
-
-def _check_exponent(exponent: Expr) -> None:
-    check_size(exponent, MOST_EXPONENT_BITS, "an exponent")
 
 
 def _high_root(base: Expr, exponent: Rational) -> Expr:
@@ -204,10 +205,10 @@ def _high_root(base: Expr, exponent: Rational) -> Expr:
     return Mul(*(Integer(int(prime)) ** (count * exponent) for prime, count in primes))
 
 
-def exponential(exponent: Expr) -> Expr:
+def exponential(exponent: Basic) -> Expr:
     """SymPy turns exp(c log b) into b**c at once, so those terms take the guarded way."""
     factors, rest = [], []
-    for term in Add.make_args(exponent):
+    for term in Add.make_args(scalar(exponent)):
         coefficient, factor = term.as_coeff_Mul()
         if isinstance(factor, log):
             factors.append(power(factor.args[0], coefficient))
@@ -221,11 +222,11 @@ def exponential(exponent: Expr) -> Expr:
         ):
             raise TooLarge("an exponent is too large to work with")
     remainder = Add(*rest)
-    _check_exponent(remainder)
+    check_size(remainder, MOST_EXPONENT_BITS, "an exponent")
     return multiply([*factors, defined(sympy.exp(remainder))])
 
 
-def root(value: Basic, index: Basic) -> Expr:
+def root(value: Basic, index: Basic = _TWO) -> Expr:
     exponent = reciprocal(index)
     if index.is_odd and sign_of(scalar(value)) == -1:
         return -power(-value, exponent)

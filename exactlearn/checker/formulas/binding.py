@@ -1,18 +1,32 @@
 """The part of the builder that binds variables: sums, products, integrals, limits and dots."""
 
-from collections.abc import Iterator, Sequence
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 from sympy import Derivative, Expr, Integer, Integral, Limit, Product, S, Subs, Sum, Symbol
 
 from exactlearn.errors import TooLarge, Undefined
-from exactlearn.model.branching import Maximum, Minimum
 
 from .arithmetic import add, multiply, scalar, sign_of
-from .names import spelling
 from .patterns import pattern
-from .tree import DOTS, Tree, Unreadable
+from .tree import (
+    Between,
+    Differentiation,
+    Evaluation,
+    Integration,
+    Over,
+    SetOf,
+    Towards,
+    Tree,
+    Unreadable,
+    has_dots,
+    spelling,
+)
+
+Combine = Callable[[Sequence[Any]], Any]  # `add` or `multiply`
 
 MAX_TERMS = 20_000  # written out one by one, in all the sums and products of a formula
 
@@ -24,6 +38,9 @@ class Binding:
     def build(self, tree: Tree) -> Any:
         raise NotImplementedError
 
+    def number(self, tree: Tree) -> Expr:
+        return scalar(self.build(tree))
+
     @contextmanager
     def binding(self, variable: Tree, value: Expr) -> Iterator[None]:
         outer, self.bound = self.bound, {**self.bound, spelling(variable): value}
@@ -32,18 +49,18 @@ class Binding:
         finally:
             self.bound = outer
 
-    def _at(self, variable: Tree, value: Expr, body: Tree) -> Any:
+    def at(self, variable: Tree, value: Expr, body: Tree) -> Any:
         with self.binding(variable, value):
             return self.build(body)
 
-    def _in_terms_of(self, variable: Tree, body: Tree, **assumptions: bool) -> tuple[Expr, Symbol]:
+    def in_terms_of(self, variable: Tree, body: Tree, **assumptions: bool) -> tuple[Expr, Symbol]:
         symbol = Symbol(spelling(variable), **(assumptions or {"real": True}))
         # A function's argument may hold a symbol of the same name, which must stay free.
         while any(value.has(symbol) for key, value in self.bound.items() if key != spelling(variable)):
             symbol = Symbol(symbol.name + "'", **symbol.assumptions0)
-        return scalar(self._at(variable, symbol, body)), symbol
+        return scalar(self.at(variable, symbol, body)), symbol
 
-    def _can_write_out(self, count: Expr) -> bool:
+    def can_write_out(self, count: Expr) -> bool:
         if not count.is_Integer or count.p > self.terms_left:
             return False
         self.terms_left -= max(count.p, 0)
@@ -51,90 +68,100 @@ class Binding:
 
     def elements(self, items: Sequence[Tree]) -> list[Any]:
         """The values of a set's or a list's items, with those that its dots stand for."""
-        if DOTS in items:
+        if has_dots(items):
             before, term, last, after = pattern(items, self.build)
             if not last.is_Integer:
                 raise Unreadable("it is not said how many items the dots stand for")
-            if not self._can_write_out(last + 1):
+            if not self.can_write_out(last + 1):
                 raise TooLarge(f"the dots stand for more than {MAX_TERMS:,} items")
             items = [*before, *(term(Integer(at)) for at in range(last + 1)), *after]
         return [self.build(item) for item in items]
 
-    def with_dots(self, operator: str, items: Sequence[Tree]) -> Any:
+    def combined(self, combine: Combine, items: Sequence[Tree]) -> Any:
+        """The sum or product of the items, and of those that its dots stand for."""
+        if not has_dots(items):
+            return combine([self.build(item) for item in items])
         before, term, last, after = pattern(items, self.build)
-        if self._can_write_out(last + 1):
+        if self.can_write_out(last + 1):
             middle = [self.build(term(Integer(at))) for at in range(last + 1)]
         else:
-            first, second = (scalar(self.build(term(Integer(at)))) for at in range(2))
-            if last is S.Infinity and (operator == "prod" or sign_of(abs(second) - abs(first)) in (0, 1)):
+            first, second = (self.number(term(Integer(at))) for at in range(2))
+            if last is S.Infinity and (combine is multiply or sign_of(abs(second) - abs(first)) in (0, 1)):
                 raise Unreadable("it is not said where the dots end")
             index = Symbol(f"k{len(self.bound)}'", integer=True)
-            middle = [
-                (Sum if operator == "sum" else Product)(scalar(self.build(term(index))), (index, 0, last))
-            ]
-        return (add if operator == "sum" else multiply)(
-            [*map(self.build, before), *middle, *map(self.build, after)]
-        )
+            middle = [_unevaluated(combine)(self.number(term(index)), (index, 0, last))]
+        return combine([*map(self.build, before), *middle, *map(self.build, after)])
 
-    def on_series(self, tree: Tree) -> Any:
-        operator, variable, domain, body = tree.parts
-        combine = add if operator == "sum" else multiply
-        if domain.kind == "set":
-            return combine(
-                [self._at(variable, scalar(value), body) for value in self.elements(domain.parts[0])]
-            )
-        if domain.kind != "interval":
-            raise Unreadable("it is not said what an index runs over")
-        opening, low, high, closing = domain.parts
-        low = scalar(self.build(low)) + int(opening == "(")
-        high = scalar(self.build(high)) - int(closing == ")")
-        if any(end.is_number and end.is_finite and not end.is_Integer for end in (low, high)):
-            raise Unreadable("a limit of a sum or product is not a whole number")
-        if low.is_Integer and self._can_write_out(high - low + 1):
-            return combine([self._at(variable, Integer(at), body) for at in range(low, high + 1)])
-        function, index = self._in_terms_of(variable, body, integer=True)
-        return (Sum if operator == "sum" else Product)(function, (index, low, high))
+    def whole_ends(self, interval: Between) -> tuple[Expr, Expr]:
+        low, high = self.number(interval.low), self.number(interval.high)
+        return low + int(interval.opening == "("), high - int(interval.closing == ")")
 
-    def on_extreme(self, tree: Tree) -> Any:
-        operator, variable, domain, body = tree.parts
-        if domain is None or domain.kind != "set":
-            raise Unreadable(f"the values that {operator} runs over are not listed")
-        values = [scalar(self._at(variable, scalar(value), body)) for value in self.elements(domain.parts[0])]
-        return (Maximum if operator in ("max", "sup") else Minimum)(*values)
+    def at_each(self, tree: Over, domain: SetOf) -> list[Any]:
+        return [self.at(tree.variable, scalar(value), tree.body) for value in self.elements(domain.items)]
 
-    def on_integral(self, tree: Tree) -> Any:
-        variable, low, high, body = tree.parts
-        function, symbol = self._in_terms_of(variable, body)
-        return Integral(function, (symbol, scalar(self.build(low)), scalar(self.build(high))))
+    def on_integration(self, tree: Integration) -> Any:
+        function, symbol = self.in_terms_of(tree.variable, tree.body)
+        return Integral(function, (symbol, self.number(tree.low), self.number(tree.high)))
 
-    def on_limit(self, tree: Tree) -> Any:
-        variable, point, direction, body = tree.parts
-        return self._limit(variable, scalar(self.build(point)), direction, body)
-
-    def _limit(self, variable: Tree, point: Expr, direction: str, body: Tree) -> Expr:
-        function, symbol = self._in_terms_of(variable, body)
+    def limit(self, variable: Tree, point: Expr, direction: str, body: Tree) -> Expr:
+        function, symbol = self.in_terms_of(variable, body)
         if point.has(symbol):
             raise Unreadable("a variable tends to a point that depends on it")
         return Limit(function, symbol, point, direction)
 
-    def on_evaluated(self, tree: Tree) -> Any:
-        variable, low, high, body = tree.parts
+    def on_evaluation(self, tree: Evaluation) -> Any:
+        variable, body, low, high = tree.variable, tree.body, tree.low, tree.high
         if high is None:
-            return self._at(variable, scalar(self.build(low)), body)
+            return self.at(variable, self.number(low), body)
         ends = []
         for end, direction in ((high, "-"), (low, "+")):
-            point = scalar(self.build(end))
+            point = self.number(end)
             try:
-                value = None if point.is_infinite else self._at(variable, point, body)
+                value = None if point.is_infinite else self.at(variable, point, body)
             except Undefined:
                 value = None
-            ends.append(self._limit(variable, point, direction, body) if value is None else value)
+            ends.append(self.limit(variable, point, direction, body) if value is None else value)
         return add([ends[0], multiply([S.NegativeOne, ends[1]])])
 
-    def on_derivative(self, tree: Tree) -> Any:
-        variable, order, body = tree.parts
-        function, symbol = self._in_terms_of(variable, body)
+    def on_differentiation(self, tree: Differentiation) -> Any:
+        function, symbol = self.in_terms_of(tree.variable, tree.body)
         if function.free_symbols and symbol not in function.free_symbols:
             raise Unreadable(f"it is not said how the formula depends on {symbol.name}")
-        derivative, point = Derivative(function, (symbol, order)), self.bound.get(spelling(variable), symbol)
+        derivative = Derivative(function, (symbol, tree.order))
+        point = self.bound.get(spelling(tree.variable), symbol)
         return derivative if point == symbol else Subs(derivative, symbol, point)
+
+
+def _unevaluated(combine: Combine) -> type[Expr]:
+    return Sum if combine is add else Product
+
+
+def series(combine: Combine) -> Callable[[Binding, Over], Any]:
+    def meaning(builder: Binding, tree: Over) -> Any:
+        if isinstance(tree.domain, SetOf):
+            return combine(builder.at_each(tree, tree.domain))
+        if not isinstance(tree.domain, Between):
+            raise Unreadable("it is not said what an index runs over")
+        low, high = builder.whole_ends(tree.domain)
+        if any(end.is_number and end.is_finite and not end.is_Integer for end in (low, high)):
+            raise Unreadable("a limit of a sum or product is not a whole number")
+        if low.is_Integer and builder.can_write_out(high - low + 1):
+            return combine([builder.at(tree.variable, Integer(k), tree.body) for k in range(low, high + 1)])
+        function, index = builder.in_terms_of(tree.variable, tree.body, integer=True)
+        return _unevaluated(combine)(function, (index, low, high))
+
+    return meaning
+
+
+def extreme(noun: Callable[..., Expr]) -> Callable[[Binding, Over], Expr]:
+    def meaning(builder: Binding, tree: Over) -> Expr:
+        if not isinstance(tree.domain, SetOf):
+            raise Unreadable(f"the values that {tree.notation.name} runs over are not listed")
+        return noun(*map(scalar, builder.at_each(tree, tree.domain)))
+
+    return meaning
+
+
+def limit(builder: Binding, tree: Over) -> Expr:
+    assert isinstance(tree.domain, Towards)
+    return builder.limit(tree.variable, builder.number(tree.domain.point), tree.domain.side, tree.body)

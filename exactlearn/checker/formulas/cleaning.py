@@ -4,52 +4,22 @@ import re
 import unicodedata
 from collections.abc import Callable
 
+from .notations import FONTS, GREEK, SPELLINGS, TEXTS
+from .shapes import Unread
 from .tree import Unreadable
-from .vocabulary import FONTS, GREEK, TEXTS
 
 _END = r"(?![A-Za-z])"
 _RAISED, _LOWERED = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ⁿⁱᵀᵏˣ", "₀₁₂₃₄₅₆₇₈₉₊₋ₙᵢⱼₖ"
 _VULGAR = "½⅓⅔¼¾⅕⅖⅗⅘⅙⅚⅐⅛⅜⅝⅞⅑⅒"
-_UNICODE = {
-    **dict.fromkeys("×·⋅∙•∗", "*"),
-    **dict.fromkeys("−–‐‑", "-"),
-    **dict.fromkeys("⁄∕", "/"),
-    **dict.fromkeys("…⋯", r"\dots "),
+# Ways of printing a character, or several. The table of notations has those that are notation themselves.
+_TYPOGRAPHY = {
+    **dict.fromkeys("–‐‑", "-"),
     **dict.fromkeys("\u2009\u202f\u00a0", r"\,"),
     **dict.fromkeys("\u200b\u2061\u2062\ufeff", ""),
-    "≤": "<=",
-    "⩽": "<=",
-    "≥": ">=",
-    "⩾": ">=",
-    "≠": r"\ne ",
-    "÷": r"\div ",
-    "√": r"\sqrt ",
     "∣": "|",
-    "∛": r"\sqrt[3]",
-    "∞": r"\infty ",
-    "∑": r"\sum ",
-    "∏": r"\prod ",
-    "∫": r"\int ",
-    "∈": r"\in ",
-    "∉": r"\notin ",
-    "∩": r"\cap ",
-    "∪": r"\cup ",
-    "∧": r"\cap ",
-    "∨": r"\cup ",
-    "¬": r"\neg ",
-    "′": "'",
-    "’": "'",
-    "″": "''",
-    "⌊": r"\lfloor ",
-    "⌋": r"\rfloor ",
-    "⌈": r"\lceil ",
-    "⌉": r"\rceil ",
     "‖": r"\|",
-    "→": r"\to ",
-    "±": r"\pm ",
-    "∓": r"\mp ",
-    "⊤": "T",
-    "ℓ": r"\ell ",
+    "∛": r"\sqrt[3]",
+    "″": "''",
     "∂": r"\partial ",
     "𝔼": r"\mathbb{E}",
     "ℙ": r"\mathbb{P}",
@@ -62,8 +32,11 @@ def _plain(text: str) -> str:
 
 
 def _character(found: re.Match[str]) -> str:
-    if found[0] in _UNICODE or found[0] == "°":
-        return _UNICODE.get(found[0], found[0])
+    if found[0] in _TYPOGRAPHY:
+        return _TYPOGRAPHY[found[0]]
+    if (row := SPELLINGS.get(found[0])) and not isinstance(row, Unread):
+        usual = row.usual(found[0])
+        return usual + " " * usual.startswith("\\")
     plain = _plain(found[0])
     described = unicodedata.name(plain[0], "").replace("LAMDA", "LAMBDA").split()
     if described[:1] == ["GREEK"]:

@@ -1,14 +1,16 @@
-"""The values of the usual functions, within their real domains."""
+"""The meanings of the usual functions, within their real domains."""
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
 
 import sympy
 from flint import fmpz
-from sympy import Basic, Expr, ImmutableMatrix, Integer, Rational, S, Tuple, log, sqrt
+from sympy import Basic, Expr, ImmutableMatrix, Integer, Rational, S, Tuple, log
 
 from exactlearn.errors import TooLarge, Undefined
-from exactlearn.model.branching import Maximum, Minimum
+from exactlearn.model.branching import Maximum
 from exactlearn.numbers.growth import check_growth
 
 from .arithmetic import (
@@ -19,21 +21,80 @@ from .arithmetic import (
     check_size,
     defined,
     determinant,
-    exponential,
     multiply,
     power,
     reciprocal,
     root,
     scalar,
     sign_of,
-    square_matrix,
 )
-from .tree import Unreadable
+from .readings import may_be_in_degrees
+from .shapes import Function, Meaning
+from .tree import Application, Unreadable
+
+if TYPE_CHECKING:
+    from .building import Builder
 
 MOST_ARGUMENT_BITS = 1_000
 MOST_FACTORS = 2_000  # that SymPy multiplies out one at a time
-_HYPERBOLIC_BITS = 19
-_DOMAINS = {"asin": (-1, 1), "acos": (-1, 1), "atanh": (-1, 1), "acosh": (1, S.Infinity), "probit": (0, 1)}
+HYPERBOLIC_BITS = 19
+
+
+def _operands(builder: Builder, tree: Application, count: int) -> list[Any]:
+    values = builder.elements(tree.operands)
+    if len(values) != count:
+        raise Unreadable(f"{tree.notation.name} has the wrong number of arguments")
+    return values
+
+
+def of_values(function: Callable[..., Any], count: int = 1) -> Meaning:
+    """The function of so many numbers, matrices, tuples or events. It must refuse those that do not suit."""
+    return lambda builder, tree: function(*_operands(builder, tree, count))
+
+
+def of_number(
+    function: Callable[[Expr], Expr],
+    domain: tuple[Expr, Expr] | None = None,
+    bits: int = MOST_ARGUMENT_BITS,
+    any_fraction: bool = False,
+) -> Meaning:
+    """The function of one number in a closed domain. It must be below 2**bits, or else `any_fraction`."""
+
+    def meaning(builder: Builder, tree: Application) -> Expr:
+        row, value = tree.notation, scalar(*_operands(builder, tree, 1))
+        is_in_degrees = builder.reading.get("angle") and may_be_in_degrees(tree)
+        family = row.family if is_in_degrees and isinstance(row, Function) else ""
+        value = value * S.Pi / 180 if family == "circular" else value
+        if not (any_fraction and value.is_Rational):
+            check_size(value, bits, f"the argument of {row.name}")
+        if domain and -1 in (sign_of(value - domain[0]), sign_of(domain[1] - value)):
+            raise Undefined(f"the argument of {row.name} is outside its domain")
+        value = defined(function(value))
+        return value * 180 / S.Pi if family == "inverse circular" else value
+
+    return meaning
+
+
+def of_several(function: Callable[..., Expr]) -> Meaning:
+    """The function of two or more numbers."""
+
+    def meaning(builder: Builder, tree: Application) -> Expr:
+        values = builder.elements(tree.operands)
+        if len(values) < 2:
+            raise Unreadable(f"it is not clear what {tree.notation.name} is taken over")
+        return defined(function(*map(scalar, values)))
+
+    return meaning
+
+
+def logarithm(*bases: Expr) -> Meaning:
+    """To the base in its subscript, or else to the one of these that the reading chooses."""
+
+    def meaning(builder: Builder, tree: Application) -> Expr:
+        (value,), usual = _operands(builder, tree, 1), bases[builder.reading.get(tree.notation.name, 0)]
+        return _logarithm(value, builder.build(tree.subscript) if tree.subscript else S(usual))
+
+    return meaning
 
 
 def _is_natural(value: Expr) -> bool:
@@ -68,12 +129,17 @@ def permutations(top: Basic, bottom: Basic) -> Expr:
 
 def absolute(value: Basic) -> Expr:
     if isinstance(value, ImmutableMatrix):
-        return determinant(value) if value.is_square else norm(value, Integer(2))
+        return determinant(value) if value.is_square else _norm(value, Integer(2))
     known = sign_of(scalar(value))
     return sympy.Abs(value) if known is None else known * value
 
 
-def norm(vector: Basic, order: Expr) -> Expr:
+def norm(builder: Builder, tree: Application) -> Expr:
+    (vector,) = _operands(builder, tree, 1)
+    return _norm(vector, scalar(builder.build(tree.subscript)) if tree.subscript else Integer(2))
+
+
+def _norm(vector: Basic, order: Expr) -> Expr:
     if not (isinstance(vector, Tuple) or (isinstance(vector, ImmutableMatrix) and 1 in vector.shape)):
         raise Unreadable("a norm is read only for a vector with its entries")
     sizes = [absolute(scalar(entry)) for entry in vector]
@@ -84,7 +150,7 @@ def norm(vector: Basic, order: Expr) -> Expr:
     return root(add([power(size, order) for size in sizes]), order)
 
 
-def logarithm(value: Basic, base: Expr) -> Expr:
+def _logarithm(value: Basic, base: Expr) -> Expr:
     for part in (scalar(value), scalar(base)):
         if sign_of(part) in (0, -1):
             raise Undefined("it is the logarithm of a number that is not positive")
@@ -98,7 +164,7 @@ def logarithm(value: Basic, base: Expr) -> Expr:
     return defined(log(value) * scale)
 
 
-def _gamma(value: Expr) -> Expr:
+def gamma(value: Expr) -> Expr:
     check_growth(sympy.gamma, (value,), MOST_BITS)
     if _is_natural(value) and value:
         return factorial(value - 1)
@@ -106,7 +172,7 @@ def _gamma(value: Expr) -> Expr:
     return sympy.gamma(value)
 
 
-def _whole(operation: Callable[..., int]) -> Callable[..., Expr]:
+def of_whole_numbers(operation: Callable[..., int]) -> Callable[..., Expr]:
     def apply(*values: Expr) -> Expr:
         if not all(value.is_Integer for value in values):
             raise Unreadable("gcd and lcm are read only for whole numbers")
@@ -117,7 +183,7 @@ def _whole(operation: Callable[..., int]) -> Callable[..., Expr]:
     return apply
 
 
-def _rank(value: Basic) -> Expr:
+def rank(value: Basic) -> Expr:
     if not isinstance(value, ImmutableMatrix) or not all(
         entry.is_Rational and bits(entry) < 100 for entry in value
     ):
@@ -125,44 +191,7 @@ def _rank(value: Basic) -> Expr:
     return Integer(value.to_DM().to_field().rank())
 
 
-_OF_SEVERAL: dict[str, Callable[..., Expr]] = {
-    **dict.fromkeys(("max", "sup"), Maximum),
-    **dict.fromkeys(("min", "inf"), Minimum),
-    "gcd": _whole(sympy.igcd),
-    "lcm": _whole(sympy.ilcm),
-}
-_OF_TWO = {"binomial": binomial, "permutations": permutations}
-_GUARDED: dict[str, Callable[[Any], Expr]] = {
-    "abs": absolute,
-    "factorial": factorial,
-    "det": determinant,
-    "rank": _rank,
-    "trace": lambda value: square_matrix(value).trace(),
-    "sqrt": lambda value: root(value, Integer(2)),
-    "exp": lambda value: exponential(scalar(value)),
-}
-_COMPOSED: dict[str, Callable[[Expr], Expr]] = {
-    "Gamma": _gamma,
-    "Phi": lambda value: (1 + sympy.erf(value / sqrt(2))) / 2,
-    "probit": lambda value: sqrt(2) * sympy.erfinv(2 * value - 1),
-}
-
-
-def function_value(word: str, arguments: Sequence[Basic]) -> Expr:
-    if word in _OF_SEVERAL and len(arguments) > 1:
-        return defined(_OF_SEVERAL[word](*map(scalar, arguments)))
-    if word in _OF_SEVERAL:
-        raise Unreadable(f"it is not clear what {word} is taken over")
-    if len(arguments) != (2 if word in _OF_TWO else 1):
-        raise Unreadable(f"{word} has the wrong number of arguments")
-    if word in _OF_TWO:
-        return _OF_TWO[word](*arguments)
-    if word in _GUARDED:
-        return _GUARDED[word](arguments[0])
-    value = scalar(arguments[0])
-    if not (value.is_Rational and word in ("floor", "ceiling", "sign")):
-        limit = _HYPERBOLIC_BITS if word in ("sinh", "cosh", "tanh", "coth", "erfc") else MOST_ARGUMENT_BITS
-        check_size(value, limit, f"the argument of {word}")
-    if word in _DOMAINS and -1 in (sign_of(value - _DOMAINS[word][0]), sign_of(_DOMAINS[word][1] - value)):
-        raise Undefined(f"the argument of {word} is outside its domain")
-    return defined((_COMPOSED.get(word) or getattr(sympy, word))(value))
+def transpose(value: Basic) -> ImmutableMatrix:
+    if not isinstance(value, ImmutableMatrix):
+        raise Unreadable("a prime stands on something other than a name or a matrix")
+    return value.T

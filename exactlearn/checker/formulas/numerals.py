@@ -11,7 +11,19 @@ from exactlearn.numbers.rationals import from_fmpq
 from exactlearn.numbers.reading import MAX_EXPONENT
 
 from .readings import Reading, chosen
-from .tree import Tree, is_integer, number
+from .tree import (
+    Degrees,
+    Juxtaposition,
+    Multiplication,
+    Negative,
+    Numeral,
+    Percent,
+    Power,
+    Round,
+    Tree,
+    WithUnit,
+    is_integer,
+)
 
 _TEN = fmpq(10)
 
@@ -54,33 +66,33 @@ def read_repeating(text: str, period: str) -> Rational:
 def _bare(tree: Tree, reading: Reading) -> tuple[int, Tree]:
     """The sign, and what is left without it, its brackets and its unit."""
     sign = 1
-    while (tree := chosen(tree, reading)).kind in ("negative", "round", "unit", "degrees"):
-        sign, tree = -sign if tree.kind == "negative" else sign, tree.parts[0]
+    while isinstance(tree := chosen(tree, reading), (Negative, Round, WithUnit, Degrees)):
+        sign, tree = -sign if isinstance(tree, Negative) else sign, tree.operand
     return sign, tree
 
 
 def _power_of_ten(tree: Tree, reading: Reading) -> int | None:
-    if tree.kind != "power" or tree.parts[0] != number("10"):
+    if not isinstance(tree, Power) or tree.base != Numeral("10"):
         return None
-    sign, exponent = _bare(tree.parts[1], reading)
-    return sign * int(exponent.parts[0]) if is_integer(exponent) and len(exponent.parts[0]) < 6 else None
+    sign, exponent = _bare(tree.exponent, reading)
+    return sign * int(exponent.text) if is_integer(exponent) and len(exponent.text) < 6 else None
 
 
 def written_number(tree: Tree, reading: Reading) -> WrittenNumber | None:
     """The number, if the side is only a signed numeral, a percentage or a mantissa times a power of ten."""
     sign, tree = _bare(tree, reading)
     shift: int | None = None
-    if tree.kind == "percent":
-        shift, tree = -2, tree.parts[0]
-    elif tree.kind in ("times", "product") and len(tree.parts[0]) == 2:
-        tree, scale = tree.parts[0]
+    if isinstance(tree, Percent):
+        shift, tree = -2, tree.operand
+    elif isinstance(tree, (Multiplication, Juxtaposition)) and len(tree.items) == 2:
+        tree, scale = tree.items
         if (shift := _power_of_ten(scale, reading)) is None:
             return None
     inner_sign, tree = _bare(tree, reading)
-    if tree.kind != "number":
+    if not isinstance(tree, Numeral):
         return None
     try:
-        value, unit, digits, whole = read_numeral(tree.parts[0], shift or 0)
+        value, unit, digits, whole = read_numeral(tree.text, shift or 0)
     except TooLarge:
         return None
     return WrittenNumber(value if sign == inner_sign else -value, unit, digits, whole and shift is None)

@@ -1,241 +1,278 @@
-"""Functions, questions and large operators, each with the pieces after it that it acts on."""
+"""Functions, queries and large operators, each with the pieces after it that it acts on."""
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
-from .names import free_names
-from .pieces import ONE, content, finished, items, joined, power, scripts
+from . import tree as nodes
+from .notations import (
+    ABS,
+    BINOMIAL,
+    INFINITY,
+    MEAN,
+    NORM,
+    PERMUTATIONS,
+    PROBABILITY,
+    PRODUCT,
+    SPELLINGS,
+    VARIANCE,
+)
+from .pieces import (
+    Approach,
+    Bar,
+    Bracket,
+    DerivativeSign,
+    Operator,
+    Piece,
+    Postfixed,
+    Scripted,
+    Spelled,
+    applies,
+    finished,
+    joined,
+    power,
+    scripts,
+)
 from .readings import choice
-from .tree import Tree, Unreadable, is_integer, stem_of, walk
-from .vocabulary import CIRCULAR, GREEK, INVERSE_CIRCULAR, LOGARITHMS
+from .shapes import Function, LargeOperator, Letter, Query
+from .tree import (
+    ONE,
+    TWO,
+    Between,
+    Name,
+    Over,
+    Round,
+    Tree,
+    Unreadable,
+    equated,
+    is_integer,
+    items_of,
+    stem_of,
+)
 
-Arrange = Callable[[list[Any]], Tree]
+Arrange = Callable[[Sequence[Piece]], Tree]
 Rewrap = Callable[[Tree], Tree]
 Applied = tuple[Tree, int]  # and the place of the next piece
 
-_MINUS_ONE = Tree("negative", (ONE,))
-_EXTREMES = ("max", "min", "sup", "inf")
-_INVERTIBLE = ("sin", "cos", "tan", "cot", "sinh", "cosh", "tanh")
+_MINUS_ONE = nodes.Negative(ONE)
+_LETTERS = {"E": MEAN, "P": PROBABILITY, "V": VARIANCE, "D": VARIANCE}
 
 
-def is_operator(piece: Any) -> bool:
-    return type(piece) is Tree and scripts(piece)[0].kind == "operator"
+def is_operator(piece: Piece, kind: type[Operator] = Operator) -> bool:
+    return isinstance(piece.base if isinstance(piece, Scripted) else piece, kind)
 
 
-def is_word(tree: Tree) -> bool:
-    return len(tree.parts[0]) > 1 and tree.parts[0] not in GREEK and tree.parts[0] != "ell"
+def is_series(tree: Tree) -> bool:
+    return isinstance(tree, Over) and tree.notation.below == "range"
 
 
-def _core(piece: Tree) -> Tree:
-    while piece.kind in ("scripted", "marked"):
-        piece = piece.parts[0]
+def _core(piece: Piece) -> Piece:
+    while isinstance(piece, (Scripted, Postfixed)):
+        piece = piece.base
     return piece
 
 
-def bracket_at(pieces: list[Any], place: int) -> tuple[Tree, Rewrap] | None:
+def _large(piece: Piece) -> LargeOperator | None:
+    base, below = (piece.base, piece.below) if isinstance(piece, Scripted) else (piece, None)
+    row = base.notation if isinstance(base, Spelled) else None
+    if isinstance(row, Function):
+        return row.over if below else None
+    return row if isinstance(row, LargeOperator) else None
+
+
+def bracket_at(pieces: Sequence[Piece], place: int) -> tuple[Bracket, Rewrap] | None:
     """The bracket at this place, and a way to put its exponent or factorial on another tree."""
-    if place >= len(pieces) or type(pieces[place]) is str:
+    if place >= len(pieces) or not isinstance(piece := pieces[place], Tree):
         return None
-    piece = pieces[place]
     bracket = _core(piece)
-    if bracket.kind != "bracket" or bracket.parts[0] != bracket.parts[2] or scripts(piece)[1] is not None:
+    if not isinstance(bracket, Bracket) or bracket.opening != bracket.closing or scripts(piece)[1]:
         return None
 
     def rewrap(tree: Tree, outer: Tree = piece) -> Tree:
-        if outer is bracket:
+        if not isinstance(outer, (Scripted, Postfixed)):
             return tree
-        return finished(Tree(outer.kind, (rewrap(tree, outer.parts[0]), *outer.parts[1:])))
+        return finished(replace(outer, base=rewrap(tree, outer.base)))
 
     return bracket, rewrap
 
 
-def special_function(head: Tree, above: Tree | None, arguments: tuple[Tree, ...]) -> Tree | None:
+def special_function(head: Name, above: Tree | None, arguments: tuple[Tree, ...]) -> Tree | None:
     """Letters that are a known function when their arguments fit."""
     stem = stem_of(head)
     if stem == "C" and above is None and len(arguments) == 2 and all(map(is_integer, arguments)):
-        return Tree("binomial", arguments)
-    if stem not in ("Phi", "Gamma") or len(arguments) != 1:
+        return BINOMIAL.of(*arguments)
+    row = SPELLINGS.get(stem)
+    if not isinstance(row, Letter) or len(arguments) != 1:
         return None
-    if stem == "Phi" and above == _MINUS_ONE:
-        return Tree("function", ("probit", arguments, None))
-    value = Tree("function", (stem, arguments, None))
-    return value if above is None else power(value, above)
+    if row.inverse and above == _MINUS_ONE:
+        return SPELLINGS[row.inverse].of(*arguments)
+    return power(row.of(*arguments), above)
 
 
-def applied(pieces: list[Any], place: int, arrange: Arrange) -> Applied | None:
-    """The operator at this place with what it acts on; None if there is no operator."""
-    base, below, above = scripts(pieces[place])
-    role, word = base.parts if base.kind == "operator" else ("plain", stem_of(base))
-    if role in ("plain", "letter", "question"):
-        return _question(pieces, place, role, word, arrange)
-    if role == "function" and not (word in _EXTREMES and below is not None):
-        return _function(pieces, place, word, arrange)
-    body = arrange(pieces[place + 1 :])
-    if role in ("sum", "prod"):
-        tree = _series(role, below, above, body)
-    elif word in _EXTREMES and above is not None:
-        tree = Tree("extreme", _series(word, below, above, body).parts)
-    elif above is not None or (below is None) != (role == "derivative"):
-        raise Unreadable("the scripts of an operator are not the usual ones")
-    elif below is None:
+def applied(piece: Tree, pieces: Sequence[Piece], place: int, arrange: Arrange) -> Applied | None:
+    """The operator at this place with what it acts on; None if the piece is no operator."""
+    base, below, above = scripts(piece)
+    if isinstance(base, Operator) and (large := _large(piece)):
+        return _over(large, below, above, arrange(pieces[place + 1 :])), len(pieces)
+    if isinstance(base, DerivativeSign):
+        body = arrange(pieces[place + 1 :])
+        if below or above:
+            raise Unreadable("the scripts of an operator are not the usual ones")
         if bracket_at(pieces, place + 1) and len(pieces) > place + 2:
             raise Unreadable("it is not clear how far a derivative reaches")
-        tree = Tree("derivative", (*word, body))
-    elif role == "lim":
-        tree = _limit(below, body)
-    else:
-        tree = Tree("extreme", (word, *_domain(below), body))
-    return tree, len(pieces)
+        return nodes.Differentiation(base.variable, base.order, body), len(pieces)
+    word = base.word if isinstance(base, Operator) else stem_of(base)
+    row = base.notation if isinstance(base, Spelled) else _LETTERS.get(word)
+    if isinstance(row, Function):
+        return _function(row, piece, pieces, place, arrange)
+    return _query(row, word, piece, pieces, place, arrange) if isinstance(row, Query) else None
 
 
-def _domain(below: Tree) -> tuple[Tree, Tree | None]:
+def _over(row: LargeOperator, below: Tree | None, above: Tree | None, body: Tree) -> Over:
+    if row.below == "range" or (row.below == "variable" and above):
+        return _series(row, below, above, body)
+    if above or not below:
+        raise Unreadable("the scripts of an operator are not the usual ones")
+    if row.below == "variable":
+        variable, domain = _domain(below)
+        return Over(variable, body, row, domain)
+    if not (isinstance(below, Approach) and isinstance(below.variable, Name)):
+        raise Unreadable("a limit does not say what tends to what")
+    point, side = below.point, "+-"
+    if isinstance(point, nodes.Power) and stem_of(point.exponent) in ("+", "-"):
+        side, point = stem_of(point.exponent), point.base
+    return Over(below.variable, body, row, nodes.Towards(point, side))
+
+
+def _domain(below: Tree) -> tuple[Name, Tree | None]:
     variable, domain = below, None
-    if below.kind == "member":
-        variable, domain = below.parts
-    elif below.kind == "relation":
-        sides, signs = below.parts
-        if len(signs) == 2 and set(signs) <= {"<", "<="}:
-            ends = "(" if signs[0] == "<" else "[", ")" if signs[1] == "<" else "]"
-            variable, domain = sides[1], Tree("interval", (ends[0], sides[0], sides[2], ends[1]))
-        elif signs in ((">",), (">=",)):
-            opening = "(" if signs[0] == ">" else "["
-            variable, domain = sides[0], Tree("interval", (opening, sides[1], Tree("infinity", ()), ")"))
-    elif (
-        below.kind == "list" and below.parts[0][0].kind == "relation" and below.parts[0][0].parts[1] == ("=",)
-    ):
-        first, *others = below.parts[0]
-        variable, domain = first.parts[0][0], Tree("set", ((first.parts[0][1], *others),))
-    if variable.kind != "name":
+    match below:
+        case nodes.Membership():
+            variable, domain = below.element, below.among
+        case nodes.Comparison((low, variable, high), ("<" | "<=" as first, "<" | "<=" as second)):
+            domain = Between("(" if first == "<" else "[", low, high, ")" if second == "<" else "]")
+        case nodes.Comparison((variable, low), (">" | ">=" as sign,)):
+            domain = Between("(" if sign == ">" else "[", low, INFINITY.of(), ")")
+        case nodes.Listing((nodes.Comparison((variable, value), ("=",)), *others)):
+            domain = nodes.SetOf((value, *others))
+    if not isinstance(variable, Name):
         raise Unreadable("it is not clear what an index runs over")
     return variable, domain
 
 
-def _series(operator: str, below: Tree | None, above: Tree | None, body: Tree) -> Tree:
-    variable, domain = None, None
-    if below is not None and above is None:
+def _series(row: LargeOperator, below: Tree | None, above: Tree | None, body: Tree) -> Over:
+    variable: Tree | None = None
+    domain: Tree | None = None
+    if below and not above:
         variable, domain = _domain(below)
-    elif below is not None and below.kind == "relation" and below.parts[1] == ("=",):
-        variable, low = below.parts[0]
-        domain = Tree("interval", ("[", low, above, "]"))
-    if variable is None or variable.kind != "name" or domain is None:
+    elif above and (sides := equated(below)):
+        variable, domain = sides[0], Between("[", sides[1], above, "]")
+    if not isinstance(variable, Name) or domain is None:
         raise Unreadable("a sum or product does not say what its index runs over")
-    if operator == "prod" and body.kind in ("times", "product"):
-        last = body.parts[0][-1]
-        if (body.kind == "times" or last.kind == "series") and variable not in free_names(last):
+    if row is PRODUCT and isinstance(body, (nodes.Multiplication, nodes.Juxtaposition)):
+        last = body.items[-1]
+        is_apart = isinstance(body, nodes.Multiplication) or is_series(last)
+        if is_apart and variable not in nodes.free_names(last):
             raise Unreadable("it is not clear how far a product reaches")
-    return Tree("series", (operator, variable, domain, body))
+    return Over(variable, body, row, domain)
 
 
-def _limit(below: Tree, body: Tree) -> Tree:
-    if below.kind != "approach" or below.parts[0].kind != "name":
-        raise Unreadable("a limit does not say what tends to what")
-    variable, point = below.parts
-    if point.kind == "power" and stem_of(point.parts[1]) in ("+", "-"):
-        return Tree("limit", (variable, point.parts[0], stem_of(point.parts[1]), body))
-    return Tree("limit", (variable, point, "+-", body))
-
-
-def _run_end(pieces: list[Any], start: int, stops: tuple[str, ...] = ()) -> int:
+def _run_end(pieces: Sequence[Piece], start: int, stops: tuple[str, ...] = ()) -> int:
     """Where the factors side by side end: at a sign, or at the next operator."""
     end = start
     while end < len(pieces) and is_operator(pieces[end]):
-        base, below, _ = scripts(pieces[end])
-        if base.parts[0] in ("sum", "prod", "lim") or (base.parts[1] in _EXTREMES and below):
+        if _large(pieces[end]):
             return len(pieces)
         end += 1
-    end += end < len(pieces) and type(pieces[end]) is not str
-    while end < len(pieces) and type(pieces[end]) is not str and not is_operator(pieces[end]):
-        if stem_of(_core(pieces[end])) in stops or pieces[end].kind in ("integral", "dots"):
+    end += end < len(pieces) and isinstance(pieces[end], Tree)
+    while end < len(pieces) and isinstance(core := _core(pieces[end]), Tree) and not is_operator(pieces[end]):
+        if stem_of(core) in stops or isinstance(pieces[end], (nodes.Integration, nodes.Dots)):
             break
         end += 1
     return end
 
 
-def _function(pieces: list[Any], place: int, word: str, arrange: Arrange) -> Applied:
-    _, base, above = scripts(pieces[place])
-    if base is not None and word != "log":
-        raise Unreadable(f"{word} has a subscript")
+def _function(row: Function, piece: Tree, pieces: Sequence[Piece], place: int, arrange: Arrange) -> Applied:
+    _, below, above = scripts(piece)
+    if below and not row.subscript:
+        raise Unreadable(f"{row.name} has a subscript")
 
     def of(*arguments: Tree) -> Tree:
-        value = Tree("function", (word, arguments, base))
+        value = power(nodes.Application(row, arguments, below), above)
         if above != _MINUS_ONE:
-            return value if above is None else power(value, above)
-        if word not in _INVERTIBLE:
-            raise Unreadable(f"the power -1 of {word} may be its inverse")
-        return choice("inverse", Tree("function", ("a" + word, arguments, None)), power(value, _MINUS_ONE))
+            return value
+        if not row.inverse:
+            raise Unreadable(f"the power -1 of {row.name} may be its inverse")
+        return choice("inverse", SPELLINGS[row.inverse].of(*arguments), value)
 
     if found := bracket_at(pieces, place + 1):
         bracket, rewrap = found
-        outside = rewrap(of(*items(content(bracket))))
-        if pieces[place + 1] is not bracket and word in LOGARITHMS | CIRCULAR | INVERSE_CIRCULAR:
-            inside = of(rewrap(Tree("round", (content(bracket),))))
-            return choice("raised argument", outside, inside), place + 2
+        outside = rewrap(of(*items_of(bracket.inside)))
+        if pieces[place + 1] is not bracket and row.family:
+            return choice("raised argument", outside, of(rewrap(Round(bracket.inside)))), place + 2
         return outside, place + 2
     end = _run_end(pieces, place + 1, ("E", "P"))
     argument = arrange(pieces[place + 1 : end])
     tree = of(argument)
-    factors = argument.parts[0] if argument.kind == "product" else ()
-    if argument.kind == "call" and len(argument.parts[1]) == 1:
-        factors = argument.parts[0], Tree("round", argument.parts[1])
+    factors = argument.items if isinstance(argument, nodes.Juxtaposition) else ()
+    if isinstance(argument, nodes.Call) and len(argument.arguments) == 1:
+        factors = argument.name, Round(argument.arguments[0])
     if factors:
-        tree = choice("argument", tree, Tree("product", ((of(factors[0]), *factors[1:]),)))
-    if (
-        pieces[end : end + 1] == ["/"]
-        and _run_end(pieces, end + 1) == end + 2
-        and not is_operator(pieces[end + 1])
-    ):
-        divisor = finished(pieces[end + 1])
-        options = Tree("quotient", (tree, divisor)), of(Tree("quotient", (argument, divisor)))
-        return choice("divided argument", *options), end + 2
+        tree = choice("argument", tree, nodes.Juxtaposition((of(factors[0]), *factors[1:])))
+    if end < len(pieces) and pieces[end] is SPELLINGS["/"] and _run_end(pieces, end + 1) == end + 2:
+        divisor = pieces[end + 1]
+        if isinstance(divisor, Tree) and not is_operator(divisor):
+            divisor = finished(divisor)
+            options = nodes.Quotient(tree, divisor), of(nodes.Quotient(argument, divisor))
+            return choice("divided argument", *options), end + 2
     return tree, end
 
 
-def _question(pieces: list[Any], place: int, role: str, word: str, arrange: Arrange) -> Applied | None:
-    if role == "plain" and word not in ("E", "P", "V", "D"):
-        return None
-    _, below, above = scripts(pieces[place])
+def _query(
+    row: Query, word: str, piece: Tree, pieces: Sequence[Piece], place: int, arrange: Arrange
+) -> Applied | None:
+    base, below, above = scripts(piece)
     found = bracket_at(pieces, place + 1)
     if word in ("V", "D"):
-        looks_random = found and any(
-            part.kind == "name" and part.parts[0] in ("X", "Y", "Z") for part in walk(found[0])
-        )
-        if (role == "plain" and not looks_random) or (word == "D" and above != Tree("number", ("2",))):
+        parts = nodes.walk(found[0]) if found else ()
+        looks_random = any(isinstance(part, Name) and part.stem in ("X", "Y", "Z") for part in parts)
+        if (isinstance(base, Name) and not looks_random) or (word == "D" and above != TWO):
             return None
-        word, above = "Var", None if word == "D" else above
+        above = None if word == "D" else above
 
     def of(inside: Tree) -> Tree:
-        asked, given = (inside.parts[0], items(inside.parts[1])) if inside.kind == "given" else (inside, ())
-        bodies = items(asked)
-        if word == "P" and len(bodies) == 2 and all(map(is_integer, bodies)) and not (given or below):
-            tree = Tree("permutations", bodies)
-        else:
-            tree = Tree("question", (word, below, (joined(bodies),) if word == "P" else bodies, given))
-        return tree if above is None else power(tree, above)
+        bodies, given = items_of(inside), tuple[Tree, ...]()
+        if isinstance(inside, nodes.Given):
+            bodies, given = items_of(inside.asked), items_of(inside.condition)
+        if row is PROBABILITY and len(bodies) == 2 and all(map(is_integer, bodies)) and not (given or below):
+            return power(PERMUTATIONS.of(*bodies), above)
+        return power(
+            nodes.QueryOf(row, below, (joined(bodies),) if row is PROBABILITY else bodies, given), above
+        )
 
     if found is None:
-        if not _takes_bare_body(pieces[place + 1 : place + 2], role, word, bool(below or above)):
+        if row is PROBABILITY or place + 1 == len(pieces) or not _takes_bare_body(piece, pieces[place + 1]):
             return None
         end = _run_end(pieces, place + 1, ("E", "P"))
         return of(arrange(pieces[place + 1 : end])), end
     bracket, rewrap = found
-    inside = content(bracket)
+    inside = bracket.inside
     tree = rewrap(of(inside))
-    if word == "E" and inside.kind not in ("name", "given"):
-        if inside.kind == "sum" and bracket.parts[0] == "round" and bracket_at(pieces, place + 2):
+    if row is MEAN and not isinstance(inside, (Name, nodes.Given)):
+        is_sum, is_round = isinstance(inside, nodes.Addition), bracket.opening == "round"
+        if is_sum and is_round and bracket_at(pieces, place + 2):
             raise Unreadable("it is not clear how far E reaches")
-        if pieces[place + 1] is not bracket and (inside.kind == "sum" or bracket.parts[0] == "round"):
-            within = of(rewrap(Tree("round", (inside,))))
-            is_moment = bracket.parts[0] == "round" and inside.kind == "sum"
-            tree = choice("moment", within, tree) if is_moment else choice("raised mean", tree, within)
+        if pieces[place + 1] is not bracket and (is_sum or is_round):
+            within = of(rewrap(Round(inside)))
+            tree = (
+                choice("moment", within, tree) if is_sum and is_round else choice("raised mean", tree, within)
+            )
     return tree, place + 2
 
 
-def _takes_bare_body(following: list[Any], role: str, word: str, has_scripts: bool) -> bool:
-    if word == "P" or not following or type(following[0]) is str:
-        return False
-    if role != "plain":
-        return True
-    first = _core(following[0])
-    if first.kind == "name":
-        return bool(first.parts[0][0].isupper()) and not has_scripts
-    return first.kind in ("abs", "norm") or (first.kind == "operator" and first.parts[0] != "bar")
+def _takes_bare_body(piece: Tree, following: Piece) -> bool:
+    first = _core(following)
+    if not isinstance(first, Tree) or is_operator(piece):
+        return isinstance(first, Tree)
+    if isinstance(first, Name):
+        return first.stem[0].isupper() and not isinstance(piece, Scripted)
+    return applies(first, ABS, NORM) or (isinstance(first, Operator) and not isinstance(first, Bar))

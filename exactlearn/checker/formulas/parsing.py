@@ -7,9 +7,28 @@ from typing import Any, NamedTuple
 
 from . import pieces, terms
 from .cleaning import clean
-from .lexing import Lexer
+from .lexing import Lexer, Token
+from .notations import ROOT
 from .readings import choice
-from .tree import EVENTS, Tree, Unreadable, children, number
+from .tree import (
+    EVENTS,
+    ONE,
+    Choice,
+    Conjunction,
+    Disjunction,
+    Given,
+    Integration,
+    Listing,
+    Name,
+    Negation,
+    Negative,
+    Numeral,
+    Quotient,
+    Tree,
+    Unreadable,
+    WithUnit,
+    children,
+)
 from .units import split_unit
 
 MAX_LENGTH = 10_000
@@ -78,19 +97,19 @@ class _Actions:
 
     def signed_terms(self, parts: list[Any]) -> list[tuple[str, list[Any]]]:
         so_far = parts[0] if len(parts) == 3 else []
-        so_far.append((parts[-2].value if len(parts) > 1 else "+", parts[-1]))
+        so_far.append((parts[-2].value.name if len(parts) > 1 else "+", parts[-1]))
         return so_far
 
     def signed_twice(self, parts: list[Any]) -> list[tuple[str, list[Any]]]:
         so_far, first, second, term = parts
-        return [*so_far, ("+" if first.value == second.value else "-", term)]
+        return [*so_far, ("+" if first.value is second.value else "-", term)]
 
     def sum(self, parts: list[Any]) -> Tree:
         return terms.summed(parts[0])
 
     def signed(self, parts: list[Any]) -> Tree:
         operand = pieces.finished(parts[1])
-        return Tree("negative", (operand,)) if parts[0].value == "-" else operand
+        return Negative(operand) if parts[0].value.name == "-" else operand
 
     def raised(self, parts: list[Any]) -> Tree:
         return pieces.attach(parts[0], "above", pieces.finished(parts[1]))
@@ -99,7 +118,7 @@ class _Actions:
         return "above", pieces.finished(parts[0])
 
     def below(self, parts: list[Any]) -> tuple[str, Tree]:
-        return "below", parts[0] if parts[0].kind != "operator" else terms.label(parts[0])
+        return "below", Name(parts[0].word) if isinstance(parts[0], pieces.Operator) else parts[0]  # x_{\max}
 
     def attach(self, parts: list[Any]) -> Tree:
         return pieces.attach(parts[0], *parts[1])
@@ -114,22 +133,19 @@ class _Actions:
         return pieces.unary(parts[0].value, pieces.finished(parts[1]))
 
     def binary(self, parts: list[Any]) -> Tree:
-        if parts[0].value == "root":
-            return Tree("root", (pieces.finished(parts[2]), pieces.content(parts[1])))
-        return Tree(parts[0].value, (pieces.finished(parts[1]), pieces.finished(parts[2])))
+        if parts[0].value is ROOT:
+            return ROOT.of(pieces.finished(parts[2]), pieces.content(parts[1]))
+        return parts[0].value.of(pieces.finished(parts[1]), pieces.finished(parts[2]))
 
     def over(self, parts: list[Any]) -> Tree:
-        return Tree(parts[1].value, (parts[0], parts[2]))
+        return parts[1].value.of(parts[0], parts[2])
 
     def integral(self, parts: list[Any]) -> Tree:
         _, *scripts, body, variable = parts
         limits = dict(scripts)
         if len(limits) != 2 or len(scripts) != 2:
             raise Unreadable("an integral lacks its two limits")
-        return Tree(
-            "integral",
-            (variable.value, pieces.finished(limits["below"]), limits["above"], body or pieces.ONE),
-        )
+        return Integration(variable.value, body or ONE, pieces.finished(limits["below"]), limits["above"])
 
     def row(self, parts: list[Any]) -> tuple[Tree, ...]:
         return tuple(parts)
@@ -138,32 +154,32 @@ class _Actions:
         return pieces.table(parts[0].value, tuple(parts[1:-1]))
 
     def relation(self, parts: list[Any]) -> Tree:
-        return pieces.relation(tuple(parts[::2]), tuple(sign.value for sign in parts[1::2]))
+        return pieces.relation(tuple(parts[::2]), tuple(sign.value.name for sign in parts[1::2]))
 
     def negation(self, parts: list[Any]) -> Tree:
-        return Tree("not", (parts[0],))
+        return Negation(parts[0])
 
     def both(self, parts: list[Any]) -> Tree:
-        return Tree("and", (tuple(parts),))
+        return Conjunction(tuple(parts))
 
     def either(self, parts: list[Any]) -> Tree:
-        return Tree("or", (tuple(parts),))
+        return Disjunction(tuple(parts))
 
     def listed(self, parts: list[Any]) -> Tree:
-        return Tree("list", (tuple(parts),))
+        return Listing(tuple(parts))
 
     def given(self, parts: list[Any]) -> Tree:
-        return Tree("given", tuple(parts))
+        return Given(*parts)
 
 
 @cache
-def _parser() -> Callable[[list[tuple[str, Any, str]]], Tree]:
+def _parser() -> Callable[[list[Token]], Tree]:
     from lark import Lark, UnexpectedToken
 
     lark = Lark(GRAMMAR, parser="lalr", lexer="basic", transformer=_Actions())
     start: Any = lark.parse_interactive("").parser_state
 
-    def run(tokens: list[tuple[str, Any, str]]) -> Tree:
+    def run(tokens: list[Token]) -> Tree:
         feed = start.copy().feed_token
         try:
             for token in map(_Token._make, tokens):
@@ -199,7 +215,7 @@ def _read(text: str, others: frozenset[str] = frozenset(), settled: frozenset[st
 def _check_depth(tree: Tree) -> None:
     level = [tree]
     for _ in range(MAX_DEPTH):
-        level = [child for part in level for child in children(part.parts)]
+        level = [child for part in level for child in children(part)]
         if not level:
             return
     raise Unreadable(f"it is nested more than {MAX_DEPTH} deep")
@@ -209,8 +225,8 @@ def _parse(text: str) -> Tree:
     if len(text) > MAX_LENGTH:
         raise Unreadable(f"it is longer than {MAX_LENGTH:,} characters")
     if plain := _PLAIN_NUMBER.fullmatch(text):
-        size = number(plain[2]) if plain[2] else Tree("quotient", (number(plain[3]), number(plain[4])))
-        return Tree("negative", (size,)) if plain[1] else size
+        size = Numeral(plain[2]) if plain[2] else Quotient(Numeral(plain[3]), Numeral(plain[4]))
+        return Negative(size) if plain[1] else size
     text, unit = split_unit(clean(" ".join(text.split()) + " "))
     if "\\" in text and (
         cut := re.fullmatch(r"(\s*-?\s*\d*(?:[.,]|\{,\})\d+)\s*\\[lc]?dots\s*(\\?%)?\s*", text)
@@ -224,19 +240,21 @@ def _parse(text: str) -> Tree:
         raise Unreadable(f"it is nested more than {MAX_DEPTH} deep") from None
     if len(text) > MAX_DEPTH:
         _check_depth(tree)
-    return Tree("unit", (tree, unit)) if unit else tree
+    return WithUnit(tree, unit) if unit else tree
 
 
 def _is_condition(tree: Tree) -> bool:
-    if tree.kind in ("choice", "list"):
-        return any(map(_is_condition, tree.parts[-1]))
-    return tree.kind in EVENTS
+    return (
+        any(map(_is_condition, children(tree)))
+        if isinstance(tree, (Choice, Listing))
+        else isinstance(tree, EVENTS)
+    )
 
 
 def parse(text: str) -> Tree:
     """One side of a step, read whole."""
     tree = _parse(text)
-    if _is_condition(tree) or tree.kind == "given":
+    if _is_condition(tree) or isinstance(tree, Given):
         raise Unreadable("it is a statement, not a value")
     return tree
 
@@ -246,4 +264,4 @@ def parse_condition(text: str) -> Tree:
     tree = _parse(text)
     if not _is_condition(tree):
         raise Unreadable("it is not a condition")
-    return Tree("and", tree.parts) if tree.kind == "list" else tree
+    return Conjunction(tree.items) if isinstance(tree, Listing) else tree

@@ -1,6 +1,6 @@
 """What the dots in a sum, product or set stand for, where only one pattern fits."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from itertools import product
 from typing import Any, NamedTuple
@@ -10,8 +10,8 @@ from sympy import Expr, Integer, S
 from exactlearn.errors import ExactLearnError
 
 from . import arithmetic
-from .names import holds
-from .tree import DOTS, Tree, Unreadable, number
+from .shapes import Postfix
+from .tree import DOTS, Built, Numeral, Power, Tree, Unreadable, has_dots, has_shape, walk
 
 Build = Callable[[Tree], Any]
 Rule = Callable[[Expr], Expr]  # a changing number, from the position of its term, counted from 0
@@ -29,32 +29,41 @@ class Pattern(NamedTuple):
     after: Sequence[Tree]
 
 
+class _Hole(Tree):
+    number: int
+
+
+def _fields(part: Tree | tuple[Any, ...]) -> tuple[Any, ...]:
+    return tuple(vars(part).values()) if isinstance(part, Tree) else part
+
+
+def _like(part: Tree | tuple[Any, ...], fields: Iterable[Any]) -> Any:
+    return type(part)(*fields) if isinstance(part, Tree) else tuple(fields)
+
+
 def _template(heads: Sequence[Any], tail: Sequence[Any], holes: list[tuple[Any, Any]]) -> Any:
     """What the terms share, with a hole wherever a numeral changes. `tail` holds the last term, if any."""
     first, every = heads[0], (*heads, *tail)
     if all(other == first for other in every):
         return first
-    if all(type(each) is Tree for each in every) and all(head.kind == "number" for head in heads):
+    if all(isinstance(each, Tree) for each in tail) and all(isinstance(head, Numeral) for head in heads):
         holes.append((heads, tail))
-        return Tree("hole", (len(holes) - 1,))
-    if not all(
-        type(other) is type(first) and isinstance(other, tuple) and len(other) == len(first)
-        for other in every
+        return _Hole(len(holes) - 1)
+    if not isinstance(first, (Tree, tuple)) or not all(
+        type(other) is type(first) and len(_fields(other)) == len(_fields(first)) for other in every
     ):
         raise Unreadable(_UNCERTAIN)
-    parts = tuple(
-        _template([head[at] for head in heads], [end[at] for end in tail], holes) for at in range(len(first))
-    )
-    return Tree(*parts) if type(first) is Tree else parts
+    columns = zip(*map(_fields, every), strict=True)
+    return _like(first, (_template(each[: len(heads)], each[len(heads) :], holes) for each in columns))
 
 
 def _filled(template: Any, values: Sequence[Expr]) -> Any:
-    if type(template) is not Tree:
-        return tuple(_filled(part, values) for part in template) if type(template) is tuple else template
-    if template.kind != "hole":
-        return Tree(template.kind, _filled(template.parts, values))
-    value = values[template.parts[0]]
-    return number(str(value)) if value.is_Integer and 0 <= value.p < 10**18 else Tree("value", (value,))
+    if isinstance(template, _Hole):
+        value = values[template.number]
+        return Numeral(str(value)) if value.is_Integer and 0 <= value.p < 10**18 else Built(value)
+    if isinstance(template, (Tree, tuple)):
+        return _like(template, (_filled(part, values) for part in _fields(template)))
+    return template
 
 
 def _term(template: Any, rules: Sequence[tuple[Rule, Expr]], at: Expr) -> Any:
@@ -106,19 +115,19 @@ def _position(value: Expr, ratio: Expr, end: Expr) -> Expr | None:
 def pattern(items: Sequence[Tree], build: Build) -> Pattern:
     at = items.index(DOTS)
     written, tail, after = items[:at], items[at + 1 : at + 2], items[at + 2 :]
-    if not written or DOTS in items[at + 1 :] or len(written) > 50:
+    if not written or has_dots(items[at + 1 :]) or len(written) > 50:
         raise Unreadable(_UNCERTAIN)
     start = next((start for start in range(at) if _fits(written[start:], tail)), at)
     before, heads = written[:start], written[start:]
     holes: list[tuple[Any, Any]] = []
     template = _template(heads, tail, holes) if heads else None
-    if not holes or (tail and tail[0].kind != "number" and after and written[-1].kind == "number"):
+    if not holes or (after and not isinstance(tail[0], Numeral) and isinstance(written[-1], Numeral)):
         raise Unreadable(_UNCERTAIN)  # in 1+2+...+n-1, the last term may be n-1
     options = []
     for numerals, ends in holes:
         seen, end = [build(each) for each in numerals], arithmetic.scalar(build(ends[0])) if ends else None
         if not all(value.is_Rational and arithmetic.bits(value) < 64 for value in seen) or (
-            ends and holds(ends[0], "power", "factorial")
+            ends and any(isinstance(part, Power) or has_shape(part, Postfix) for part in walk(ends[0]))
         ):
             raise Unreadable(_UNCERTAIN)
         options.append(_rules(seen, end))
@@ -127,7 +136,7 @@ def pattern(items: Sequence[Tree], build: Build) -> Pattern:
         for rules in _combinations(options)
     ]
     confirmed = [each for each in found if before and _continues(each, build)]
-    is_counted = all(numerals[0].parts[0] in ("0", "1") for numerals, _ in holes)
+    is_counted = all(numerals[0].text in ("0", "1") for numerals, _ in holes)
     if (
         len(heads) + bool(confirmed) < (3 if not tail else 1 if is_counted else 2)
         or len(confirmed or found) != 1

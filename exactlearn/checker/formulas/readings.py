@@ -3,8 +3,20 @@
 from collections.abc import Mapping
 from itertools import islice
 
-from .tree import Tree, Unreadable, is_integer, walk
-from .vocabulary import CIRCULAR, INVERSE_CIRCULAR
+from .shapes import Function, Operation
+from .tree import (
+    Application,
+    Choice,
+    Degrees,
+    Grid,
+    Name,
+    Numeral,
+    Tree,
+    Unreadable,
+    is_integer,
+    is_smaller,
+    walk,
+)
 
 Reading = Mapping[str, int]
 
@@ -36,53 +48,55 @@ READINGS: dict[str, tuple[str, ...]] = {
 MAX_CHOICE_NODES = 20_000
 
 
-def choice(notation: str, *options: Tree) -> Tree:
+def choice(ambiguity: str, *options: Tree) -> Tree:
     if len(options) == 1:
         return options[0]
-    tree = Tree("choice", (notation, options))
+    tree = Choice(ambiguity, options)
     if next(islice(walk(tree), MAX_CHOICE_NODES, None), None):
         raise Unreadable("too much of it can be read in several ways")
     return tree
 
 
 def chosen(tree: Tree, reading: Reading) -> Tree:
-    while tree.kind == "choice":
-        tree = tree.parts[1][reading.get(tree.parts[0], 0)]
+    while isinstance(tree, Choice):
+        tree = tree.options[reading.get(tree.ambiguity, 0)]
     return tree
 
 
-def may_be_in_degrees(function: Tree) -> bool:
+def may_be_in_degrees(function: Application) -> bool:
     """An angle that is a bare number has no sign of its unit."""
-    word, arguments, _ = function.parts
-    if word not in CIRCULAR and word not in INVERSE_CIRCULAR:
+    row = function.notation
+    if not (isinstance(row, Function) and row.family in ("circular", "inverse circular")):
         return False
-    parts = [part for argument in arguments for part in walk(argument)]
-    is_bare = not any(part.kind in ("name", "degrees", "function", "infinity") for part in parts)
-    return is_bare and (
-        word == "acos" or any(part.kind == "number" and part.parts[0] != "0" for part in parts)
-    )
+    parts = [part for argument in function.operands for part in walk(argument)]
+    rows = [part.notation for part in parts if isinstance(part, Application)]
+    if any(isinstance(part, (Name, Degrees)) for part in parts) or any(
+        isinstance(each, Function) or type(each) is Operation for each in rows
+    ):
+        return False
+    return row.name == "acos" or any(isinstance(part, Numeral) and part.text != "0" for part in parts)
 
 
-def may_be_binomial(matrix: Tree) -> bool:
-    rows = matrix.parts[0]
-    if len(rows) != 2 or not all(len(row) == 1 and is_integer(row[0]) for row in rows):
-        return False
-    top, bottom = (row[0].parts[0] for row in rows)
-    return (len(top), top) >= (len(bottom), bottom)
+def may_be_binomial(matrix: Grid) -> bool:
+    match matrix.rows:
+        case ((top,), (bottom,)):
+            return is_integer(top) and is_integer(bottom) and not is_smaller(top, bottom)
+    return False
 
 
 def ambiguities(tree: Tree) -> frozenset[str]:
     """The notations in the tree whose readings differ."""
     found, matrices = set(), []
     for part in walk(tree):
-        if part.kind == "choice":
-            found.add(part.parts[0])
-        elif part.kind == "matrix":
+        if isinstance(part, Choice):
+            found.add(part.ambiguity)
+        elif isinstance(part, Grid):
             matrices.append(part)
-        elif part.kind == "function" and part.parts[0] in ("log", "lg") and part.parts[2] is None:
-            found.add(part.parts[0])
-        elif part.kind == "function" and may_be_in_degrees(part):
-            found.add("angle")
+        elif isinstance(part, Application) and isinstance(part.notation, Function):
+            if part.notation.ambiguity and part.subscript is None:
+                found.add(part.notation.ambiguity)
+            elif may_be_in_degrees(part):
+                found.add("angle")
     if matrices and all(map(may_be_binomial, matrices)):
         found.add("column")
     return frozenset(found)

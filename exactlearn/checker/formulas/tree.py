@@ -2,76 +2,305 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar, TypeGuard, dataclass_transform
+
+from sympy import Expr
 
 from exactlearn.errors import InvalidModel
+
+if TYPE_CHECKING:
+    from .shapes import LargeOperator, Operation, Query
 
 
 class Unreadable(InvalidModel):
     """A formula cannot be read whole. The message says why, in a few words."""
 
 
-class Tree(NamedTuple):
-    """Parts are trees, strings, None, or tuples of these. The kinds that concern names and models:
+@dataclass_transform(frozen_default=True)
+class Record:
+    """Each subclass is a dataclass. mypy keeps it frozen: doing so at run time would slow the parser."""
 
-    name         (stem, subscript, primes, accent): "X", a Tree or None, a count, "" or "bar", "hat", ...
-    call         (name, arguments): a name before round brackets; a function or a factor
-    product      (factors): side by side, with no sign between
-    question     (operator, subscript, bodies, given): operator is "E", "P", "Var", "Cov", "SD" or "Corr"
-    relation     (sides, relations): a chain of = != < <= > >= inside a question or a list of cases
-    member       (element, set): a "set" (elements), an "interval" (bracket, low, high, bracket) or a name
-    and, or      (events); not (event)
-    indicator    (event)
-    extreme      (operator, variable, domain, body): "sup", "inf", "max" or "min" over variable in domain
-    list         (items): separated by commas at the top level, or a tuple; an item may be of kind "dots"
-
-    A plural stands for one part that is a tuple: the factors of a product are `parts[0]`. The other kinds:
-
-    number       (text): digits, with a point and an exponent if it has them
-    repeating    (text, period)
-    sum, times   (terms), (factors): "times" has a sign between its factors
-    negative, percent, degrees, factorial, double_factorial, abs, floor, ceiling, transpose (operand)
-    round, square (operand): in brackets
-    quotient, power, binomial, permutations (first, second); root (operand, index); norm (operand, order)
-    function     (word, arguments, base): one whose meaning is fixed; only a logarithm has a base
-    raised_call  (name, exponent, arguments): p^2(1-p) or f^{-1}(x)
-    series       (operator, variable, domain, body): "sum" or "prod"; domain is an interval or a set
-    integral, evaluated (variable, low, high, body); limit (variable, point, direction, body)
-    derivative   (variable, order, body)
-    matrix       (rows); cases (pairs of a value and an event or None)
-    unit         (operand, unit)
-    choice       (notation, options): one option for each reading, in the order of READINGS
-    value        (expression): stands for what is already built
-    """
-
-    kind: str
-    parts: tuple[Any, ...]
+    def __init_subclass__(cls) -> None:
+        dataclass(cls, eq=False, repr=False)
 
 
-def name(stem: str) -> Tree:
-    return Tree("name", (stem, None, 0, ""))
+class Tree(Record):
+    """A node. Its fields are nodes, tuples of them, or plain values."""
+
+    method: ClassVar[str]  # of the builder: `on_raised_call` for a `RaisedCall`
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        cls.method = "on" + re.sub("[A-Z]", r"_\g<0>", cls.__name__).lower()
+
+    def __eq__(self, other: object) -> bool:
+        return type(self) is type(other) and self.__dict__ == other.__dict__
+
+    def __hash__(self) -> int:
+        return hash((type(self), *self.__dict__.values()))
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({', '.join(map(repr, self.__dict__.values()))})"
+
+    # MOVED: `kind`, `parts`, unpacking, `_OLD_KINDS` and `number` serve checker/models/laws.py alone.
+    @property
+    def kind(self) -> str:
+        if isinstance(self, Application):
+            return type(self.notation).__name__.lower()
+        return _OLD_KINDS.get(type(self), self.method[3:])
+
+    @property
+    def parts(self) -> tuple[Any, ...]:
+        fields = self.__dict__.items()
+        return tuple(value.name if field == "notation" else value for field, value in fields)
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter((self.kind, self.parts))
 
 
-def number(text: str) -> Tree:
-    return Tree("number", (text,))
+class Numeral(Tree):
+    text: str  # digits, with a point and an exponent if it has them
 
 
-def is_integer(tree: Tree | None) -> bool:
-    return tree is not None and tree.kind == "number" and bool(tree.parts[0].isdigit())
+class Repeating(Tree):
+    text: str
+    period: str
 
 
-def stem_of(tree: Tree | None) -> str:
-    """The stem of a name that carries no subscript, prime or accent; otherwise nothing."""
-    return tree.parts[0] if tree and tree.kind == "name" and tree.parts[1:] == (None, 0, "") else ""
+class Name(Tree):
+    stem: str
+    subscript: Tree | None = None
+    primes: int = 0
+    accent: str = ""  # "bar", "hat", ...
 
 
-def children(parts: tuple[Any, ...]) -> Iterator[Tree]:
-    for part in parts:
-        if type(part) is Tree:
-            yield part
-        elif type(part) is tuple:
-            yield from children(part)
+class Dots(Tree):
+    """An ellipsis among terms, factors or items."""
+
+
+class Built(Tree):
+    value: Expr  # stands for a part that is built already
+
+
+class Choice(Tree):
+    ambiguity: str
+    options: tuple[Tree, ...]  # one for each of its readings, in the order of READINGS
+
+
+class Unary(Tree):
+    operand: Tree
+
+
+class Negative(Unary):
+    """-x"""
+
+
+class Round(Unary):
+    """(x)"""
+
+
+class Square(Unary):
+    """[x]"""
+
+
+class Percent(Unary):
+    """x%"""
+
+
+class Degrees(Unary):
+    """x°"""
+
+
+class Negation(Unary):
+    """not A"""
+
+
+class IndicatorOf(Unary):
+    """1{A}"""
+
+
+class WithUnit(Unary):
+    unit: str
+
+
+class Several(Tree):
+    items: tuple[Tree, ...]
+
+
+class Addition(Several):
+    """a + b - c"""
+
+
+class Juxtaposition(Several):
+    """Factors side by side, with no sign between."""
+
+
+class Multiplication(Several):
+    """Factors with a sign between."""
+
+
+class Listing(Several):
+    """Items with commas between."""
+
+
+class SetOf(Several):
+    """{a, b, c}"""
+
+
+class Conjunction(Several):
+    """A and B"""
+
+
+class Disjunction(Several):
+    """A or B"""
+
+
+class Quotient(Tree):
+    top: Tree
+    bottom: Tree
+
+
+class Power(Tree):
+    base: Tree
+    exponent: Tree
+
+
+class Call(Tree):
+    """A name before a bracket: a function or a factor."""
+
+    name: Name
+    arguments: tuple[Tree, ...]
+
+
+class RaisedCall(Tree):
+    """p^2(1-p) or f^{-1}(x)"""
+
+    name: Name
+    exponent: Tree
+    arguments: tuple[Tree, ...]
+
+
+class Application(Tree):
+    """A row of the table of notations, with what it acts on."""
+
+    notation: Operation
+    operands: tuple[Tree, ...]
+    subscript: Tree | None = None  # such as the base of a logarithm, or the order of a norm
+
+
+class QueryOf(Tree):
+    """E, P, Var or the like."""
+
+    notation: Query
+    subscript: Tree | None
+    bodies: tuple[Tree, ...]
+    given: tuple[Tree, ...]
+
+
+class Grid(Tree):
+    rows: tuple[tuple[Tree, ...], ...]  # of a matrix
+
+
+class CaseList(Tree):
+    cases: tuple[tuple[Tree, Tree | None], ...]  # each value with its event, or with None for "otherwise"
+
+
+class Between(Tree):
+    """An interval, with its brackets."""
+
+    opening: str
+    low: Tree
+    high: Tree
+    closing: str
+
+
+class Towards(Tree):
+    point: Tree
+    side: str  # "+", "-" or "+-"
+
+
+class Comparison(Tree):
+    sides: tuple[Tree, ...]
+    signs: tuple[str, ...]  # = != < <= > >=
+
+
+class Membership(Tree):
+    element: Tree
+    among: Tree
+
+
+class Given(Tree):
+    asked: Tree
+    condition: Tree
+
+
+class Binder(Tree):
+    variable: Name  # bound in the body, and free in the other fields
+    body: Tree
+
+
+class Over(Binder):
+    """A large operator of the table of notations, such as a sum, a maximum or a limit."""
+
+    notation: LargeOperator
+    domain: Tree | None
+
+
+class Integration(Binder):
+    low: Tree
+    high: Tree
+
+
+class Evaluation(Binder):
+    """The body between two limits, or at the lower one."""
+
+    low: Tree
+    high: Tree | None
+
+
+class Differentiation(Tree):
+    variable: Name
+    order: int
+    body: Tree
+
+
+DOTS = Dots()
+ONE, TWO = Numeral("1"), Numeral("2")
+EVENTS = (Comparison, Membership, Conjunction, Disjunction, Negation)
+_JOINTS: dict[type[Tree], str] = {
+    Juxtaposition: "",
+    Addition: "+",
+    Listing: ",",
+    Quotient: "/",
+    Multiplication: "×",
+}
+_OLD_KINDS: dict[type[Tree], str] = {  # MOVED
+    Numeral: "number",
+    Juxtaposition: "product",
+    Comparison: "relation",
+    Between: "interval",
+    Listing: "list",
+    SetOf: "set",
+    QueryOf: "question",
+}
+number = Numeral  # MOVED
+
+
+def children(tree: Tree) -> list[Tree]:
+    return _trees_in(tree.__dict__.values())
+
+
+def _trees_in(fields: Iterable[Any]) -> list[Tree]:
+    found = []
+    for field in fields:
+        if isinstance(field, Tree):
+            found.append(field)
+        elif type(field) is tuple:
+            found += _trees_in(field)
+    return found
 
 
 def walk(tree: Tree) -> Iterator[Tree]:
@@ -79,9 +308,83 @@ def walk(tree: Tree) -> Iterator[Tree]:
     while pending:
         tree = pending.pop()
         yield tree
-        if tree.kind != "number":
-            pending.extend(children(tree.parts))
+        if type(tree) is not Numeral:
+            pending += _trees_in(tree.__dict__.values())
 
 
-DOTS = Tree("dots", ())
-EVENTS = ("relation", "member", "and", "or", "not")
+def holds(tree: Tree, *kinds: type[Tree]) -> bool:
+    return any(isinstance(part, kinds) for part in walk(tree))
+
+
+def has_shape(tree: Tree, *shapes: type[Operation]) -> TypeGuard[Application]:
+    return isinstance(tree, Application) and isinstance(tree.notation, shapes)
+
+
+def has_dots(items: Iterable[object]) -> bool:
+    return Dots in map(type, items)
+
+
+def is_integer(tree: Tree | None) -> TypeGuard[Numeral]:
+    return isinstance(tree, Numeral) and tree.text.isdigit()
+
+
+def is_smaller(one: Numeral, other: Numeral) -> bool:
+    """For whole numbers of any length."""
+    return (len(one.text), one.text) < (len(other.text), other.text)
+
+
+def items_of(tree: Tree) -> tuple[Tree, ...]:
+    return tree.items if isinstance(tree, Listing) else (tree,)
+
+
+def equated(tree: Tree | None) -> tuple[Tree, ...]:
+    """The two sides of a = b; otherwise nothing."""
+    return tree.sides if isinstance(tree, Comparison) and tree.signs == ("=",) else ()
+
+
+def stem_of(tree: Tree | None) -> str:
+    """The stem of a name that carries no subscript, prime or accent; otherwise nothing."""
+    return tree.stem if isinstance(tree, Name) and not (tree.subscript or tree.primes or tree.accent) else ""
+
+
+def spelling(tree: Tree, index: Callable[[Tree], str] | None = None) -> str:
+    """Such as "K'", "X_1" or "Xbar_n"; or the text of a subscript. `index` spells a name's subscript."""
+    if isinstance(tree, Name):
+        below = "" if tree.subscript is None else "_" + (index or spelling)(tree.subscript)
+        return tree.stem + tree.accent + below + "'" * tree.primes
+    if isinstance(tree, Numeral):
+        return tree.text
+    if isinstance(tree, Choice):
+        return spelling(tree.options[0])
+    parts = [spelling(part) for part in children(tree)]
+    if isinstance(tree, Negative):
+        return "-" + parts[0]
+    if isinstance(tree, Comparison):
+        return "".join(side + sign for side, sign in zip(parts, (*tree.signs, ""), strict=True))
+    if type(tree) in _JOINTS:
+        return _JOINTS[type(tree)].join(parts).replace("+-", "-")
+    word = tree.notation.name if isinstance(tree, (Application, QueryOf, Over)) else tree.method[3:]
+    return f"{'' if isinstance(tree, Round) else word}({','.join(parts)})"
+
+
+def names_in(tree: Tree) -> set[str]:
+    return {spelling(part) for part in walk(tree) if isinstance(part, Name)}
+
+
+def lone_names(tree: Tree) -> frozenset[str]:
+    """The spellings of the names that stand somewhere other than before a bracket or in a subscript."""
+    found, pending = set(), [tree]
+    while pending:
+        tree = pending.pop()
+        if isinstance(tree, Name):
+            found.add(spelling(tree))
+        elif not isinstance(tree, Numeral):
+            pending += children(tree)[isinstance(tree, (Call, RaisedCall)) :]
+    return frozenset(found)
+
+
+def free_names(tree: Tree) -> set[Name]:
+    """The names, those in subscripts too, that no sum, integral or the like in the tree binds."""
+    if isinstance(tree, Binder):
+        return (free_names(tree.body) - {tree.variable}).union(*map(free_names, children(tree)[2:]))
+    return ({tree} if isinstance(tree, Name) else set()).union(*map(free_names, children(tree)))

@@ -2,8 +2,9 @@
 
 import re
 
-from .tree import Tree, Unreadable, children
-from .vocabulary import CIRCULAR, TEXTS
+from .notations import TEXTS
+from .shapes import Function
+from .tree import Application, Degrees, Tree, Unreadable, WithUnit, children
 
 _CURRENCY = re.compile(r"\\?\$|[€£¥₹]|\\(?:euro|pounds|textdollar)\b(?:\{\})?")
 _WORDS = rf"\\(?:{TEXTS}|mathrm)\s*\{{[^{{}}]*\}}"
@@ -55,10 +56,11 @@ def split_unit(text: str) -> tuple[str, str]:
 
 def unit_of(tree: Tree) -> str:
     """The unit before or after the side, "degrees" for an angle, or else nothing."""
-    if tree.kind == "unit":
-        return str(tree.parts[1])
-    if tree.kind == "degrees":
-        return "degrees"
-    if tree.kind == "number" or (tree.kind == "function" and tree.parts[0] in CIRCULAR):
-        return ""
-    return next(filter(None, map(unit_of, children(tree.parts))), "")
+    match tree:
+        case WithUnit():
+            return tree.unit
+        case Degrees():
+            return "degrees"
+        case Application(notation=Function(family="circular")):
+            return ""
+    return next(filter(None, map(unit_of, children(tree))), "")

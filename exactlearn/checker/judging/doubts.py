@@ -14,7 +14,7 @@ from exactlearn.model.branching import Indicator
 
 from ..findings import Finding
 from ..formulas import Tree, unit_of, written_number
-from ..formulas.tree import walk
+from ..formulas.tree import Comparison, holds
 from ..items import Chain
 from ..models import cues
 from ..models.declarations import Declaration
@@ -56,10 +56,10 @@ def before_judging(trees: Sequence[Tree]) -> str:
     return "its sides have different units" if left and right and left != right else ""
 
 
-def is_near_constant(name: Tree, right: Tree | Exception, setting: Setting) -> bool:
+def is_near_constant(name: str, right: Tree | Exception, setting: Setting) -> bool:
     """Whether `\\pi = 3.1416` gives the constant's value, and not a new meaning to its letter."""
     number = None if isinstance(right, Exception) else written_number(right, setting.reading)
-    constant = pi if name.parts[0] == "pi" else E
+    constant = pi if name == "pi" else E
     return (
         number is not None and not number.is_integer and bool(abs(number.value - constant) < Rational(1, 10))
     )
@@ -185,7 +185,7 @@ def _strictness_slip(
     chain: Chain, place: int, sides: Sequence[Value], trees: Sequence[Tree], setting: Setting
 ) -> str:
     """Whether the figure is that of the event with < and <= exchanged."""
-    if not sides[0].is_modelled or not any(part.kind == "relation" for part in walk(trees[0])):
+    if not sides[0].is_modelled or not holds(trees[0], Comparison):
         return ""
     try:
         other = evaluate(trees[0], replace(setting, strictness_exchanged=True)).value

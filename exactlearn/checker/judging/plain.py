@@ -1,7 +1,7 @@
 """Sides that are short arithmetic on written numbers, worked out in FLINT and handed to SymPy once."""
 
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from math import comb, factorial, isqrt
 
 from flint import fmpq
@@ -9,8 +9,9 @@ from flint import fmpq
 from exactlearn.numbers.rationals import from_fmpq
 
 from ..formulas import Tree
+from ..formulas import tree as nodes
+from ..formulas.notations import ABS, BINOMIAL, FACTORIAL, ROOT
 from ..formulas.numerals import read_numeral
-from ..formulas.tree import number
 from .rounding import Decimal
 from .sides import Value
 
@@ -18,7 +19,6 @@ from .sides import Value
 _MOST_DIGITS = 100
 _MOST_BITS = 2_000
 _LARGEST_COUNT = 200
-_TWO = number("2")
 
 
 class _NotPlain(Exception):
@@ -35,19 +35,17 @@ def plain_value(tree: Tree) -> Value | None:
 
 
 def _worked_out(tree: Tree, decimals: dict[Decimal, int]) -> fmpq:
-    kind, parts = tree
-    if kind == "number":
-        return _numeral(parts[0], decimals)
-    if kind in _OF_ONE:
-        return _OF_ONE[kind](_worked_out(parts[0], decimals))
-    if kind == "root" and parts[1] == _TWO:
-        return _square_root(_worked_out(parts[0], decimals))
-    if kind not in _OF_SEVERAL:
+    if isinstance(tree, nodes.Numeral):
+        return _numeral(tree.text, decimals)
+    kind = tree.notation if isinstance(tree, nodes.Application) else type(tree)
+    if kind not in _OPERATIONS:
         raise _NotPlain
-    operands: Sequence[Tree] = parts[0] if len(parts) == 1 else parts
-    value = _worked_out(operands[0], decimals)
-    for operand in operands[1:]:
-        value = _OF_SEVERAL[kind](value, _worked_out(operand, decimals))
+    operation, (first, *others) = _OPERATIONS[kind], nodes.children(tree)
+    value = _worked_out(first, decimals)
+    if not others:
+        return operation(value)
+    for operand in others:
+        value = operation(value, _worked_out(operand, decimals))
         if value.height_bits() > _MOST_BITS:
             raise _NotPlain
     return value
@@ -75,24 +73,23 @@ def _power(base: fmpq, exponent: fmpq) -> fmpq:
     return base ** _count(exponent) if exponent >= 0 else 1 / base ** _count(-exponent)
 
 
-def _square_root(value: fmpq) -> fmpq:
+def _root(value: fmpq, index: fmpq) -> fmpq:
     root = fmpq(isqrt(abs(int(value.p))), isqrt(int(value.q)))
-    if root * root != value:
+    if index != 2 or root * root != value:
         raise _NotPlain
     return root
 
 
-_OF_ONE: dict[str, Callable[[fmpq], fmpq]] = {
-    "round": operator.pos,
-    "negative": operator.neg,
-    "abs": abs,
-    "factorial": lambda n: fmpq(factorial(_count(n))),
-}
-_OF_SEVERAL: dict[str, Callable[[fmpq, fmpq], fmpq]] = {
-    "sum": operator.add,
-    "times": operator.mul,
-    "product": operator.mul,
-    "quotient": operator.truediv,
-    "power": _power,
-    "binomial": lambda n, k: fmpq(comb(_count(n), _count(k))),
+_OPERATIONS: dict[object, Callable[..., fmpq]] = {
+    nodes.Round: operator.pos,
+    nodes.Negative: operator.neg,
+    nodes.Addition: operator.add,
+    nodes.Multiplication: operator.mul,
+    nodes.Juxtaposition: operator.mul,
+    nodes.Quotient: operator.truediv,
+    nodes.Power: _power,
+    ROOT: _root,
+    ABS: abs,
+    FACTORIAL: lambda n: fmpq(factorial(_count(n))),
+    BINOMIAL: lambda n, k: fmpq(comb(_count(n), _count(k))),
 }

@@ -21,7 +21,7 @@ from exactlearn.model.variables import rv
 
 from ..findings import Finding
 from ..formulas import Tree
-from ..formulas.tree import walk
+from ..formulas.tree import Application, QueryOf, walk
 from ..models.meanings import Setting
 from .sides import Value, evaluate, worked_out
 
@@ -119,8 +119,9 @@ _APPROXIMATIONS = {
 
 def explained(finding: Finding, side: Value, tree: Tree, setting: Setting, fits: Fits) -> Finding | None:
     """The verdict on a false step, if a short cut from this side leads to the other."""
-    value, parts = side.value, list(walk(tree))
-    if any(part.kind == "function" and part.parts[0] in ("erf", "erfc") for part in parts):
+    value = side.value
+    written = {part.notation.name for part in walk(tree) if isinstance(part, (Application, QueryOf))}
+    if written & {"erf", "erfc"}:
         return None
     if any(map(fits, _from_table(value))):
         return Finding(
@@ -128,7 +129,7 @@ def explained(finding: Finding, side: Value, tree: Tree, setting: Setting, fits:
         )
     if any(map(fits, _by_rule(value))):
         return Finding("unchecked", f"{finding.detail}, but the figure is that of the 68-95-99.7 rule")
-    if not any(part.kind == "question" and part.parts[0] == "P" for part in parts) or value.has(erf, erfc):
+    if "P" not in written or value.has(erf, erfc):
         return None
     for method, words in _APPROXIMATIONS.items():
         with suppress(ExactLearnError):

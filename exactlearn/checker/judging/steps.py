@@ -16,9 +16,20 @@ from exactlearn.model.scope import sources
 
 from ..findings import Finding
 from ..formulas import Tree, lone_names, written_number
-from ..formulas.names import holds
 from ..formulas.readings import chosen
-from ..formulas.tree import children, walk
+from ..formulas.tree import (
+    Call,
+    Grid,
+    Listing,
+    Over,
+    QueryOf,
+    Quotient,
+    Round,
+    children,
+    holds,
+    stem_of,
+    walk,
+)
 from ..items import Chain
 from ..models.declarations import Declaration
 from ..models.declaring import is_defined_by
@@ -121,7 +132,9 @@ class ChainJudge:
     def _is_calculation(self) -> bool:
         """Whether the chain works something out, and so is no equation that is being solved."""
         first = self.trees[0]
-        named = isinstance(first, Tree) and first.kind in ("call", "question", "extreme")
+        named = isinstance(first, (Call, QueryOf)) or (
+            isinstance(first, Over) and first.notation.below == "variable"
+        )
         named = named or any(value.is_calculus for (place, *_), value in self.values.items() if place == 0)
         unread_name = isinstance(first, Exception) and doubts.looks_named(self.chain.sides[0].text)
         return (
@@ -156,11 +169,11 @@ class ChainJudge:
         general = None
         if (
             known.by_name
-            and (lone or any(holds(t, "call") for t in trees))
+            and (lone or any(holds(t, Call) for t in trees))
             and not any(map(known.is_modelled, trees))
         ):
             general = self._compare(place, replace(setting, with_values=False))
-            if general.finding.status == "ok" and any(holds(tree, "quotient") for tree in trees):
+            if general.finding.status == "ok" and any(holds(tree, Quotient) for tree in trees):
                 with suppress(NoClosedForm, TooLarge):  # but the declared values may make it divide by zero
                     self._compare(place, setting)
             if general.finding.status != "unchecked":
@@ -176,9 +189,9 @@ class ChainJudge:
         return particular
 
     def _names_something(self, tree: Tree) -> bool:
-        if tree.kind == "name" and tree.parts[0] in ("e", "pi") and tree.parts[1:] == (None, 0, ""):
-            return not doubts.is_near_constant(tree, self.trees[1], self.setting)
-        if tree.kind == "call" and tree.parts[0].parts[0] in lone_names(tree) | self._lone_on_the_right():
+        if stem_of(tree) in ("e", "pi"):
+            return not doubts.is_near_constant(stem_of(tree), self.trees[1], self.setting)
+        if isinstance(tree, Call) and tree.name.stem in lone_names(tree) | self._lone_on_the_right():
             return False  # p(p) and a(b) = ab are products
         return is_defined_by(tree)
 
@@ -325,10 +338,10 @@ class ChainJudge:
 def _lists_numbers(tree: Tree, setting: Setting) -> bool:
     """Whether it is a matrix or tuple of written numbers, each of which may be rounded."""
     tree = chosen(tree, setting.reading)
-    if tree.kind == "round":
-        return _lists_numbers(tree.parts[0], setting)
-    return tree.kind in ("matrix", "list") and all(
-        written_number(part, setting.reading) for part in children(tree.parts)
+    if isinstance(tree, Round):
+        return _lists_numbers(tree.operand, setting)
+    return isinstance(tree, (Grid, Listing)) and all(
+        written_number(part, setting.reading) for part in children(tree)
     )
 
 

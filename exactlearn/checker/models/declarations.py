@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from ..formulas import Tree, spelling
-from ..formulas.tree import walk
+from ..formulas.tree import Name, QueryOf, children, walk
 
 Kind = Literal["law", "sample", "random", "value", "function", "class"]
 INDICES = ("i", "j", "k")
@@ -24,10 +24,6 @@ class Declaration:
     size: Tree | None = None  # of a sample whose members were listed
     doubt: str = ""  # why a step that disagrees with it is not therefore wrong
     introduced: bool = False  # whether words such as "let" came before it
-
-
-def names_in(tree: Tree) -> set[str]:
-    return {spelling(part) for part in walk(tree) if part.kind == "name"}
 
 
 def sample_key(stem: str) -> str:
@@ -52,36 +48,31 @@ class Declarations:
     other_arithmetic: bool = False
     constants_renamed: set[str] = field(default_factory=set)  # e and pi, once they are given other values
 
-    def of(self, name: Tree) -> Declaration | None:
+    def of(self, name: Name) -> Declaration | None:
         """The declaration that gives a name its meaning: its own, its sample's, or that of its original."""
-        stem, subscript, primes, accent = name.parts
         own = self.by_name.get(spelling(name))
-        if own is None and (subscript is not None or accent == "bar") and accent in ("", "bar"):
-            own = self.by_name.get(sample_key(stem))
-        if own is None and primes:
-            original = self.of(Tree("name", (stem, subscript, 0, accent)))
+        if own is None and (name.accent == "bar" or (name.subscript and not name.accent)):
+            own = self.by_name.get(sample_key(name.stem))
+        if own is None and name.primes:
+            original = self.of(replace(name, primes=0))
             own = original if original and original.kind in RANDOM else None
         return own
 
     def is_random(self, tree: Tree) -> bool:
         """Whether a random variable stands in the tree outside every expectation and probability."""
-        pending: list[Any] = [tree] if self.by_name else []
-        while pending:
-            part = pending.pop()
-            if isinstance(part, Tree) and part.kind == "name":
-                if (found := self.of(part)) and found.kind in RANDOM:
-                    return True
-            elif isinstance(part, tuple) and getattr(part, "kind", "") != "question":
-                pending.extend(part)
-        return False
+        if isinstance(tree, Name):
+            return (found := self.of(tree)) is not None and found.kind in RANDOM
+        return (
+            bool(self.by_name) and not isinstance(tree, QueryOf) and any(map(self.is_random, children(tree)))
+        )
 
     def is_modelled(self, tree: Tree) -> bool:
         """Whether the tree asks about, or mentions, a random variable."""
-        for part in walk(tree):
-            found = self.of(part) if part.kind == "name" else None
-            if part.kind == "question" or (found and found.kind in RANDOM):
-                return True
-        return "P" in {part.parts[0] for part in walk(tree) if part.kind == "name"} and bool(self.samples())
+        return any(
+            isinstance(part, QueryOf)
+            or (isinstance(part, Name) and (self.is_random(part) or (part.stem == "P" and self.samples())))
+            for part in walk(tree)
+        )
 
     def samples(self) -> list[str]:
         """The stems of the declared samples, the latest last."""

@@ -6,20 +6,35 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from typing import TypeGuard
 
 from exactlearn.errors import ExactLearnError
 
 from ..formulas import Tree, Unreadable, parse, parse_condition, spelling
-from ..formulas.tree import number, stem_of, walk
+from ..formulas.notations import INFINITY, ROOT
+from ..formulas.tree import (
+    TWO,
+    Call,
+    CaseList,
+    Dots,
+    Listing,
+    Name,
+    Negative,
+    Power,
+    SetOf,
+    items_of,
+    names_in,
+    stem_of,
+    walk,
+)
 from ..items import Chain
 from . import cues
-from .declarations import INDICES, RANDOM, Declaration, Declarations, Kind, names_in, sample_key
+from .declarations import INDICES, RANDOM, Declaration, Declarations, Kind, sample_key
 
 _GIVEN = re.compile(r"\\mid\b|\\vert\b|\|")
 _DEFINING_SIGNS = (":=", r"\coloneqq", r"\triangleq", "def", "≔")
-_SIGMA = Tree("name", ("sigma", None, 0, ""))
-_DENSITY = Tree("name", ("Density", None, 0, ""))
-_INFINITY = Tree("infinity", ())
+_SIGMA, _DENSITY = Name("sigma"), Name("Density")
+_VARIANCE = Power(_SIGMA, TWO)
 _RIVAL = "the text considers more than one law or value for it"
 
 
@@ -29,15 +44,9 @@ def tree_of(text: str) -> Tree | None:
     return None
 
 
-def is_defined_by(tree: Tree | None) -> bool:
+def is_defined_by(tree: Tree | None) -> TypeGuard[Name | Call]:
     """Whether `tree = ...` names something: a name, or a function of names."""
-    if tree is not None and tree.kind == "call":
-        return all(argument.kind == "name" for argument in tree.parts[1])
-    return tree is not None and tree.kind == "name"
-
-
-def _is_a_variance(tree: Tree | None) -> bool:
-    return tree == Tree("power", (_SIGMA, number("2")))
+    return all(isinstance(each, Name) for each in (tree.arguments if isinstance(tree, Call) else [tree]))
 
 
 def _quoted(chain: Chain, first: int, last: int) -> str:
@@ -110,17 +119,11 @@ class Declarer:
             defines = sign.relation == "=" or any(mark in sign.written for mark in _DEFINING_SIGNS)
             if sign.relation == "~":
                 declared |= declared or self._law(chain, place, told)
-            elif (
-                defines
-                and is_defined_by(trees[place])
-                and (place == 0 or (trees[0] and trees[0].kind == "name"))
-            ):
+            elif defines and is_defined_by(trees[place]) and (place == 0 or isinstance(trees[0], Name)):
                 declared |= self._definition(chain, trees, place, exact, told)
-            elif place == 0 and sign.relation == "=" and _is_a_variance(trees[0]) and trees[-1] is not None:
-                root = Tree("root", (trees[-1], number("2")))
-                declared |= self._definition(
-                    chain, [_SIGMA, *[None] * (len(trees) - 2), root], 0, exact, told
-                )
+            elif place == 0 and sign.relation == "=" and trees[0] == _VARIANCE and trees[-1] is not None:
+                sides = [_SIGMA, *[None] * (len(trees) - 2), ROOT.of(trees[-1], TWO)]
+                declared |= self._definition(chain, sides, 0, exact, told)
             elif place == 0 and self.known.by_name:
                 self._obscured(chain, trees[0])
         if not declared and trees[0] and self.known.is_random(trees[0]) and cues.is_provided(chain.before):
@@ -129,7 +132,7 @@ class Declarer:
 
     def _obscured(self, chain: Chain, tree: Tree | None) -> None:
         """`H_0: p = 0.5` or `p \\approx 0.4` may give a name a value that we did not follow."""
-        if chain.signs[0].relation in ("=", "~=") and (tree is None or tree.kind in ("name", "list")):
+        if chain.signs[0].relation in ("=", "~=") and (tree is None or isinstance(tree, (Name, Listing))):
             letters = cues.letters_in(chain.sides[0].text.rpartition(":")[2])
             self.known.cast_doubt(
                 (n for n in letters if n in self.known.by_name and self.known.by_name[n].kind == "value"),
@@ -152,20 +155,22 @@ class Declarer:
         self, chain: Chain, trees: Sequence[Tree | None], place: int, exact: bool, told: bool
     ) -> bool:
         target = trees[place]
-        assert target is not None
-        name = target.parts[0] if target.kind == "call" else target
+        assert is_defined_by(target)
+        name, points = (target.name, target.arguments) if isinstance(target, Call) else (target, ())
         key, known = spelling(name), self.known
         last = next(
             (i for i, sign in enumerate(chain.signs) if i > place and sign.relation != "="), len(chain.signs)
         )
         later = {i: tree for i in range(place + 1, last + 1) if (tree := trees[i]) is not None}
         # A number says more than a formula, and the formula more than another name.
-        chosen = min(later, key=lambda i: (bool(names_in(later[i])), later[i].kind == "name"), default=None)
-        if target.kind == "call":
+        chosen = min(
+            later, key=lambda i: (bool(names_in(later[i])), isinstance(later[i], Name)), default=None
+        )
+        if points:
             chosen = place + 1 if place + 1 in later else None
         tree = None if chosen is None else later[chosen]
         introduced = told or bool(cues.INTRODUCES.search(chain.before))
-        if (old := known.of(name)) and old.kind in RANDOM and target.kind == "name":
+        if (old := known.of(name)) and old.kind in RANDOM and not points:
             renamed = told or (
                 cues.RENAMES.search(chain.before) and tree is not None and known.is_random(tree)
             )
@@ -173,15 +178,15 @@ class Declarer:
                 if old.kind == "random" and tree is not None and tree != old.tree and known.is_random(tree):
                     known.cast_doubt([key], _RIVAL)
                 return False
-        if target.kind == "call" and name.parts[0] == "f" and stem_of(name.parts[1]).isupper():
-            self._density(stem_of(name.parts[1]), target.parts[1], tree, chain, told)
+        if points and name.stem == "f" and stem_of(name.subscript).isupper():
+            self._density(stem_of(name.subscript), points, tree, chain, told)
         if key in ("e", "pi"):
             known.constants_renamed.add(key)
-        if tree is None or chosen is None or tree.kind == "list" or key in names_in(tree):
+        if tree is None or chosen is None or isinstance(tree, Listing) or key in names_in(tree):
             known.by_name.pop(key, None)
             return False
-        parameters = tuple(map(spelling, target.parts[1])) if target.kind == "call" else ()
-        kind: Kind = "function" if parameters else "class" if tree.kind == "set" else "value"
+        parameters = tuple(map(spelling, points))
+        kind: Kind = "function" if parameters else "class" if isinstance(tree, SetOf) else "value"
         doubt = "" if exact else "its value was rounded, or follows a slip"
         if kind == "value" and known.is_random(tree):
             kind = "random"
@@ -198,12 +203,12 @@ class Declarer:
     def _density(self, key: str, points: Sequence[Tree], tree: Tree | None, chain: Chain, told: bool) -> None:
         """f_X(x) gives X its law if it is written in cases. The engine sees to it that they total 1."""
         old = self.known.by_name.get(key)
-        if old and not (old.tree.kind == "call" and old.tree.parts[0] == _DENSITY):
+        if old and not (isinstance(old.tree, Call) and old.tree.name == _DENSITY):
             return
-        if tree is None or tree.kind != "cases" or len(points) != 1:
+        if not isinstance(tree, CaseList) or len(points) != 1:
             self.known.by_name.pop(key, None)
             return
-        law = Tree("call", (_DENSITY, (points[0], tree, Tree("negative", (_INFINITY,)), _INFINITY)))
+        law = Call(_DENSITY, (points[0], tree, Negative(INFINITY.of()), INFINITY.of()))
         self._store(key, Declaration("law", law, _quoted(chain, 0, 1)), chain, told)
 
     def _law(self, chain: Chain, place: int, told: bool) -> bool:
@@ -212,9 +217,9 @@ class Declarer:
             ["=".join([*condition, *(side.text for side in chain.sides[1 : place + 1])])] if condition else []
         )
         named, law = tree_of(subject), tree_of(chain.sides[place + 1].text)
-        listed = [] if named is None else list(named.parts[0] if named.kind == "list" else [named])
-        names = [item for item in listed if item.kind == "name"]
-        if not names or len(names) + sum(item.kind == "dots" for item in listed) < len(listed):
+        listed = items_of(named) if named else ()
+        names = [item for item in listed if isinstance(item, Name)]
+        if not names or len(names) + sum(isinstance(item, Dots) for item in listed) < len(listed):
             return False
         parameters = self._given(condition[0]) if condition else ()
         sign = chain.signs[place].written
@@ -223,11 +228,11 @@ class Declarer:
         )
         doubt = "the law may be only an approximation" if vague and not told else ""
         if "iid" in sign.replace(".", "") or "ind" in sign:
-            self.known.independent.append({name.parts[0] for name in names})
+            self.known.independent.append({name.stem for name in names})
         joint = subject.strip().startswith(("(", r"\left(")) and len(names) > 1
         for key, size in self._subjects(listed, names):
             old = self.known.by_name.get(key) or self.known.of(names[0])
-            derived = old is not None and (old.kind == "random" or names[0].parts[3] == "bar")
+            derived = old is not None and (old.kind == "random" or names[0].accent == "bar")
             if derived and not (told or cues.RENAMES.search(chain.before)):
                 continue  # a statement about a variable that the model already determines
             if law is None or parameters is None or joint or (size is not False and self._varies(law, names)):
@@ -253,28 +258,28 @@ class Declarer:
         return law is not None and parameters is not None and not joint
 
     @staticmethod
-    def _subjects(listed: Sequence[Tree], names: Sequence[Tree]) -> list[tuple[str, Tree | bool | None]]:
+    def _subjects(listed: Sequence[Tree], names: Sequence[Name]) -> list[tuple[str, Tree | bool | None]]:
         """Each name with False; or a sample's key, with its size if that was written."""
-        stem, subscript = names[-1].parts[:2]
-        members = all(name.parts[0] == stem and name.parts[1] is not None for name in names)
+        stem, subscript = names[-1].stem, names[-1].subscript
+        members = all(name.stem == stem and name.subscript for name in names)
         if members and len(listed) > 1:
             return [(sample_key(stem), subscript)]
-        if members and subscript.kind == "name" and subscript.parts[0] in INDICES and not names[0].parts[3]:
+        if members and isinstance(subscript, Name) and subscript.stem in INDICES and not names[0].accent:
             return [(sample_key(stem), None)]
         return [(spelling(name), False) for name in names]
 
     @staticmethod
-    def _varies(law: Tree, names: Sequence[Tree]) -> bool:
+    def _varies(law: Tree, names: Sequence[Name]) -> bool:
         """X_i ~ Bernoulli(p_i) is no sample from one law, but X_i ~ Gamma(k, 1) is."""
-        indices = {"i", "j"} | {stem_of(name.parts[1]) for name in names}.intersection(INDICES)
-        in_subscripts = (p.parts[1] for p in walk(law) if p.kind == "name" and p.parts[0] not in ("chi", "t"))
+        indices = {"i", "j"} | {stem_of(name.subscript) for name in names}.intersection(INDICES)
+        in_subscripts = (p.subscript for p in walk(law) if isinstance(p, Name) and p.stem not in ("chi", "t"))
         return any(stem_of(part) in indices for part in walk(law)) or "k" in map(stem_of, in_subscripts)
 
     @staticmethod
     def _given(text: str) -> tuple[str, ...] | None:
         """For `Y | X = x`, the names x and X. None if the law is given at one value only."""
         sides = [tree_of(side) for side in text.split("=")]
-        if not all(side is not None and side.kind in ("name", "list") for side in sides) or len(sides) > 2:
+        if not all(isinstance(side, (Name, Listing)) for side in sides) or len(sides) > 2:
             return None
-        names = [spelling(side) for side in sides if side is not None and side.kind == "name"]
+        names = [spelling(side) for side in sides if isinstance(side, Name)]
         return () if len(sides) == 1 else (names[1], names[0]) if len(names) == 2 else None

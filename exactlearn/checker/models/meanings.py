@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from sympy import Add, And, Basic, Contains, Expr, Product, Rational, S, Sum, Symbol, sqrt
+from sympy import Add, And, Basic, Contains, Expr, Product, Rational, S, Sum, Symbol
 from sympy.core.function import AppliedUndef
 
 from exactlearn.model.branching import Maximum, Minimum
 from exactlearn.model.laws.base import Distribution
-from exactlearn.model.queries import Cov, E, P, Var
+from exactlearn.model.queries import E
 from exactlearn.model.reading import is_event
 from exactlearn.model.samples import Sample
 from exactlearn.model.scope import Source, sources
@@ -20,12 +20,14 @@ from exactlearn.model.statistics import Draw
 from exactlearn.model.variables import RandomVariable, rv
 
 from ..formulas import Builder, Tree, Unreadable, lone_names, spelling
-from ..formulas.tree import name as named
+from ..formulas import tree as nodes
+from ..formulas.notations import MEAN, PROBABILITY
+from ..formulas.tree import Name
 from ..judging.rounding import Decimal, Shifts
 from .declarations import Declaration, Declarations, sample_key
 from .independence import check_independence
 from .laws import read_law
-from .statistics import as_statistics, extreme_of_draws, is_over_draws
+from .statistics import EXTREMES, as_statistics, extreme_of_draws
 
 _EXCHANGED = {"<": "<=", "<=": "<", ">": ">=", ">=": ">"}
 _NOISE = ("epsilon", "varepsilon", "eta", "xi", "zeta")
@@ -103,18 +105,19 @@ class Meanings(Builder):
             self.unfolding.pop()
             self.bound, self.factors, self.primes = outer
 
-    def on_name(self, tree: Tree) -> Any:
+    def on_name(self, tree: Name) -> Any:
         known = self.known
         if (not known.by_name and not known.constants_renamed) or spelling(tree) in self.bound:
             return super().on_name(tree)
-        stem, subscript, primes, accent = tree.parts
-        found = known.of(tree)
+        found, primes = known.of(tree), tree.primes
         if found and found.kind == "sample":
             return self._of_sample(tree, found)
         plain = (
-            Symbol(stem, real=True) if spelling(tree) in known.constants_renamed else super().on_name(tree)
+            Symbol(tree.stem, real=True)
+            if spelling(tree) in known.constants_renamed
+            else super().on_name(tree)
         )
-        key = spelling(Tree("name", (stem, subscript, 0, accent)))
+        key = spelling(replace(tree, primes=0))
         if found is None and plain.is_Symbol:  # p_i under a sum is p_1, p_2, ...
             found, key = known.by_name.get(plain.name), plain.name
         if (
@@ -139,14 +142,14 @@ class Meanings(Builder):
         with self._inside(declaration, {}):
             if declaration.parameters:
                 value, variable = declaration.parameters
-                self.bound[value] = self.on_name(named(variable))
+                self.bound[value] = self.on_name(Name(variable))
             return read_law(declaration.tree, self, self.setting.reading, self.setting.conventions_met)
 
     def _sample(self, stem: str, primes: int) -> Sample:
         declaration = self.known.by_name[sample_key(stem)]
         variable = rv(stem, self._law(declaration))
         outer, self.bound = self.bound, {}
-        size = self.build(declaration.size or named("n"))
+        size = self.build(declaration.size or Name("n"))
         self.bound = outer
         shared = sorted(
             (s for s in variable.source.law.free_symbols if isinstance(s, RandomVariable)), key=str
@@ -159,13 +162,15 @@ class Meanings(Builder):
         self.families[sample] = sample_key(stem)
         return sample
 
-    def _of_sample(self, tree: Tree, declaration: Declaration) -> Expr:
-        stem, subscript, primes, accent = tree.parts
-        sample = self._sample(stem, primes)
-        if accent != "bar" and subscript.kind == "round":
-            return sample.order(self.build(subscript), sample.variables[0])
-        if accent != "bar":
-            return sample.draw(self.build(subscript))
+    def _of_sample(self, tree: Name, declaration: Declaration) -> Expr:
+        stem, subscript, sample = tree.stem, tree.subscript, self._sample(tree.stem, tree.primes)
+        if subscript and tree.accent != "bar":
+            place = self.build(subscript)
+            return (
+                sample.order(place, sample.variables[0])
+                if type(subscript) is nodes.Round
+                else sample.draw(place)
+            )
         if subscript is None and declaration.size is None and "n" in lone_names(declaration.tree):
             raise Unreadable(f"the text does not say how many draws the mean of {stem} is over")
         return self._average(sample, subscript, lambda draw: draw)
@@ -183,7 +188,7 @@ class Meanings(Builder):
         found = None if key in self.bound else self.known.by_name.get(self.members.get(key, key))
         return found if found and found.kind == "function" and self.setting.with_values else None
 
-    def is_factor(self, name: Tree) -> bool:
+    def is_factor(self, name: Name) -> bool:
         found = None if spelling(name) in self.bound else self.known.of(name)
         if self._function(name) or (found and found.kind == "function"):
             return False
@@ -195,8 +200,8 @@ class Meanings(Builder):
         with self._inside(function, dict(zip(function.parameters, arguments, strict=True))):
             return self.build(function.tree)
 
-    def on_call(self, tree: Tree) -> Any:
-        name, arguments = tree.parts[:2]
+    def on_call(self, tree: nodes.Call) -> Any:
+        name, arguments = tree.name, tree.arguments
         if function := self._function(name):
             return self._applied(function, [self.build(argument) for argument in arguments])
         mean = self._measure(name, arguments[0]) if len(arguments) == 1 else None
@@ -204,93 +209,75 @@ class Meanings(Builder):
 
     def _measure(self, measure: Tree, name: Tree) -> Expr | None:
         """Pf, P_n f or P_n' f."""
-        if not (measure.kind == name.kind == "name" and measure.parts[0] == "P" and self.known.samples()):
+        if not (
+            isinstance(measure, Name)
+            and measure.stem == "P"
+            and isinstance(name, Name)
+            and self.known.samples()
+        ):
             return None
         function = self._function(name)
         if function is None or len(self.known.samples()) > 1:
             raise Unreadable(f"it is not declared what {spelling(name)} is, or which sample P refers to")
-        _, size, primes, _ = measure.parts
-        sample = self._sample(self.known.samples()[0], primes)
+        size, sample = measure.subscript, self._sample(self.known.samples()[0], measure.primes)
         if size is None:
             return E(self._applied(function, sample.variables), given=sample.shared)
         return self._average(sample, size, lambda draw: self._applied(function, [draw]))
 
-    def on_product(self, tree: Tree) -> Any:
+    def on_juxtaposition(self, tree: nodes.Juxtaposition) -> Any:
         if not self.known.by_name:
-            return super().on_product(tree)
+            return super().on_juxtaposition(tree)
         factors: list[Tree] = []
-        for factor in tree.parts[0]:
+        for factor in tree.items:
             mean = self._measure(factors[-1], factor) if factors else None
-            factors[len(factors) - (mean is not None) :] = [
-                factor if mean is None else Tree("value", (mean,))
-            ]
-        return (
-            super().on_product(Tree("product", (tuple(factors),)))
-            if len(factors) > 1
-            else self.build(factors[0])
-        )
+            factors[len(factors) - (mean is not None) :] = [factor if mean is None else nodes.Built(mean)]
+        if len(factors) == 1:
+            return self.build(factors[0])
+        return super().on_juxtaposition(nodes.Juxtaposition(tuple(factors)))
 
-    def on_function(self, tree: Tree) -> Any:
-        if is_over_draws(tree, self.known) and (extreme := extreme_of_draws(tree, self)) is not None:
-            return extreme
-        return super().on_function(tree)
+    def on_application(self, tree: nodes.Application) -> Any:
+        extreme = extreme_of_draws(tree, self, self.known)
+        return super().on_application(tree) if extreme is None else extreme
 
-    def on_extreme(self, tree: Tree) -> Any:
-        if is_over_draws(tree, self.known) and (extreme := extreme_of_draws(tree, self)) is not None:
+    def on_over(self, tree: nodes.Over) -> Any:
+        if (extreme := extreme_of_draws(tree, self, self.known)) is not None:
             return extreme
-        operator, variable, domain, body = tree.parts
-        found = (
-            self.known.by_name.get(spelling(domain)) if domain is not None and domain.kind == "name" else None
-        )
+        is_over_class = tree.notation.name in EXTREMES and isinstance(tree.domain, Name)
+        found = self.known.by_name.get(spelling(tree.domain)) if tree.domain and is_over_class else None
         if found is None or found.kind != "class":
-            return super().on_extreme(tree)
+            return super().on_over(tree)
         self.used[found] = None
-        members = found.tree.parts[0]
-        if not all(member.kind == "name" and self._function(member) for member in members):
-            return super().on_extreme(Tree("extreme", (operator, variable, found.tree, body)))
+        members = nodes.children(found.tree)
+        if not all(isinstance(member, Name) and self._function(member) for member in members):
+            return super().on_over(replace(tree, domain=found.tree))
         outer, values = self.members, []
         for member in members:
-            self.members = {**outer, spelling(variable): spelling(member)}
-            values.append(self.build(body))
+            self.members = {**outer, spelling(tree.variable): spelling(member)}
+            values.append(self.build(tree.body))
         self.members = outer
-        return (Maximum if operator in ("sup", "max") else Minimum)(*values)
+        return (Maximum if EXTREMES[tree.notation.name] == "max" else Minimum)(*values)
 
-    def on_relation(self, tree: Tree) -> Any:
-        sides, relations = tree.parts
+    def on_comparison(self, tree: nodes.Comparison) -> Any:
         if self.setting.strictness_exchanged:
-            relations = tuple(_EXCHANGED.get(relation, relation) for relation in relations)
-        return super().on_relation(Tree("relation", (sides, relations)))
+            tree = replace(tree, signs=tuple(_EXCHANGED.get(sign, sign) for sign in tree.signs))
+        return super().on_comparison(tree)
 
-    def on_question(self, tree: Tree) -> Any:
-        operator, subscript, bodies, given = tree.parts
-        expansions = self.expansions
-        asked = [as_statistics(self.build(body)) for body in bodies]
-        conditions = [as_statistics(self.build(item)) for item in given or ()]
-        self._check_declared([*asked, *conditions], subscript)
+    def on_query_of(self, tree: nodes.QueryOf) -> Any:
+        row, expansions = tree.notation, self.expansions
+        asked = [as_statistics(self.build(body)) for body in tree.bodies]
+        conditions = [as_statistics(self.build(item)) for item in tree.given]
+        self._check_declared([*asked, *conditions], tree.subscript)
         if self.expansions > expansions and not self.is_modelled:
             raise Unreadable("a name in it was given a value, which may be one observation of a variable")
-        if operator == "P" and not all(map(is_event, asked)):
+        if row is PROBABILITY and not all(map(is_event, asked)):
             raise Unreadable("the text does not say which event this is")
-        check_independence(
-            [*asked, *conditions], operator == "E" and not conditions, self.families, self.known
-        )
-        if operator == "P":
+        check_independence([*asked, *conditions], row is MEAN and not conditions, self.families, self.known)
+        if row is PROBABILITY:
             approximation = None if conditions else self.setting.approximation
-            return P(approximation(And(*asked)) if approximation else And(*asked), conditions)
-        if len(asked) != (2 if operator in ("Cov", "Corr") else 1):
-            raise Unreadable(f"{operator} has the wrong number of arguments")
-        if operator in ("E", "Var", "SD"):
-            return (
-                E(asked[0], conditions)
-                if operator == "E"
-                else Var(asked[0], conditions) ** (1 if operator == "Var" else Rational(1, 2))
-            )
-        covariance = Cov(asked[0], asked[1], conditions)
-        return (
-            covariance
-            if operator == "Cov"
-            else covariance / sqrt(Var(asked[0], conditions) * Var(asked[1], conditions))
-        )
+            asked = [approximation(And(*asked)) if approximation else And(*asked)]
+        if len(asked) != row.bodies:
+            raise Unreadable(f"{row.name} has the wrong number of arguments")
+        return row.meaning(*asked, conditions)
 
     def _check_declared(self, parts: Sequence[Basic], subscript: Tree | None) -> None:
         """A name without a declaration is a parameter, unless it looks as if it could be random."""
@@ -316,6 +303,6 @@ class Meanings(Builder):
         if unknown := sorted((call for part in parts for call in part.atoms(AppliedUndef)), key=str):
             raise Unreadable(f"it is not declared what {unknown[0].func} is")
         if subscript is not None:
-            label = spelling(subscript) if subscript.kind == "name" else ""
+            label = spelling(subscript) if isinstance(subscript, Name) else ""
             if variables != {label} and label not in map(str, in_laws):
                 raise Unreadable("its subscript may choose another law")

@@ -7,12 +7,12 @@ from sympy import Basic, Dummy, Expr, Product, Sum, Symbol
 from exactlearn.model.scope import substitute
 from exactlearn.model.statistics import Draw
 
-from ..formulas import Builder, Tree
+from ..formulas import Builder
 from ..formulas.patterns import pattern
-from ..formulas.tree import DOTS, stem_of, walk
+from ..formulas.tree import Application, Between, Name, Over, SetOf, has_dots, stem_of, walk
 from .declarations import INDICES, Declarations
 
-_OF_DRAWS = {"max": "max", "sup": "max", "min": "min", "inf": "min"}
+EXTREMES = {"max": "max", "sup": "max", "min": "min", "inf": "min"}
 
 
 def _statistic(method: str, term: Expr, index: Symbol, ends: tuple[Expr, Expr] | None) -> Expr | None:
@@ -37,36 +37,31 @@ def as_statistics(expr: Basic) -> Basic:
     return substitute(expr, statistics)
 
 
-def is_over_draws(tree: Tree, known: Declarations) -> bool:
-    """Whether it is a maximum or a minimum in which a sample is named."""
-    stems = known.samples() if tree.parts[0] in _OF_DRAWS else ()
-    return bool(stems) and any(part.kind == "name" and part.parts[0] in stems for part in walk(tree))
-
-
-def extreme_of_draws(tree: Tree, builder: Builder) -> Expr | None:
+def extreme_of_draws(tree: Application | Over, builder: Builder, known: Declarations) -> Expr | None:
     """max(X_1, ..., X_n), max X_i, or the same with its index written below; None for any other."""
-    method, index = _OF_DRAWS[tree.parts[0]], Dummy("i", integer=True)
-    ends = None
-    if tree.kind == "extreme":
-        _, variable, domain, body = tree.parts
-        if domain is not None and domain.kind == "interval":
-            opening, low, high, closing = domain.parts
-            ends = builder.build(low) + int(opening == "("), builder.build(high) - int(closing == ")")
-        elif domain is not None and domain.kind == "set" and DOTS in domain.parts[0]:
-            before, term, last, after = pattern(domain.parts[0], builder.build)
+    method = EXTREMES.get(tree.notation.name)
+    if not (method and any(isinstance(part, Name) and part.stem in known.samples() for part in walk(tree))):
+        return None
+    index, ends = Dummy("i", integer=True), None
+    if isinstance(tree, Over):
+        variable, body, domain = tree.variable, tree.body, tree.domain
+        if isinstance(domain, Between):
+            ends = builder.whole_ends(domain)
+        elif isinstance(domain, SetOf) and has_dots(domain.items):
+            before, term, last, after = pattern(domain.items, builder.build)
             if before or after:
                 return None
             with builder.binding(variable, builder.build(term(index))):
                 return _statistic(method, builder.build(body), index, (0, last))
         elif domain is not None:
             return None
-    elif DOTS in tree.parts[1]:
-        before, term, last, after = pattern(tree.parts[1], builder.build)
+    elif has_dots(tree.operands):
+        before, term, last, after = pattern(tree.operands, builder.build)
         return None if before or after else _statistic(method, builder.build(term(index)), index, (0, last))
     else:
-        body, *others = tree.parts[1]
-        indices = {part for part in walk(body) if stem_of(part) in INDICES}
-        if others or len(indices) != 1 or stem_of(variable := indices.pop()) in builder.bound:
+        body, *others = tree.operands
+        indices = {stem_of(part) for part in walk(body)}.intersection(INDICES)
+        if others or len(indices) != 1 or (variable := Name(indices.pop())).stem in builder.bound:
             return None
     with builder.binding(variable, index):
         return _statistic(method, builder.build(body), index, ends)

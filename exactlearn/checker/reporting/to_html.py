@@ -9,6 +9,7 @@ from markupsafe import Markup
 from pylatexenc.latex2text import LatexNodes2Text
 
 from exactlearn.checker.findings import Claim, Report
+from exactlearn.checker.formulas.notations import SPELLINGS
 from exactlearn.checker.items import Side
 from exactlearn.render.mathml import as_source, typeset
 from exactlearn.render.to_html import fill, prose
@@ -19,7 +20,6 @@ from .survey import Survey
 
 _NEIGHBOURS = 3  # steps on either side
 _WINDOW = 120  # characters of a source line, on either side
-_SIGNS = {"=": "=", "~=": r"\approx", "<": "<", "<=": r"\le", ">": ">", ">=": r"\ge", "!=": r"\ne"}
 _OPENING = re.compile(r"(?:\s*(?:\$|\\[(\[]|\\begin\{[a-z]+\*?\}|\\label\{[^}]*\}|&))+\s*$")
 _LAST_BREAK = re.compile(r".*\\(?:item\b|(?:begin|end|label|(?:sub)*section\*?)\{[^}]*\})|^#+ ")
 _INLINE = re.compile(r"\$[^$]+\$|\\\(.+?\\\)")
@@ -91,9 +91,8 @@ def _rows(claim: Claim) -> Iterator[_Row]:
         yield _Row(left, typeset(r"\quad\vdots"))
     for position in range(first, end):
         sign = chain.signs[position]
-        right = typeset(f"{{}}{_SIGNS.get(sign.relation, sign.written)}{{}}") + _side(
-            chain.sides[position + 1]
-        )
+        usual = sign.written if sign.relation in ("~", "other") else SPELLINGS[sign.relation].words[0]
+        right = typeset(f"{{}}{usual}{{}}") + _side(chain.sides[position + 1])
         yield _Row(Markup() if position else left, right, position == at)
     if end < len(chain.signs):
         yield _Row(Markup(), typeset(r"\quad\vdots"))

@@ -1,0 +1,233 @@
+r"""The table of notations. A row's class is its shape; it gives a name, the spellings and the meaning.
+
+Cleaning, the splitting of chains, the lexer, the parser and the builder all take their notation from here.
+"""
+
+from collections.abc import Iterable
+
+import sympy
+from sympy import Not, S, erf, erfinv, sqrt
+
+from exactlearn.model.branching import Maximum, Minimum
+from exactlearn.model.queries import Cov, E, P, Var
+from exactlearn.model.reading import is_event
+
+from . import arithmetic, binding, functions
+from .arithmetic import add, is_matrix, multiply
+from .functions import HYPERBOLIC_BITS, logarithm, of_number, of_several, of_values
+from .shapes import (
+    Accent,
+    Brackets,
+    Command,
+    Fence,
+    Function,
+    LargeOperator,
+    Letter,
+    Mark,
+    Notation,
+    Operation,
+    Postfix,
+    Query,
+    Role,
+    Superscript,
+    Unread,
+)
+from .tree import Degrees, Dots, Name, Percent, Quotient
+
+GREEK = frozenset(
+    """
+    alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon phi
+    chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega
+    varepsilon vartheta varphi varrho varsigma varkappa
+    """.split()  # noqa: SIM905
+)
+FONTS = (
+    "mathrm|mathbf|mathit|mathsf|mathtt|mathbb|mathbbm|mathds|mathcal|mathscr|mathfrak|mathnormal|"
+    "boldsymbol|bm|pmb|Bbb|operatorname|mathop"
+)
+TEXTS = "text|textrm|textit|textbf|textsf|texttt|textnormal|textup|textsc|mbox|hbox|emph"
+
+
+def _relation(name: str, spellings: str) -> Mark:
+    return Mark(name, spellings, terminal="RELATION", role="sign")
+
+
+def _circular(name: str, spellings: str, inverse: str = "") -> Function:
+    meaning = of_number(getattr(sympy, name))
+    return Function(name, spellings, meaning, bare=True, family="circular", inverse=inverse)
+
+
+def _arc(name: str, spellings: str, domain: tuple[int, int] | None = None) -> Function:
+    meaning = of_number(getattr(sympy, name), domain)
+    return Function(name, spellings, meaning, bare=True, family="inverse circular")
+
+
+def _hyperbolic(name: str, inverse: str = "") -> Function:
+    meaning = of_number(getattr(sympy, name), bits=HYPERBOLIC_BITS)
+    return Function(name, name, meaning, bare=True, inverse=inverse)
+
+
+def _extreme(name: str, spellings: str, noun: type) -> Function:
+    over = LargeOperator(name, "", binding.extreme(noun), "variable")
+    return Function(name, spellings, of_several(noun), bare=True, over=over)
+
+
+_FLOOR, _CEILING = of_number(sympy.floor, any_fraction=True), of_number(sympy.ceiling, any_fraction=True)
+
+# A row that the parser also reaches without its spelling, as C(5, 2) reaches \binom, is given a constant.
+TABLE: tuple[Notation, ...] = (
+    # Functions
+    _circular("sin", "sin", "asin"),
+    _circular("cos", "cos", "acos"),
+    _circular("tan", "tan tg", "atan"),
+    _circular("cot", "cot ctg", "acot"),
+    _circular("sec", "sec"),
+    _circular("csc", "csc cosec"),
+    _arc("asin", "arcsin asin", (-1, 1)),
+    _arc("acos", "arccos acos", (-1, 1)),
+    _arc("atan", "arctan atan arctg"),
+    _arc("acot", "arccot acot"),
+    _hyperbolic("sinh", "asinh"),
+    _hyperbolic("cosh", "acosh"),
+    _hyperbolic("tanh", "atanh"),
+    _hyperbolic("coth"),
+    Function("asinh", "asinh arsinh", of_number(sympy.asinh), bare=True),
+    Function("acosh", "acosh", of_number(sympy.acosh, (1, S.Infinity)), bare=True),
+    Function("atanh", "atanh artanh", of_number(sympy.atanh, (-1, 1)), bare=True),
+    Function("exp", "exp", of_values(arithmetic.exponential), bare=True),
+    Function("ln", "ln", logarithm(S.Exp1), bare=True, family="logarithm"),
+    Function("lg", "lg", logarithm(10, 2), bare=True, family="logarithm", ambiguity="lg"),
+    Function(
+        "log", "log", logarithm(S.Exp1, 2, 10), bare=True, family="logarithm", ambiguity="log", subscript=True
+    ),
+    Function("sqrt", "sqrt", of_values(arithmetic.root), bare=True),
+    Function("erf", "erf", of_number(erf), bare=True),
+    Function("erfc", "erfc", of_number(sympy.erfc, bits=HYPERBOLIC_BITS), bare=True),
+    Letter("Phi", "Phi", of_number(lambda x: (1 + erf(x / sqrt(2))) / 2), inverse="probit"),
+    Function("probit", "probit", of_number(lambda p: sqrt(2) * erfinv(2 * p - 1), (0, 1))),
+    Letter("Gamma", "Gamma", of_number(functions.gamma)),
+    Function("abs", "abs Abs", of_values(functions.absolute)),
+    Function("floor", "floor", _FLOOR),
+    Function("ceiling", "ceiling ceil", _CEILING),
+    Function("sign", "sign sgn", of_number(sympy.sign, any_fraction=True)),
+    Function("factorial", "factorial", of_values(functions.factorial)),
+    Function("binomial", "binomial choose comb nCr", of_values(functions.binomial, 2)),
+    Function("permutations", "permutations nPr", of_values(functions.permutations, 2)),
+    Function("gcd", "gcd", of_several(functions.of_whole_numbers(sympy.igcd)), bare=True),
+    Function("lcm", "lcm", of_several(functions.of_whole_numbers(sympy.ilcm)), bare=True),
+    DETERMINANT := Function("det", "det", of_values(arithmetic.determinant), bare=True),
+    Function("trace", "trace tr Tr", of_values(lambda matrix: arithmetic.square_matrix(matrix).trace())),
+    Function("rank", "rank", of_values(functions.rank)),
+    _extreme("max", "max Max", Maximum),
+    _extreme("sup", "sup", Maximum),
+    _extreme("min", "min Min", Minimum),
+    _extreme("inf", "inf", Minimum),
+    # Other operations
+    INFINITY := Operation("infinity", r"\infty oo ∞", lambda builder, tree: S.Infinity),
+    ABS := Fence("abs", r"\lvert \rvert", of_values(functions.absolute), role=""),
+    NORM := Fence("norm", r"\lVert \rVert", functions.norm, role="", subscript=True),
+    FLOOR := Fence("floor", r"\lfloor \rfloor ⌊ ⌋", _FLOOR),
+    Fence("ceiling", r"\lceil \rceil ⌈ ⌉", _CEILING),
+    ROOT := Command("root", r"\sqrt √", of_values(arithmetic.root, 2)),
+    BINOMIAL := Command("binomial", r"\binom \dbinom \tbinom", of_values(functions.binomial, 2)),
+    PERMUTATIONS := Command("permutations", r"\permutations", of_values(functions.permutations, 2)),
+    FACTORIAL := Postfix("factorial", "!", of_values(functions.factorial)),
+    Postfix("double_factorial", "!!", of_values(lambda n: functions.factorial(n, 2))),
+    PRIME := Postfix("transpose", "' ′ ’", of_values(functions.transpose)),
+    Superscript("transpose", r"^T ^t \top \intercal ⊤", functions.transpose, is_matrix),
+    Superscript("complement", "^c ^C", Not, is_event),
+    LargeOperator("sum", r"\sum ∑", binding.series(add)),
+    PRODUCT := LargeOperator("prod", r"\prod ∏", binding.series(multiply)),
+    LargeOperator("lim", r"\lim", binding.limit, "limit"),
+    # The letters E, P, V and D are names too, so the parser tells from their place what they are.
+    MEAN := Query("E", "", E),
+    PROBABILITY := Query("P", "Pr Prob prob", P),
+    VARIANCE := Query("Var", "Var var VAR Variance", Var),
+    Query("SD", "SD sd Std std", lambda x, given: Var(x, given) ** S.Half),
+    Query("Cov", "Cov cov COV", Cov, 2),
+    Query("Corr", "Corr corr Cor cor", lambda x, y, a: Cov(x, y, a) / sqrt(Var(x, a) * Var(y, a)), 2),
+    # Relations
+    _relation("=", r"= == ＝ \eq"),
+    _relation("<", r"< ＜ \lt"),
+    _relation("<=", r"\le <= ≤ ⩽ ≦ \leq \leqslant \leqq"),
+    _relation(">", r"> ＞ \gt"),
+    _relation(">=", r"\ge >= ≥ ⩾ ≧ \geq \geqslant \geqq"),
+    _relation("!=", r"\ne != =/= ≠ \neq"),
+    _relation("in", r"\in in ∈"),
+    _relation("notin", r"\notin ∉"),
+    _relation("to", r"\to \rightarrow \longrightarrow →"),
+    Unread("~=", r"\approx ~= ≈ ≃ ≐ ≒ \simeq \doteq \approxeq \thickapprox \fallingdotseq", role="sign"),
+    Unread("~", r"\sim ∼ \thicksim", role="sign"),
+    Unread(
+        "other",
+        r"""
+        := =: ::= << >> -> --> <> ≡ ≢ ∋ ⊂ ⊆ ⊃ ⊇ ← ↦ ∝ ≪ ≫ ≔ ≜ ≝ ≟ ≅ ≲ ≳ ≉ ≰ ≱ ≮ ≯
+        \equiv \ni \subset \subseteq \subsetneq \supset \supseteq \supsetneq \nsubseteq
+        \leftarrow \longleftarrow \gets \mapsto \longmapsto \leadsto
+        \rightsquigarrow \nearrow \searrow \uparrow \downarrow \propto \ll \gg \lll \ggg \coloneqq
+        \coloneq \eqqcolon \triangleq \cong \asymp \lesssim \gtrsim \lessapprox \gtrapprox \prec \succ
+        \preceq \succeq \nleq \ngeq \nless \ngtr \nsim \ncong \lessgtr \gtrless \lneq \gneq \models
+        """,
+        role="sign",
+    ),
+    Unread(
+        "implication",
+        r"""
+        => ==> <=> <==> <-> ⇒ ⇔ ⇐ ⟹ ⟺ ⟸ ↔ ∴ \implies \impliedby \iff \Rightarrow \Leftarrow \Leftrightarrow
+        \Longrightarrow \Longleftarrow \Longleftrightarrow \leftrightarrow \longleftrightarrow \therefore
+        \Downarrow \Updownarrow
+        """,
+        role="arrow",
+    ),
+    # The grammar's own marks
+    Mark("+", "+", terminal="SIGN", role="operator"),
+    Mark("-", "- −", terminal="SIGN", role="operator"),
+    Mark("*", r"* \cdot \times \ast × · ⋅ ∗", terminal="TIMES", role="operator"),
+    Mark("*", r"\bullet \cdotp ∙ •", terminal="TIMES"),  # at the start of a row, it marks an item
+    Mark("/", "/ ⁄ ∕", terminal="TIMES", role="operator"),
+    Mark("div", r"\div ÷", Quotient, terminal="TIMES", role="operator"),
+    Mark("frac", r"\frac \dfrac \tfrac \cfrac \nicefrac \sfrac", Quotient, terminal="BINARY"),
+    Mark("over", r"\over", Quotient, terminal="OVER"),
+    Mark("choose", r"\choose", BINOMIAL.of, terminal="OVER"),
+    Mark("percent", r"% \%", Percent, terminal="POSTFIX"),
+    Mark("degrees", "°", Degrees, terminal="POSTFIX"),
+    Mark("integral", r"\int ∫", terminal="INTEGRAL"),
+    Mark("dots", r"\dots \ldots \cdots \dotsb \dotsc \dotsm … ⋯", Dots),
+    Mark("ell", r"\ell ℓ", lambda: Name("ell")),
+    Mark("and", r"\cap ∩", terminal="_AND", role="operator"),
+    Mark("and", r"\wedge \land ∧", terminal="_AND", role="comma"),
+    Mark("and", r"\& and", terminal="_AND"),
+    Mark("or", r"\cup ∪", terminal="_OR", role="operator"),
+    Mark("or", r"\vee \lor or ∨", terminal="_OR", role="comma"),
+    Mark("not", r"\neg \lnot not ¬", terminal="_NOT"),
+    Mark("given", r"\mid given", terminal="_MID"),
+    Mark("comma", ", ，", terminal="_COMMA", role="comma"),
+    Mark("semicolon", "; ；", terminal="_COMMA", role="stop"),
+    Mark("row", r"\\", terminal="_ROW"),
+    Brackets("round", "( )"),
+    Brackets("square", r"[ ] \lbrack \rbrack"),
+    Brackets("curly", r"\{ \} \lbrace \rbrace"),
+    Brackets("group", "{ }", role=""),
+    Brackets("blank", r"\left.", role=""),
+    Accent("bar", r"\bar \overline \widebar"),
+    Accent("hat", r"\hat \widehat"),
+    Accent("tilde", r"\tilde \widetilde"),
+    *(Accent(name, "\\" + name) for name in ("vec", "dot", "ddot", "check")),
+    Unread("plus or minus", r"\pm \mp ± ∓", "gives it two values", role="operator"),
+    Unread("tensor", r"\otimes \oplus", role="operator"),
+    Unread("angle brackets", r"\langle \rangle", role="bracket"),
+    Unread("quantifier", r"\forall \exists \because", role="stop"),
+    Unread("gap", r"\quad \qquad \hfill", role="gap"),
+)
+
+
+def by_spelling(rows: Iterable[Notation]) -> dict[str, Notation]:
+    return {spelling: row for row in rows for spelling in row.words}
+
+
+SPELLINGS = by_spelling(TABLE)
+
+
+def with_role(role: Role) -> dict[str, Notation]:
+    """The spellings that have this role, apart from plain words, which may be prose."""
+    return {word: row for word, row in SPELLINGS.items() if row.role == role and not word.isalpha()}
