@@ -21,6 +21,7 @@ from .arithmetic import (
     check_size,
     defined,
     determinant,
+    is_matrix,
     multiply,
     power,
     reciprocal,
@@ -195,3 +196,11 @@ def transpose(value: Basic) -> ImmutableMatrix:
     if not isinstance(value, ImmutableMatrix):
         raise Unreadable("a prime stands on something other than a name or a matrix")
     return value.T
+
+
+def entrywise_product(left: Basic, right: Basic) -> ImmutableMatrix:
+    if not (is_matrix(left) and is_matrix(right) and left.shape == right.shape):
+        raise Unreadable(
+            "an entrywise product is read only for two matrices of one shape, with their entries"
+        )
+    return ImmutableMatrix(*left.shape, [multiply(pair) for pair in zip(left, right, strict=True)])

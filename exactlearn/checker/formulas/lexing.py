@@ -25,7 +25,7 @@ _PERIOD = re.compile(
 _EXPONENT = re.compile(r"[eE][-+]?[0-9]+(?![0-9.^])")
 _PIECE = re.compile(
     r"\s*(?:(?P<number>[0-9]+(?:\.[0-9]+)?|\.[0-9]+)|(?P<letters>[A-Za-z]+)|"
-    r"(?P<sign>\\left\.|\\[A-Za-z]+|\\.|\*\*|!!|[<>=!]=|\S))"
+    r"(?P<sign>\\left\.|\\[A-Za-z]+|\\.|\*\*|!!|=/=|[<>=!]=|\S))"
 )
 _BRACKETED_NUMERAL = re.compile(r"\{[0-9]+\}|\([0-9]+(?:\.[0-9]+)?\)")
 _TWO_NUMERALS = re.compile(r"\{([0-9]+)\}\{([0-9]+)\}")
