@@ -1,19 +1,21 @@
 """The answer of `exactlearn eval`, as the lines of each format."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
-from sympy import Basic, Expr, Rational
+from sympy import Basic, Rational
 from sympy.printing.str import StrPrinter
 
 from exactlearn import render
 from exactlearn.checker.reporting.escaping import inert, inert_json
 from exactlearn.errors import ExactLearnError
 from exactlearn.model.derivation import Derivation
-from exactlearn.numbers.digits import decimal_text, integer_text, leading_digits, terminating_places
+from exactlearn.numbers.digits import integer_text
 from exactlearn.render.blocks import Chain
 from exactlearn.render.layout import lay_out
 from exactlearn.render.numerals import is_long
+from exactlearn.render.rounding import Figures, between, exact_decimal, from_bounds, is_constant, significant
 from exactlearn.render.scribe import Scribe
 from exactlearn.render.setting import conditions_in_words
 
@@ -36,22 +38,18 @@ def _str(expr: Basic) -> str:
 
 
 def _exact_decimal(value: Basic) -> str | None:
-    if not isinstance(value, Rational) or is_long(value, _EXACT_DIGITS):
-        return None
-    places = terminating_places(value)
-    return None if places is None else decimal_text(value, places)
+    is_short = isinstance(value, Rational) and not is_long(value, _EXACT_DIGITS)
+    return exact_decimal(value, 4 * _EXACT_DIGITS) if is_short else None
 
 
 def _rounded_decimal(value: Basic) -> str | None:
-    if not (isinstance(value, Expr) and value.is_number):
-        return None
-    try:
-        mantissa, power = leading_digits(value, _FIGURES)
-    except ExactLearnError:  # not real, not finite, or not to be certified
-        return None
-    if not -6 <= power < _FIGURES - 1:
-        return f"{mantissa}e{'+' if power > 0 else ''}{integer_text(power)}"
-    return decimal_text(Rational(mantissa) * Rational(10) ** power, _FIGURES - 1 - power)
+    with suppress(ExactLearnError):  # not real, not finite, or not to be certified
+        return _written(significant(value, _FIGURES)) if is_constant(value) else None
+    return None
+
+
+def _written(figures: Figures) -> str:
+    return figures.text("e+%s" if figures.power > 0 else "e%s", smallest=-6)
 
 
 def as_text(derivation: Derivation, notes: Sequence[str], steps: bool) -> list[str]:
@@ -74,8 +72,12 @@ def _answer(derivation: Derivation) -> Iterator[str]:
 
 def as_latex(derivation: Derivation, notes: Sequence[str], steps: bool) -> list[str]:
     working = render.latex(derivation if steps else replace(derivation, steps=()), full=True)
-    body = "\n".join([working, *(render.escape_latex(note) + "\n" for note in notes)])
-    return [*map(inert, render.latex_document("Derivation" if steps else "Exact value", body).splitlines())]
+    return _document("Derivation" if steps else "Exact value", working, notes)
+
+
+def _document(title: str, latex: str, notes: Sequence[str]) -> list[str]:
+    body = "\n".join([latex, *(render.escape_latex(note) + "\n" for note in notes)])
+    return [*map(inert, render.latex_document(title, body).splitlines())]
 
 
 def as_json(derivation: Derivation, notes: Sequence[str], steps: bool) -> list[str]:
@@ -106,9 +108,9 @@ def in_digits(query: Basic, form: str, notes: Sequence[str], refusal: ExactLearn
 
     try:
         low, high = enclose(query, _FIGURES + _GUARD_FIGURES)
+        decimal = _written(between(low, high, _FIGURES) or from_bounds(query, _FIGURES))
     except ExactLearnError:
         raise refusal from None
-    decimal = _rounded_decimal((low + high) / 2) or "0"
     notes = [*notes, "Note: no closed form was found, so these are certified digits."]
     if form == "json":
         bounds = [_str(low), _str(high)]
@@ -118,8 +120,7 @@ def in_digits(query: Basic, form: str, notes: Sequence[str], refusal: ExactLearn
     if form == "text":
         return [f"~= {decimal}", *map(inert, notes)]
     shown = rf"\[{render.latex_value(query)} \approx \text{{{decimal}}}\]"
-    body = "\n".join([shown, *(render.escape_latex(note) + "\n" for note in notes)])
-    return [*map(inert, render.latex_document("Certified digits", body).splitlines())]
+    return _document("Certified digits", shown, notes)
 
 
 WRITERS = {"text": as_text, "latex": as_latex, "json": as_json}

@@ -1,64 +1,39 @@
 """A table of results as terminal text, Markdown or LaTeX."""
 
 from collections.abc import Sequence
-from decimal import ROUND_HALF_UP, Context, Decimal
 from types import ModuleType
 
-from sympy import Basic, Expr, Float, Rational
+from sympy import Basic, Expr, Float
 
 from exactlearn.errors import ExactLearnError, InvalidModel
 from exactlearn.model.escaping import escape_latex, visible, without_commands
 from exactlearn.model.table import Cell, Table
-from exactlearn.numbers.balls import ball
-from exactlearn.numbers.bounds import bits_for, decimal_bounds
-from exactlearn.numbers.digits import leading_digits
 
 from . import to_latex, to_markdown, to_text
 from .blocks import Maths, Sentence
-from .numerals import is_long
-from .rounding import is_constant
+from .rounding import is_constant, significant
 from .scribe import Scribe
 
 _MOST_DIGITS = 50
-_SPARE_DIGITS = 10
-_SPARE_BITS = (64, 1_024)
 _LONGEST_EXACT = 30  # characters of plain text, beside a decimal
 _WIDEST_COLUMN = 80  # a longer cell runs over
 _WRITERS: dict[str, ModuleType] = {"text": to_text, "markdown": to_markdown, "latex": to_latex}
 
 
-def _rounded(value: Expr, digits: int) -> Decimal | None:
-    """The value, correctly rounded to so many significant digits; None if they cannot be certified."""
-    context = Context(prec=digits, rounding=ROUND_HALF_UP, Emin=-(10**15), Emax=10**15)
-    if value.is_Rational:
-        if not is_long(value):
-            return context.divide(value.p, value.q)
-        return Decimal("{}e{}".format(*leading_digits(value, digits)))
-    wanted = digits + _SPARE_DIGITS
-    for spare in _SPARE_BITS:
-        try:
-            bounds = decimal_bounds(ball(value, bits_for(wanted) + spare), wanted)
-        except ExactLearnError:
-            return None
-        if bounds and len(ends := {_rounded(end, digits) for end in bounds}) == 1:
-            return ends.pop()
-        wanted += spare
-    return None
-
-
 def with_decimal(value: Basic, scribe: Scribe, digits: int, keep: bool = False) -> str:
     """A constant has its decimal beside it, or in its place if it is long, unless we are to `keep` it."""
-    is_exact = is_constant(value) and not isinstance(value, Float)
-    if not is_exact or value.is_infinite or (decimal := _rounded(value, digits)) is None:
+    if not is_constant(value) or isinstance(value, Float) or value.is_infinite:
         return scribe(value)
-    mantissa, _, exponent = f"{decimal:g}".partition("e")
-    power = scribe.pen.either("e%d", r" \times 10^{%d}") % int(exponent) if exponent else ""
     is_dropped = not (scribe.full or keep) and _is_unwieldy(value)
     if value.is_Integer and not is_dropped:
         return scribe(value)
-    is_equal = value.is_Rational and Rational(*decimal.as_integer_ratio()) == value
-    sign = scribe.relation("=" if is_equal else "≈")
-    return ("" if is_dropped else scribe.result(value) + " ") + f"{sign} {mantissa}{power}"
+    try:
+        figures = significant(value, digits)
+    except ExactLearnError:  # the exact form stands alone where digits cannot be certified
+        return scribe(value)
+    decimal = figures.text(scribe.pen.either("e%s", r" \times 10^{%s}"), -6, trim=figures.is_exact)
+    sign = scribe.relation("=" if figures.is_exact else "≈")
+    return ("" if is_dropped else scribe.result(value) + " ") + f"{sign} {decimal}"
 
 
 def _is_unwieldy(value: Expr) -> bool:

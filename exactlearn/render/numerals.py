@@ -4,16 +4,14 @@ from collections.abc import Sequence
 from math import lcm
 from typing import NamedTuple
 
-from flint import fmpq
 from sympy import Expr, Rational
 from sympy.printing.precedence import PRECEDENCE
 
 from exactlearn.errors import ExactLearnError
 from exactlearn.model.pen import Pen
-from exactlearn.numbers.digits import decimal_text, integer_text, leading_digits, terminating_places
-from exactlearn.numbers.rationals import to_fmpq
+from exactlearn.numbers.digits import decimal_text, integer_text, terminating_places
 
-from .rounding import rounded
+from .rounding import exact_decimal, of_fraction, rounded, significant, times_ten
 from .style import Options
 
 SUM, PRODUCT, POWER, ATOM = (PRECEDENCE[kind] for kind in ("Add", "Mul", "Pow", "Atom"))
@@ -80,25 +78,12 @@ class Numerals:
         return Written(f"-{text}", SUM) if value.p < 0 else Written(text, PRODUCT)
 
     def leading(self, value: Rational, figures: int) -> Written:
-        """The first digits, cut off and not rounded, so that the dots after them tell the truth."""
         if value.q == 1 and not is_long(value, _RESULT_FIGURES):
             return self.decimal(value)
-        power = leading_digits(value, figures)[1]
-        scaled = abs(to_fmpq(value)) * fmpq(10) ** (figures - 1 - power)
-        if scaled < 10 ** (figures - 1):  # rounding had carried into the next power of ten
-            power, scaled = power - 1, 10 * scaled
-        dots = "" if scaled.q == 1 else self.pen.either("...", r"{\ldots}")
-        return self._positioned(value.p < 0, str(scaled.floor()), power, dots)
-
-    def _positioned(self, negative: bool, digits: str, power: int, dots: str = "") -> Written:
-        plain = -4 <= power < len(digits) - 1
-        point = 1 + max(power, 0) if plain else 1
-        digits = "0" * -power + digits if plain else digits
-        text = f"{digits[:point]}.{digits[point:]}"
-        text = text + dots if dots else text.rstrip("0").rstrip(".")
-        if not plain:
-            text += self.pen.either(f" * 10^{power}", rf" \times 10^{{{power}}}")
-        return Written(f"-{text}", SUM) if negative else Written(text, ATOM if plain else PRODUCT)
+        first = of_fraction(value, figures, cut_off=True)
+        dots = "" if first.is_exact else self.pen.either("...", r"{\ldots}")
+        text = first.text(times_ten(self.pen), dots=dots, trim=first.is_exact)
+        return Written(text, SUM if value.p < 0 else PRODUCT if "^" in text else ATOM)
 
     def is_cut_short(self, value: Rational) -> bool:
         return is_long(value, _DIGITS_IN_RESULT) and not self.full
@@ -124,27 +109,19 @@ class Numerals:
         """The relation and the decimal that follow a constant answer, if they add anything to it."""
         if value.is_Integer:
             return None
+        digits, places = self.options.digits, self.options.places
         try:
-            if self.options.digits is None and self.options.places is None:
-                return self._usual_decimal(value)
-            sign, text = rounded(value, self.pen, self.options.digits, self.options.places)
+            is_usual = digits is None and places is None
+            found = self._usual_decimal(value) if is_usual else rounded(value, self.pen, digits, places)
         except ExactLearnError:  # the exact form stands alone where digits cannot be certified
             return None
-        is_repeated = sign == "=" and self._is_answered_in_decimals(value)
-        return None if is_repeated else (sign, text)
+        return None if found and found[0] == "=" and self._is_answered_in_decimals(value) else found
 
     def _usual_decimal(self, value: Expr) -> tuple[str, str] | None:
         if value.is_Rational:
-            if (
-                self.options.numbers == "fractions"
-                or self.is_cut_short(value)
-                or self._is_answered_in_decimals(value)
-            ):
+            if self.options.numbers == "fractions" or self.is_cut_short(value):
                 return None
-            places = terminating_places(value)
-            if places is not None and places <= max(_RESULT_FIGURES, self.decimals):
-                return "=", self.decimal(value).text
+            if exact := exact_decimal(value, max(_RESULT_FIGURES, self.decimals)):
+                return "=", exact
         figures = _RESULT_FIGURES if value.is_Rational and is_long(value) else _WORKING_FIGURES
-        mantissa, power = leading_digits(value, figures)
-        digits = mantissa.lstrip("-").replace(".", "")
-        return "≈", self._positioned(mantissa.startswith("-"), digits, power).text
+        return "≈", significant(value, figures).text(times_ten(self.pen), trim=True)

@@ -1,4 +1,4 @@
-from decimal import ROUND_HALF_UP, Context, Decimal
+from decimal import ROUND_DOWN, ROUND_HALF_UP, Context, Decimal
 
 import pytest
 from hypothesis import given
@@ -8,7 +8,7 @@ from sympy import Rational as R
 
 import exactlearn as el
 from exactlearn import E, P, Var, derive, rv
-from exactlearn.render.rounding import rounded
+from exactlearn.render.rounding import between, of_fraction, rounded, significant
 from exactlearn.render.scribe import Scribe
 
 X = rv("X", el.Bernoulli(0.25))
@@ -103,6 +103,18 @@ def test_rounding_agrees_with_the_decimal_module(top, bottom, digits):
     expected = Context(prec=digits, rounding=ROUND_HALF_UP).divide(top, bottom)
     assert Decimal(text.replace(" * 10^", "e")) == expected
     assert (sign == "=") == (R(*expected.as_integer_ratio()) == R(top, bottom))
+
+
+@given(st.integers(-(10**40), 10**40), st.integers(1, 10**40), st.integers(1, 20), st.booleans())
+def test_figures_agree_with_the_decimal_module(top, bottom, digits, cut_off):
+    expected = Context(prec=digits, rounding=ROUND_DOWN if cut_off else ROUND_HALF_UP).divide(top, bottom)
+    assert Decimal(of_fraction(R(top, bottom), digits, cut_off).text()) == expected
+
+
+def test_digits_beside_a_tie_are_certified():
+    assert between(R("0.12499"), R("0.12501"), 2) is None
+    assert [significant(R(1, 8) + side * exp(-200), 2).text() for side in (-1, 1)] == ["0.12", "0.13"]
+    assert of_fraction(R("0.99996"), 4, cut_off=True).text(dots="...") == "0.9999..."
 
 
 def test_the_identity_function_is_not_taken_for_a_number():
