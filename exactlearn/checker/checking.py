@@ -3,41 +3,62 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from exactlearn.errors import ExactLearnError, InvalidModel
+from exactlearn.model.escaping import inert
 
-from .documents import Project, format_of, guess_format, read_items
+from .documents import Project, format_named, format_of, guess_format, read_items
 from .documents.project import OUTSIDE
-from .findings import Claim, Report
+from .findings import Claim, tally
 from .formulas import Tree, parse, written_number
+from .formulas.numerals import WrittenDecimal
 from .formulas.tree import Name
 from .items import Chain, Directive, Heading, Item, Place, Prose, Skipped
-from .judging.readings import judge_chain
-from .judging.rounding import Decimal
-from .judging.steps import JUDGED, reason_of
+from .judging.steps import JUDGED, judge_chain, reason_of
 from .models.declaring import Declarer
 from .models.meanings import Setting
 from .redaction import Redactor
+from .reporting.survey import Survey
+from .reporting.to_lines import as_text
 
-_FORMATS = {
-    "tex": "tex",
-    "latex": "tex",
-    "md": "md",
-    "markdown": "md",
-    "rmd": "md",
-    "qmd": "md",
-    "ipynb": "ipynb",
-    "txt": "txt",
-}
 # A code page is only presumed. These signs have one code in the usual pages, and others may be misread.
 _UNSURE = r"[^\x00-\x7f\xa0×÷·²³¼½¾–—…‘’“”„«»]"
 _UNSURE_WITHIN = re.compile(rf"{_UNSURE}|\s[²³]")
 _UNSURE_BEFORE = re.compile(rf"(?:\d\s*{_UNSURE}\S{{0,2}}\s*|{_UNSURE})(?:\$|\\\()*\Z")
 _UNSURE_AFTER = re.compile(rf"(?:\$|\\\))*{_UNSURE}")
+
+
+@dataclass(frozen=True, repr=False)
+class Report:
+    """The claims of one document, in reading order."""
+
+    claims: tuple[Claim, ...]
+    path: str = ""
+    included: tuple[str, ...] = ()  # the files that were checked as part of it
+    errors: tuple[tuple[str, str], ...] = ()  # each included file that could not be read, and why
+
+    @property
+    def ok(self) -> bool:
+        """Whether no step is wrong, and every included file could be read."""
+        return not self.errors and all(claim.status != "wrong" for claim in self.claims)
+
+    @property
+    def summary(self) -> dict[str, int]:
+        return tally(self.claims)
+
+    def __repr__(self) -> str:
+        """The wrong steps and the summary, as the command prints them."""
+        errors = (inert(f"{path}: {error}") for path, error in self.errors)
+        return "\n".join([*errors, *as_text(Survey(self), {"wrong"})])
+
+    def _repr_html_(self) -> str:
+        from .reporting.to_html import as_html  # its templates and MathML are slow to load
+
+        return as_html(Survey(self), {"wrong"}, is_page=False)
 
 
 def parsed(text: str) -> Tree | Exception:
@@ -47,10 +68,6 @@ def parsed(text: str) -> Tree | Exception:
         return error
 
 
-def readable(trees: Iterable[Tree | Exception]) -> list[Tree | None]:
-    return [tree if isinstance(tree, Tree) else None for tree in trees]
-
-
 def _not_read(place: Place, written: str, reason: str) -> Claim:
     return Claim(place, written, "", "", "unchecked", reason)
 
@@ -58,7 +75,7 @@ def _not_read(place: Place, written: str, reason: str) -> Claim:
 class _Checker:
     def __init__(self) -> None:
         self.declarer = Declarer()
-        self.rounded: set[Decimal] = set()
+        self.rounded: set[WrittenDecimal] = set()
 
     def claims(self, item: Item) -> Iterator[Claim]:
         if isinstance(item, Chain):
@@ -94,7 +111,7 @@ class _Checker:
                 and isinstance(right, Tree)
                 and (number := written_number(right, reading))
             ):
-                self.rounded.add(Decimal(abs(number.value), number.unit))
+                self.rounded.add(WrittenDecimal(abs(number.value), number.unit))
             judged = finding.status != "unchecked"
             yield Claim(
                 sign.place,
@@ -113,7 +130,7 @@ class _Checker:
             return  # it gave the constant's value
         exact = not words and all(step.finding.status in ("ok", "unchecked") for step in steps)
         with suppress(ExactLearnError):
-            self.declarer.declare(chain, readable(trees), exact)
+            self.declarer.declare(chain, [t if isinstance(t, Tree) else None for t in trees], exact)
 
 
 def check(text: str, format: str | None = None, *, path: str = "") -> Report:
@@ -125,7 +142,7 @@ def check(text: str, format: str | None = None, *, path: str = "") -> Report:
         raise InvalidModel(
             "check takes a document's text: for a file, pass Path(...).read_text(), or use the command"
         )
-    kind = guess_format(text) if format is None else _FORMATS.get(format.lower().lstrip("."))
+    kind = guess_format(text) if format is None else format_named(format)
     if kind is None:
         raise InvalidModel(f"there is no format {format!r}: use md, tex, ipynb or txt")
     return _check(text, kind, Project(path))

@@ -48,37 +48,3 @@ class Claim:
 def tally(claims: Iterable[Claim]) -> dict[str, int]:
     counts = Counter(claim.status for claim in claims)
     return {status: counts[status] for status in STATUSES}
-
-
-@dataclass(frozen=True, repr=False)
-class Report:
-    """The claims of one document, in reading order."""
-
-    claims: tuple[Claim, ...]
-    path: str = ""
-    included: tuple[str, ...] = ()  # the files that were checked as part of it
-    errors: tuple[tuple[str, str], ...] = ()  # each included file that could not be read, and why
-
-    @property
-    def ok(self) -> bool:
-        """Whether no step is wrong, and every included file could be read."""
-        return not self.errors and all(claim.status != "wrong" for claim in self.claims)
-
-    @property
-    def summary(self) -> dict[str, int]:
-        return tally(self.claims)
-
-    def __repr__(self) -> str:
-        """The wrong steps and the summary, as the command prints them."""
-        from .reporting import Survey, as_text
-        from .reporting.escaping import inert
-
-        survey = Survey()
-        survey.add(self)
-        errors = (inert(f"{path}: {error}") for path, error in self.errors)
-        return "\n".join([*errors, *as_text(survey, {"wrong"})])
-
-    def _repr_html_(self) -> str:
-        from .reporting.to_html import html_fragment
-
-        return html_fragment(self)

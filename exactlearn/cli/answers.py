@@ -8,9 +8,9 @@ from sympy import Basic, Rational
 from sympy.printing.str import StrPrinter
 
 from exactlearn import render
-from exactlearn.checker.reporting.escaping import inert, inert_json
 from exactlearn.errors import ExactLearnError
 from exactlearn.model.derivation import Derivation
+from exactlearn.model.escaping import inert, inert_json
 from exactlearn.numbers.digits import integer_text
 from exactlearn.render.blocks import Chain
 from exactlearn.render.layout import lay_out

@@ -21,7 +21,7 @@ from .output import (
 )
 
 if TYPE_CHECKING:
-    from exactlearn.checker.reporting import Survey
+    from exactlearn.checker.reporting.survey import Survey
 
 
 class Format(StrEnum):
@@ -62,7 +62,7 @@ def check(
     """Find the wrong steps in notes, solutions and notebooks."""
     check_replaceable(output)
 
-    from exactlearn.checker.reporting import wording
+    from exactlearn.checker.reporting.survey import totals
     from exactlearn.limits.budget import budget
 
     from .surveying import survey_paths
@@ -79,7 +79,7 @@ def check(
     lines = _lines(survey, form, shown, failing, colour=not output and wants_colour())
     if output:
         deliver("".join(f"{line}\n" for line in lines), output)
-        remark(f"{wording.summary(survey)} Wrote {output}.")
+        remark(f"{totals(survey)} Wrote {output}.")
     else:
         stream(lines)
     if survey.unusable:
@@ -91,7 +91,8 @@ def check(
 def _lines(
     survey: "Survey", form: Format, shown: Collection[str], failing: Collection[str], colour: bool
 ) -> Iterator[str]:
-    from exactlearn.checker.reporting import as_github, as_json, as_text, wording
+    from exactlearn.checker.reporting.survey import hint
+    from exactlearn.checker.reporting.to_lines import as_github, as_json, as_text
 
     if form is Format.json:
         yield from as_json(survey)
@@ -103,5 +104,5 @@ def _lines(
         yield as_html(survey, shown)
     else:
         yield from as_text(survey, shown, colour)
-        if hint := wording.hint(survey, shown):
-            yield hint
+        if advice := hint(survey, shown):
+            yield advice

@@ -1,6 +1,7 @@
 """How a command ends: its report, in UTF-8, and its exit status."""
 
 import os
+import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -11,8 +12,6 @@ import typer
 
 from exactlearn.errors import ExactLearnError
 from exactlearn.files import save
-
-from .recognition import is_report
 
 WRONG, UNUSABLE = 1, 2
 
@@ -29,6 +28,24 @@ Output = Annotated[
 Budget = Annotated[
     float, typer.Option("--budget", metavar="FACTOR", help="Allow this many times the usual time and memory.")
 ]
+_CHECKED = (
+    r"[\d,]+ steps? in [\d,]+ files?: [\d,]+ ok, [\d,]+ rounded, [\d,]+ wrong, [\d,]+ unchecked\.[^\n]*\n"
+)
+_FINDING = r"[^\n]*?\d:\d++: (?:ok|rounded|wrong|unchecked): [^\n]*\n(?>(?: *\d+ \||     )[^\n]*\n)++\n"
+_REPRODUCED = r"(?:All \d+ results match: \d+ printed in the texts, and \d+ ours|\d+ of \d+ results failed)\."
+_PREFACE = rf"Each value is computed exactly from a model[^\n]*{_REPRODUCED}"
+_FORMS = (
+    rf"(?>{_FINDING})*+{_CHECKED}(?:Add --show unchecked [^\n]*\n)?",
+    rf"(?:::(?:error|notice) file=[^\n]*\n)*+{_CHECKED}",
+    r'\{"files": \[\n(?: [^\n]*\n)*+\], "summary": \{"ok": [^\n]*\}\}\n',
+    r'\{\n  "results": \[\n    \{\n      "example": "\w+",\n      "claim": .*'
+    r'\n      "fault": [^\n]*\n    \}\n  \]\n\}\n',
+    r'<!DOCTYPE html>\n(?:[^\n]*\n){0,200}<main class="exactlearn">\n'
+    r"<h1>(?:Checked steps|Worked examples)</h1>\n.*</main>\n</body>\n</html>\n",
+    rf"[^\n]+ \(\w+\)\n=+\n\n.*\n\n{_REPRODUCED}\n",
+    rf"# Worked examples\n\n{_PREFACE}\*\*\n.*\n---\n\n{_REPRODUCED}\n",
+    rf"\\documentclass\{{article\}}\n(?:\\[^\n]*\n){{0,12}}\\maketitle\n\n{_PREFACE}\}}\n.*\\end\{{document\}}\n",
+)
 
 
 def check_replaceable(path: Path | None) -> None:
@@ -91,7 +108,7 @@ def complain(message: str) -> None:
 
 
 def remark(message: str) -> None:
-    from exactlearn.checker.reporting.escaping import inert
+    from exactlearn.model.escaping import inert
 
     typer.echo(inert(message), err=True)
 
@@ -105,3 +122,8 @@ def _print(pieces: Iterable[bytes]) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         if not isinstance(error, BrokenPipeError):  # a reader such as `head` has merely seen enough
             raise
+
+
+def is_report(text: str) -> bool:
+    """Each form is known by its whole shape, so that notes which quote a report are still notes."""
+    return any(re.fullmatch(form, text, re.DOTALL) for form in _FORMS)

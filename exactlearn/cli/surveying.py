@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from exactlearn.checker import checking
+from exactlearn.checker.checking import Report
 from exactlearn.checker.documents import format_of
 from exactlearn.checker.documents.limits import MAX_DOCUMENT_BYTES
-from exactlearn.checker.findings import Report
-from exactlearn.checker.reporting import Survey
-from exactlearn.checker.reporting.escaping import inert
+from exactlearn.checker.reporting.survey import Survey
 from exactlearn.errors import InvalidModel
+from exactlearn.model.escaping import inert
 
 from .output import explained
 

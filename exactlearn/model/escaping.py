@@ -1,5 +1,6 @@
 """Users' text kept as text: for a terminal, a CI runner, and LaTeX with amsmath and amssymb alone."""
 
+import json
 import re
 import unicodedata
 from functools import cache
@@ -42,7 +43,8 @@ CYRILLIC_WORD = re.compile(r"\{\\ifcsname T@T2A.*?\\selectfont(.*?)\\else.*?\\fi
 
 # GitHub obeys `::` at the start of a line. It obeys `##[` anywhere, as Azure does `##vso[`.
 _LEADING_COMMAND = re.compile(r"^(\s*:)(?=:)", re.MULTILINE)
-INNER_COMMAND = re.compile(r"##(?=(?:vso)?\[)", re.IGNORECASE)
+_INNER_COMMAND = re.compile(r"##(?=(?:vso)?\[)", re.IGNORECASE)
+_SPACES = str.maketrans({"\t": "    ", "\ufeff": ""} | dict.fromkeys("\xa0\u2002\u2003\u2009\u202f", " "))
 
 
 def visible(text: str) -> str:
@@ -52,7 +54,7 @@ def visible(text: str) -> str:
 
 def without_commands(lines: str) -> str:
     """The lines with a space inside each command that a CI runner would obey."""
-    return _LEADING_COMMAND.sub(r"\1 ", INNER_COMMAND.sub("## ", lines))
+    return _LEADING_COMMAND.sub(r"\1 ", _INNER_COMMAND.sub("## ", lines))
 
 
 def escape_latex(text: str) -> str:
@@ -102,3 +104,14 @@ def _in_wncyr(letter: str) -> str:
     if marks and marks[0] in _WNCYR_ACCENTS:
         return rf"\accent{_WNCYR_ACCENTS[marks[0]]} " + (r"\char61 " if base == "і" else _WNCYR[base])
     return rf"\textrm{{(U+{ord(letter):04X})}}"
+
+
+def inert(text: str) -> str:
+    """The text on one line, with control characters spelled out and a space inside each CI command."""
+    shown = text if text.isprintable() else visible(text.translate(_SPACES))
+    return without_commands(shown)
+
+
+def inert_json(value: object) -> str:
+    """JSON on one line of ASCII, which reads back unchanged."""
+    return _INNER_COMMAND.sub(r"#\\u0023", json.dumps(value))

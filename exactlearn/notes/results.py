@@ -2,7 +2,7 @@
 
 from typing import Any, Unpack
 
-from sympy import Basic, ImmutableMatrix, Integer, MatrixBase, Rational
+from sympy import Basic, Integer, MatrixBase, Rational
 
 from exactlearn import render
 from exactlearn.engine import derive
@@ -15,10 +15,9 @@ from exactlearn.model.table import Table
 from exactlearn.proof.verdict import Verdict
 from exactlearn.render import to_latex
 from exactlearn.render.blocks import Block, Chain, Line, Sentence
-from exactlearn.render.calculus import with_phi
 from exactlearn.render.rounding import USUAL_DIGITS, is_constant, rounded
 from exactlearn.render.scribe import Scribe
-from exactlearn.render.setting import conventions, model_in_words, parts_of
+from exactlearn.render.setting import conventions, model_in_words, parts_of, with_phi
 from exactlearn.render.style import read_style
 
 _ROUNDING = {"digits", "places"}
@@ -65,8 +64,7 @@ def _derived(derivation: Derivation, style: Style) -> dict[str, str]:
     options = read_style(style)
     scribe = Scribe(True, derivation.decimals, options=options).for_answer(options.full)
     value = derivation.value
-    shown = ImmutableMatrix(value) if isinstance(value, MatrixBase) else value
-    exact = scribe.result(shown if (normal := with_phi(shown)) is None else normal)
+    exact = scribe.result(value if (normal := with_phi(value)) is None else normal)
     formulas = {"exact": exact, "result": exact}
     if found := _in_decimals(value, scribe):
         sign, decimal = found

@@ -1,6 +1,11 @@
-"""Keeps a file of macros up to date, or says that it is not."""
+"""Keeps a file of macros up to date, or says that it is not.
+
+A name is never typeset or run. It is looked up as a string less its backslashes, so that a document may
+write `a_b` or `a\\_b`; no name has a backslash of its own, so two names never meet.
+"""
 
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Unpack
@@ -10,10 +15,55 @@ from exactlearn.files import save
 from exactlearn.model.style import Style
 from exactlearn.render.style import read_style
 
-from . import tex
 from .results import forms_of
 
 _CHECK = "EXACTLEARN_CHECK"
+_MARK = "% Written by exactlearn.write_macros."
+
+_LONGEST_NAME = 200
+_HEADING = "% Result: "
+_PREAMBLE = (
+    _MARK
+    + r""" Do not edit: change the script and run it again.
+% Needs amsmath and amssymb. Use \elexact{name}, \eldecimal{name}, \elresult{name},
+% \elderivation{name} and \eltable{name}.
+\ExplSyntaxOn
+\cs_gset:Npn \__exactlearn_letter:n #1 { \str_if_eq:eeF { \tl_to_str:n {#1} } { \c_backslash_str } {#1} }
+\cs_gset:Npn \__exactlearn_key:nn #1#2
+  { g__exactlearn_ #1 : \str_map_function:nN {#2} \__exactlearn_letter:n }
+\cs_gset_protected:Npn \__exactlearn_error:n #1
+  { \PackageError { exactlearn } { \tl_to_str:n {#1} } { See~the~script~that~writes~the~results. } }
+\cs_gset_protected:Npn \__exactlearn_use:nn #1#2
+  {
+    \cs_if_exist_use:cF { \__exactlearn_key:nn {#1} {#2} }
+      {
+        \cs_if_exist:cTF { \__exactlearn_key:nn { forms } {#2} }
+          {
+            \exp_args:Ne \__exactlearn_error:n
+              {
+                Result~'\tl_to_str:n {#2}'~has~no~form~'#1',~only~
+                \use:c { \__exactlearn_key:nn { forms } {#2} }
+              }
+          }
+          { \__exactlearn_error:n { No~result~is~named~'#2' } }
+        \mbox { \bfseries ?? }
+      }
+  }
+\cs_gset_protected:Npn \eldefine #1#2#3
+  {
+    \tl_set:Nn \l_tmpa_tl {#3}
+    \cs_if_exist:cT { \__exactlearn_key:nn {#1} {#2} }
+      {
+        \tl_if_eq:cNF { \__exactlearn_key:nn {#1} {#2} } \l_tmpa_tl
+          { \__exactlearn_error:n { Two~files~give~different~results~the~name~'#2' } }
+      }
+    \cs_gset_eq:cN { \__exactlearn_key:nn {#1} {#2} } \l_tmpa_tl
+  }
+\clist_map_inline:nn { exact, decimal, result, derivation, table }
+  { \cs_gset_protected:cpn { el #1 } { \__exactlearn_use:nn {#1} } }
+\ExplSyntaxOff
+"""
+)
 
 
 def write_macros(
@@ -32,13 +82,13 @@ def write_macros(
         raise InvalidModel('give a file and named results: write_macros("results.tex", {"mean": E(X)})')
     read_style(style)
     for name in results:
-        tex.check_name(name)
+        _check_name(name)
     file = Path(path).expanduser()
     old = _read(file)
-    new = tex.file_text({name: _forms(name, result, style) for name, result in results.items()})
+    new = _file_text({name: _forms(name, result, style) for name, result in results.items()})
     if old.rstrip() == new.rstrip():
         return []
-    changes = _changes(tex.sections(old), tex.sections(new))
+    changes = _changes(_sections(old), _sections(new))
     if check or os.environ.get(_CHECK, "").strip().lower() not in ("", "0", "false", "no", "off"):
         found = ", ".join(f"{name!r} ({how})" for name, how in changes.items())
         state = "stale" if old else "missing or empty"
@@ -59,7 +109,7 @@ def _read(file: Path) -> str:
         text = file.read_text("utf-8-sig", errors="replace") if file.is_file() else ""
     except OSError as error:
         raise ExactLearnError(f"cannot read {file}: {error.strerror}. Name another file.") from None
-    if text.strip() and not tex.is_ours(text):
+    if text.strip() and not _is_ours(text):
         raise InvalidModel(
             f"{file} was not written by write_macros, and would be lost: give the results a file of their "
             r"own, and \input it"
@@ -81,3 +131,37 @@ def _changes(old: Mapping[str, str], new: Mapping[str, str]) -> dict[str, str]:
         for name in sorted({*old, *new})
         if old.get(name) != new.get(name)
     }
+
+
+def _is_ours(text: str) -> bool:
+    """Notes into which the macros were pasted have more than comments before or after them."""
+    before, mark, rest = text.partition(_MARK)
+    first, last = (re.sub(r"(?m)^\s*%.*", "", part).strip() for part in (before, rest))
+    return bool(mark) and not first and last.endswith(("}%", r"\ExplSyntaxOff"))
+
+
+def _check_name(name: Any) -> None:
+    if not isinstance(name, str) or not 0 < len(name) <= _LONGEST_NAME:
+        raise InvalidModel(f"a result's name is text of 1 to {_LONGEST_NAME} characters, not {name!r}")
+    if "\\" in name or not name.isprintable() or name != " ".join(name.split()):
+        raise InvalidModel(
+            f"LaTeX could not tell the name {name!r} from others: leave out backslashes, control "
+            "characters, and spaces that are doubled or at either end"
+        )
+
+
+def _file_text(results: Mapping[str, Mapping[str, str]]) -> str:
+    """The definitions of each result's forms, in the order of the names."""
+    lines = []
+    for name, forms in sorted(results.items()):
+        spelled = re.sub(r"[#$%&_{}^~]", r"\\\g<0>", name)
+        lines.append(_HEADING + name)
+        for form, body in {"forms": ", ".join(sorted(forms)), **forms}.items():
+            lines.append(rf"\eldefine{{{form}}}{{{spelled}}}{{{body.strip()}}}%")
+    return _PREAMBLE + "".join(f"{line}\n" for line in lines)
+
+
+def _sections(text: str) -> dict[str, str]:
+    """What a file says under each name."""
+    parts = (part.partition("\n") for part in text.split(f"\n{_HEADING}")[1:])
+    return {name: body.rstrip() for name, _, body in parts}

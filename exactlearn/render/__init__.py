@@ -6,7 +6,7 @@ Long fractions, sums and tables are abbreviated. `Derivation.latex` describes th
 from collections.abc import Callable
 from typing import Unpack
 
-from sympy import Basic, ImmutableMatrix, MatrixBase
+from sympy import Basic
 
 from exactlearn.model.derivation import Derivation
 from exactlearn.model.escaping import escape_latex, visible, without_commands
@@ -47,13 +47,9 @@ def _blocks(
 
 def latex_value(expr: Basic, *, full: bool = False) -> str:
     """A value or a noun as LaTeX mathematics, without dollar signs."""
-    return Scribe(True, full=full).result(_immutable(expr))
+    return Scribe(True, full=full).result(expr)
 
 
 def text_value(expr: Basic, *, full: bool = False) -> str:
     """A value or a noun on one line of plain text."""
-    return without_commands(visible(Scribe(False, full=full).result(_immutable(expr))))
-
-
-def _immutable(expr: Basic) -> Basic:
-    return ImmutableMatrix(expr) if isinstance(expr, MatrixBase) else expr
+    return without_commands(visible(Scribe(False, full=full).result(expr)))

@@ -47,3 +47,8 @@ def listed(items: Iterable[Words]) -> Words:
     items = list(items)
     joints = ["", *[", "] * (len(items) - 2), " and "]
     return tuple(word for joint, item in zip(joints, items, strict=False) for word in (joint, *item))
+
+
+def with_signs(words: str) -> str:
+    """Plain text with its typed relations as the signs that they stand for."""
+    return words.replace(" <= ", " ≤ ").replace(" >= ", " ≥ ").replace(" != ", " ≠ ")

@@ -3,7 +3,7 @@
 import sys
 from typing import Any
 
-from sympy import Basic, ImmutableMatrix, MatrixBase, Rational, Tuple
+from sympy import Basic, MatrixBase, Rational, Tuple
 
 from exactlearn.model.derivation import Derivation
 from exactlearn.model.escaping import visible, without_commands
@@ -30,7 +30,7 @@ def _scribe(is_latex: bool, full: bool = False) -> Scribe:
 
 def _formula(value: Basic | MatrixBase, scribe: Scribe) -> str:
     if isinstance(value, MatrixBase):
-        return scribe(ImmutableMatrix(value))
+        return scribe.result(value)
     if isinstance(value, Rational) and (value.q == 1 or scribe.numerals.is_cut_short(value)):
         return scribe.result(value)
     return with_decimal(value, scribe.for_answer(scribe.full), _DIGITS, keep=True)

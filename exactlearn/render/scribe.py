@@ -13,7 +13,9 @@ from sympy import (
     Equivalent,
     Expr,
     FiniteSet,
+    ImmutableMatrix,
     Implies,
+    Integral,
     Interval,
     Lambda,
     MatrixBase,
@@ -25,11 +27,14 @@ from sympy import (
     Or,
     Piecewise,
     Pow,
+    Product,
     Rational,
     S,
+    Sum,
     Symbol,
     Tuple,
     exp,
+    factorial,
     log,
 )
 from sympy.core.function import AppliedUndef
@@ -49,10 +54,10 @@ from exactlearn.model.scope import substitute
 from exactlearn.model.statistics import Statistic
 from exactlearn.model.working import Filled, WeightedSum
 
-from . import arithmetic, calculus
-from .numerals import ATOM, SUM, Numerals, Written
+from . import arithmetic
+from .line_breaking import latex_share, text_share
+from .numerals import ATOM, POWER, SUM, Numerals, Written
 from .style import USUAL, Options
-from .widths import latex_share, text_share
 
 Formula: TypeAlias = Basic | Filled | WeightedSum
 
@@ -142,7 +147,8 @@ class Scribe:
             return self.pen.either("~=" if sign == "≈" else sign, _RELATIONS[sign])
         return self.pen.either(sign, rf"\mathrel{{{self.pen.words(sign)}}}")
 
-    def result(self, value: Basic) -> str:
+    def result(self, value: Basic | MatrixBase) -> str:
+        value = ImmutableMatrix(value) if isinstance(value, MatrixBase) else value
         return self.numerals.result(value) if isinstance(value, Rational) else self(value)
 
     def column(self, entries: Sequence[Formula], is_working: bool = True) -> list[Written]:
@@ -213,7 +219,7 @@ class Scribe:
             return self._noun(Cases.make(Tuple(*events), Tuple(*options)))
         if (statement := self._statement(expr)) is not None:
             return Written(statement, PRECEDENCE["Relational"])
-        if (term := self._term(expr) or calculus.write(self, expr)) is not None:
+        if (term := self._term(expr)) is not None:
             return Written(term)
         text = self._borrowed.outermost(expr)
         return Written(text, SUM if text.startswith("-") else precedence(expr))
@@ -291,6 +297,15 @@ class Scribe:
         if isinstance(expr, Interval) and not pen.is_latex and expr != S.Reals:
             opening, closing = "(" if expr.left_open else "[", ")" if expr.right_open else "]"
             return opening + pen.list([expr.start, expr.end]) + closing
+        if isinstance(expr, factorial) and not pen.is_latex:
+            return self.parenthesize(expr.args[0], POWER) + "!"
+        if (
+            isinstance(expr, (Integral, Sum, Product))
+            and not pen.is_latex
+            and {*map(len, expr.limits)} == {3}
+        ):
+            ranges = (f"{self(index)}={self(low)}..{self(high)}" for index, low, high in expr.limits)
+            return f"{type(expr).__name__.lower()}({self(expr.function)}, {', '.join(ranges)})"
         if isinstance(expr, MatrixBase):
             return self._matrix(expr)
         if expr in _SETS:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from sympy import And, Basic, Tuple
+from sympy import And, Basic, Expr, Function, Tuple, count_ops, erf, erfc, expand_mul, factor_terms, sqrt
 from sympy.core.relational import Relational
 
 from exactlearn.model.branching import Choice
@@ -16,10 +16,11 @@ from exactlearn.model.statistics import AtLeastScore
 from exactlearn.model.variables import Seal
 
 from .blocks import Maths, Words, listed
-from .calculus import with_phi
 from .scribe import Scribe
 
 _MOST_LISTED = 8
+Phi = Function("Phi")
+_MOST_REWRITTEN = 60  # operations in an answer that is written a second time
 
 
 def parts_of(*exprs: Basic) -> list[Basic]:
@@ -125,14 +126,9 @@ def notation_in_words(value: Basic, scribe: Scribe) -> Words:
     words: Words = ()
     if Near in scribe.kinds:
         sign, width = Maths(scribe.relation("≈")), Maths(scribe.pen.name("epsilon"))
-        words += (
-            "Inside an indicator, ",
-            sign,
-            " means within a window of width ",
-            width,
-            ", which shrinks ",
-        )
-        words += ("to 0: the window's probability is the mass there, plus ", width, " times the density. ")
+        words += ("Inside an indicator, ", sign, " means within a window of width ", width, ", which ")
+        words += ("shrinks to 0: the window's probability is the mass there, plus ", width)
+        words += (" times the density. ",)
     if with_phi(value) is not None:
         words += (Maths(scribe.pen.name("Phi")), " is the standard normal distribution function. ")
     return words
@@ -183,3 +179,13 @@ def conditions_in_words(conditions: Iterable[Basic], scribe: Scribe) -> Words:
 
     first, hidden, last = abridged([part for part in parts if part not in joined], 2 * _MOST_LISTED)
     return listed([*map(written, (*first, *last)), *_more(hidden, "conditions")])
+
+
+def with_phi(value: Basic) -> Expr | None:
+    """The value in terms of the standard normal distribution function, if it is then shorter."""
+    if not (isinstance(value, Expr) and value.has(erf, erfc)) or count_ops(value) > _MOST_REWRITTEN:
+        return None
+    found = value.replace(erf, lambda z: 2 * Phi(sqrt(2) * z) - 1)
+    found = found.replace(erfc, lambda z: 2 - 2 * Phi(sqrt(2) * z))
+    found = min(factor_terms(found), found, expand_mul(found, deep=False), key=count_ops)
+    return found if count_ops(found) < count_ops(value) else None

@@ -11,9 +11,9 @@ from markupsafe import Markup, escape
 from exactlearn.model.derivation import Derivation
 from exactlearn.model.escaping import visible
 
-from .alignment import aligned_rows, with_signs
-from .blocks import Chain, Maths, Table
+from .blocks import Chain, Maths, Table, with_signs
 from .layout import lay_out
+from .line_breaking import aligned_rows
 from .mathml import escape_words, typeset
 from .scribe import Scribe
 

@@ -4,10 +4,8 @@ from collections.abc import Iterable
 
 from exactlearn.model.escaping import escape_latex
 
-from .alignment import Row, aligned_rows, with_signs
-from .blocks import Block, Chain, Maths, Sentence, Table
-from .breaking import break_latex
-from .widths import latex_share
+from .blocks import Block, Chain, Maths, Sentence, Table, with_signs
+from .line_breaking import Row, aligned_rows, break_latex, latex_share
 
 _INLINE_ROOM = 0.6
 _GAP = 0.03  # between a formula and its reason

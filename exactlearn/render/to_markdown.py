@@ -6,8 +6,8 @@ from collections.abc import Iterable
 
 from exactlearn.model.escaping import visible, without_commands
 
-from .alignment import aligned_rows, with_signs
-from .blocks import Block, Chain, Maths, Sentence, Table
+from .blocks import Block, Chain, Maths, Sentence, Table, with_signs
+from .line_breaking import aligned_rows
 
 _REASON_COLUMNS = 44
 

@@ -6,8 +6,7 @@ from collections.abc import Iterable
 from exactlearn.model.escaping import visible, without_commands
 
 from .blocks import Block, Chain, Table
-from .breaking import break_text
-from .widths import TERMINAL_COLUMNS
+from .line_breaking import TERMINAL_COLUMNS, break_text
 
 _WIDEST_LEFT = 36
 _GAP = 4  # between a formula and its reason, and the indent of a continued line

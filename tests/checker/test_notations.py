@@ -20,7 +20,7 @@ from exactlearn.checker.formulas.shapes import (
     Infix,
     LargeOperator,
     Letter,
-    Operation,
+    NamedConstant,
     Postfix,
     Query,
     Superscript,
@@ -54,7 +54,7 @@ NEW_ROWS = [
     ),
     (Letter("zeta", "zeta", of_number(sympy.zeta)), r"\zeta(2)", r"\pi^2/6"),
     (
-        Operation("golden", r"\golden", lambda builder, tree: (1 + sympy.sqrt(5)) / 2),
+        NamedConstant("golden", r"\golden", lambda builder, tree: (1 + sympy.sqrt(5)) / 2),
         r"2\golden - \sqrt5",
         "1",
     ),

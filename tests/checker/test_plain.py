@@ -6,8 +6,7 @@ from hypothesis import strategies as st
 from sympy import Rational
 
 from exactlearn.checker.formulas import parse
-from exactlearn.checker.judging.plain import plain_value
-from exactlearn.checker.judging.sides import evaluate
+from exactlearn.checker.judging.sides import evaluate, plain_value
 from exactlearn.checker.models.declarations import Declarations
 from exactlearn.checker.models.meanings import Setting
 

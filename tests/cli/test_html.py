@@ -7,7 +7,6 @@ from html.parser import HTMLParser
 import pytest
 
 import exactlearn as el
-from exactlearn.checker.reporting.to_html import html_fragment
 from exactlearn.render import to_html
 from exactlearn.render.mathml import typeset
 
@@ -114,7 +113,7 @@ def test_a_wrong_step_stands_in_its_context(run, notes):
 
 
 def test_plain_text_is_not_misread_as_latex():
-    page = Page(html_fragment(el.check("sqrt(16) + 2**10 = 7", "txt")))
+    page = Page(el.check("sqrt(16) + 2**10 = 7", "txt")._repr_html_())
     assert "sqrt(16) + 2**10=7" in "".join(page.text.split("\n  "))
 
 
@@ -134,7 +133,7 @@ def test_the_report_never_replaces_the_notes(run, notes):
 
 
 def test_the_fragment_is_no_whole_page():
-    page = Page(html_fragment(el.check("$1+1=3$")))
+    page = Page(el.check("$1+1=3$")._repr_html_())
     assert "math" in page.tags and "body" not in page.tags and "1 wrong" in page.text
 
 

@@ -6,9 +6,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from exactlearn.checker.findings import STATUSES, Claim, Report
+from exactlearn.checker.checking import Report
+from exactlearn.checker.findings import STATUSES, Claim
 from exactlearn.checker.items import Place
-from exactlearn.checker.reporting import Survey, as_github, as_json, as_text
+from exactlearn.checker.reporting.survey import Survey
+from exactlearn.checker.reporting.to_lines import as_github, as_json, as_text
 
 
 def claim(source="$1+1 = 3$", status="wrong", path="a.md", line=2, cell=None, **words):

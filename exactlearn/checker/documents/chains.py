@@ -7,9 +7,8 @@ from exactlearn.checker.documents.limits import CONTEXT_CHARACTERS
 from exactlearn.checker.documents.linking import Linker
 from exactlearn.checker.documents.macros import Expanded
 from exactlearn.checker.documents.notation import OPERATOR, TEXT, first_operator, last_operator
-from exactlearn.checker.documents.parts import Part, Statement
 from exactlearn.checker.documents.source import HOLE, Source, tidy
-from exactlearn.checker.documents.statements import rows_of
+from exactlearn.checker.documents.statements import Part, Statement, rows_of
 from exactlearn.checker.items import Chain, Side
 
 _FULL_STOP = (

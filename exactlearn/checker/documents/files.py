@@ -13,15 +13,9 @@ from exactlearn.checker.documents.source import Source
 from exactlearn.checker.items import Item
 from exactlearn.errors import InvalidModel
 
-_FORMATS = {
-    ".tex": "tex",
-    ".md": "md",
-    ".markdown": "md",
-    ".rmd": "md",
-    ".qmd": "md",
-    ".ipynb": "ipynb",
-    ".txt": "txt",
-}
+_FORMATS = {"tex": "tex", "ipynb": "ipynb", "txt": "txt"} | dict.fromkeys(
+    ("md", "markdown", "rmd", "qmd"), "md"
+)
 _NOTEBOOK = re.compile(r'\ufeff?\s*\{\s*"(?:cells|metadata|nbformat\w*)"\s*:')
 _LATEX = re.compile(
     r"^\ufeff?[ \t]*+(?:\\(?:documentclass|usepackage|(?:sub)*section|chapter|input|include|item|iffalse)\b"
@@ -34,7 +28,11 @@ _MARKDOWN = re.compile(r"^(?:```|#{1,6} |<!--)|\A---", re.MULTILINE)
 
 def format_of(path: str | Path) -> str | None:
     """The format that a file's suffix names, if it is one that can be read."""
-    return _FORMATS.get(Path(path).suffix.lower())
+    return _FORMATS.get(Path(path).suffix.lower()[1:])
+
+
+def format_named(name: str) -> str | None:
+    return "tex" if (word := name.lower().lstrip(".")) == "latex" else _FORMATS.get(word)
 
 
 def guess_format(text: str) -> str:

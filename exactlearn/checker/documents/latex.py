@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from exactlearn.checker.documents.macros import DEFINERS, Macros, argument_at
+from exactlearn.checker.documents.notation import BEGIN, CLOSERS, closing_dollar, environment_end
 from exactlearn.checker.documents.source import (
     FILLER,
     GROUP,
@@ -15,7 +16,6 @@ from exactlearn.checker.documents.source import (
     hole,
     overwrite,
 )
-from exactlearn.checker.documents.spans import BEGIN, CLOSERS, closing_dollar, environment_end
 from exactlearn.model.escaping import visible
 
 _CODE = (

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from exactlearn.checker.documents.notation import NUMBER, ONLY_WORDS, first_operator, last_operator
-from exactlearn.checker.documents.parts import Part, Statement
+from exactlearn.checker.documents.statements import Part, Statement
 
 _BRACKET = re.compile(r"[(\[]|\\(?:left|[bB]igg?l?)(?![A-Za-z])|\\\{")
 

@@ -3,8 +3,6 @@
 import re
 from bisect import bisect_right
 from dataclasses import dataclass, field
-from functools import cache
-from typing import Any
 
 from exactlearn.checker.documents import limits
 from exactlearn.errors import InvalidModel, TooLarge
@@ -75,32 +73,16 @@ def argument_at(text: str, position: int, optional: bool = False) -> tuple[str, 
     return None
 
 
-@cache
-def _no_known_commands() -> Any:
-    from pylatexenc.macrospec import LatexContextDb
-
-    return LatexContextDb()
-
-
 def _signature(text: str) -> tuple[str, list[str], int] | None:
     """The name and the options at the start of a LaTeX definition, and where they end."""
-    from pylatexenc.latexwalker import LatexWalker, LatexWalkerError
-
     name = argument_at(text, 0)
     if name is None or not _COMMAND.match(name[0].strip()):
         return None
-    # The walker is slow, so it sees no more than the options.
-    text = text[: max(name[1], text.rfind("]", 0, limits.MAX_SIGNATURE_CHARACTERS) + 1)] + "{}"
-    walker = LatexWalker(text, latex_context=_no_known_commands(), tolerant_parsing=False)
     options: list[str] = []
     end = name[1]
-    try:
-        while len(options) < 2 and (option := walker.get_latex_maybe_optional_arg(end)):
-            _, start, length = option
-            end = start + length
-            options.append(text[start + 1 : end - 1])
-    except (LatexWalkerError, RecursionError):
-        return None
+    while len(options) < 2 and (option := argument_at(text, end, optional=True)):
+        options.append(option[0])
+        end = option[1]
     return name[0].strip(), options, end
 
 

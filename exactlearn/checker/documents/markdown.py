@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from exactlearn.checker.documents.bare import bare_formulas, has_prose
 from exactlearn.checker.documents.macros import DEFINERS, Macros
+from exactlearn.checker.documents.notation import BEGIN, CLOSERS, closing_dollar, environment_end
 from exactlearn.checker.documents.source import (
     BLANK_LINE,
     FILLER,
@@ -21,7 +22,6 @@ from exactlearn.checker.documents.source import (
     hole,
     overwrite,
 )
-from exactlearn.checker.documents.spans import BEGIN, CLOSERS, closing_dollar, environment_end
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt

@@ -1,9 +1,9 @@
-"""The signs, operators and words at which a formula comes apart."""
+"""The delimiters of a formula, and the signs, operators and words at which it comes apart."""
 
 import re
 from collections.abc import Iterable
 
-from exactlearn.checker.documents.source import GROUP
+from exactlearn.checker.documents.source import GROUP, Finder
 from exactlearn.checker.formulas.notations import with_role
 
 _NAMED = ("=", "~=", "<", "<=", ">", ">=", "!=", "~")
@@ -31,6 +31,10 @@ _OPERATOR_LAST = re.compile(rf"(?<![\^_\\])({OPERATOR})(?:\s*\\right\.|\s*\{{\}}
 NUMBER = re.compile(r"[-−]?\s*+(?:[\d.,]++(?:/\d++)?|\\[dt]?frac\s*(?:\{\d++\}|\d){2})\s*+(?:\\?%)?")
 ONLY_WORDS = re.compile(rf"[(\[]?\s*+(?:{TEXT}{GROUP}[\s.,:]*+)++[)\]]?")
 
+BEGIN = rf"\\begin\s*\{{(?P<environment>(?:{ROW_ENVIRONMENTS})\*?)\}}"
+CLOSERS = {r"\(": r"(?<!\\)\\\)", r"\[": r"(?<!\\)\\\]", "$$": r"(?<!\\)\$\$"}
+_TO_DOLLAR = re.compile(rf"(?:[^$\\]++|{TEXT}\{{[^{{}}$]*+(?:\$[^$]*+\$[^{{}}$]*+)*+\}}|\\.)*+\$", re.DOTALL)
+
 # After these words a statement only explains the one before it.
 REASON_WORDS = frozenset(
     """
@@ -57,3 +61,13 @@ def last_operator(text: str) -> str:
         return ""
     match = _OPERATOR_LAST.search(text, max(0, len(text) - 20))
     return match[1] if match else ""
+
+
+def closing_dollar(text: str, start: int, finder: Finder) -> int | None:
+    """The offset of the dollar that ends an inline formula, which stays within its paragraph."""
+    match = _TO_DOLLAR.match(text, start, finder.paragraph_end(start))
+    return match.end() - 1 if match else None
+
+
+def environment_end(name: str) -> str:
+    return rf"\\end\s*\{{{re.escape(name)}\}}"

@@ -2,13 +2,14 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+import subprocess
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-from exactlearn.checker.documents import latex, limits, lookup
-from exactlearn.checker.documents.lookup import Imports
+from exactlearn.checker.documents import latex, limits
 from exactlearn.checker.documents.macros import Macro, Macros
 from exactlearn.checker.documents.reader import Reader
 from exactlearn.checker.documents.source import Mark, Source, Span
@@ -18,13 +19,34 @@ from exactlearn.files import decode
 
 OUTSIDE = "is hidden, or outside the working folder and the paths named; name it too, to check its steps"
 _WAY_OUT = 'correct the name, check the main file, or put "% exactlearn: ignore" before the command'
+_WHOLE_DOCUMENT = re.compile(
+    r"^[^%\n]*\\documentclass\s*+(?:\[[^\]]*+\])?+\s*+(?!\{subfiles\})", re.MULTILINE
+)
+_PLAIN_NAME = re.compile(r"\w[\w./-]*")
+_SECONDS = 10
+
+
+class _Imports(NamedTuple):
+    """The folders that the import and subfiles packages have entered, the innermost first."""
+
+    folders: tuple[str, ...] = ()
+
+    def entering(self, command: str, folder: str, name: str) -> tuple["_Imports", str]:
+        """The folders within the file that a command includes, and that file's name from the main folder."""
+        if command.startswith("subfile"):
+            folder, name = os.path.split(name)
+        elif "import" not in command and not command.endswith("from"):
+            return self, name
+        if command.startswith("sub") and self.folders:
+            folder = os.path.join(self.folders[0], folder)
+        return _Imports((folder, *self.folders)), os.path.join(folder, name)
 
 
 class _File(NamedTuple):
     """A file that is being included."""
 
     path: str
-    imports: Imports = Imports()
+    imports: _Imports = _Imports()
     parents: tuple[str, ...] = ()  # the real paths of the files that include it
     is_library: bool = False  # whether it was found on TeX's search path
 
@@ -72,7 +94,7 @@ class Project:
         return text
 
     def items(self, source: Source) -> Iterator[Item]:
-        self._mains = lookup.main_folders(self.path, source.text, self.is_inside)
+        self._mains = _main_folders(self.path, source.text, self.is_inside)
         self.macros.table[r"\jobname"] = Macro(Path(self.path).stem)
         return self._items(source, _File(self.path))
 
@@ -114,10 +136,10 @@ class Project:
             if verb == "IfFileExists":
                 continue
             self._files += 1
-            near = lookup.find(name, self._mains, folders)
+            near = _find(name, self._mains, folders)
             if not near and len(self._asked) < limits.MAX_SEARCHES:
                 self._asked.add(name)
-            far = lookup.on_search_path(name) if not near and name in self._asked else None
+            far = _on_search_path(name) if not near and name in self._asked else None
             if near or far or name.removesuffix(".tex") not in self._optional:
                 path = near or far or self._mains[0] / (name if Path(name).suffix else f"{name}.tex")
                 yield _File(str(path), imports, (*parent.parents, os.path.realpath(parent.path)), bool(far))
@@ -151,3 +173,29 @@ class Project:
         finally:
             self.lent |= set(self.macros.table.values()) - known
         return has_more
+
+
+def _main_folders(path: str, text: str, is_inside: Callable[[Path], bool]) -> list[Path]:
+    """Where LaTeX may be run. For a chapter on its own, that is also any of the user's folders above it."""
+    own = Path(path).parent
+    above = [] if _WHOLE_DOCUMENT.search(text) else filter(is_inside, own.resolve().parents)
+    return [own, *(Path(os.path.relpath(folder)) for folder in above), Path()]
+
+
+def _find(name: str, mains: Iterable[Path], folders: Iterable[str]) -> Path | None:
+    places = [main / folder for main in mains for folder in folders]
+    return next(
+        (p for place in places for p in (place / f"{name}.tex", place / name) if os.path.isfile(p)), None
+    )
+
+
+@cache
+def _on_search_path(name: str) -> Path | None:
+    """A file of TeX's own, such as glyphtounicode, or one under TEXINPUTS."""
+    if not _PLAIN_NAME.fullmatch(name):
+        return None
+    try:
+        found = subprocess.run(["kpsewhich", name], capture_output=True, timeout=_SECONDS).stdout.strip()
+    except (OSError, subprocess.TimeoutExpired):  # TeX is not installed
+        return None
+    return Path(os.fsdecode(found)) if found else None

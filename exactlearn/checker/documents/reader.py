@@ -8,9 +8,8 @@ from exactlearn.checker.documents.chains import make_chain, typed_chains
 from exactlearn.checker.documents.linking import Linker
 from exactlearn.checker.documents.macros import Macros
 from exactlearn.checker.documents.notation import NUMBER, RELATIONS, SIGN
-from exactlearn.checker.documents.parts import Part, Statement
 from exactlearn.checker.documents.source import HOLE, Finder, Mark, Source, Span, tidy
-from exactlearn.checker.documents.statements import rows_of
+from exactlearn.checker.documents.statements import Part, Statement, rows_of
 from exactlearn.checker.items import Directive, Heading, Item, Prose, Sign, Skipped
 from exactlearn.errors import ExactLearnError
 

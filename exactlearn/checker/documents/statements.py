@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from exactlearn.checker.documents import notation
 from exactlearn.checker.documents.breaks import Break, find_breaks, without_noise
 from exactlearn.checker.documents.macros import Expanded
 from exactlearn.checker.documents.notation import NUMBER, ONLY_WORDS, first_operator, last_operator
-from exactlearn.checker.documents.parts import Part, Statement
 from exactlearn.checker.documents.source import Source
 from exactlearn.checker.items import Sign
 
@@ -26,6 +25,31 @@ _DOTS = re.compile(r"\\[lc]?dots[bc]?|\.\.\.|…")
 _DIGIT_COMMA = re.compile(r"\d,\d")
 _THOUSANDS = re.compile(r"\d,\d{3}(?!\d)")
 _COLON = re.compile(r"[^\s\\]:\s|\\colon")
+
+
+@dataclass(slots=True)
+class Part:
+    """A side, or as much of it as one row holds."""
+
+    texts: list[str]
+    start: int  # in the source
+    end: int
+    closed: bool = False  # by punctuation
+    doubtful: bool = False  # it may not be the whole side, or may be more
+
+
+@dataclass(slots=True)
+class Statement:
+    parts: list[Part] = field(default_factory=list)
+    signs: list[Sign] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
+    implication: bool = False
+    fresh: bool = False  # a word, an arrow or a gap sets it apart from what came before
+    aside: bool = False  # it stands in a later column, or gives a reason
+    column: int = 0  # the number of ampersands before its first sign
+    aligned: bool = False  # an ampersand stands next to that sign
+    indented: bool = False  # an ampersand stands before its first side
+    ignored: bool = False
 
 
 @dataclass(slots=True)

@@ -1,11 +1,11 @@
 """Reading formulas: from text to a tree, and from a tree and a reading to a value."""
 
 from .building import Builder
+from .cleaning import unit_of
 from .numerals import WrittenNumber, written_number
 from .parsing import parse, parse_condition
 from .readings import READINGS, ambiguities
 from .tree import Tree, Unreadable, lone_names, spelling
-from .units import unit_of
 
 __all__ = [
     "READINGS",

@@ -25,8 +25,8 @@ from .shapes import (
     LargeOperator,
     Letter,
     Mark,
+    NamedConstant,
     Notation,
-    Operation,
     Postfix,
     Query,
     Role,
@@ -127,7 +127,7 @@ TABLE: tuple[Notation, ...] = (
     _extreme("min", "min Min", Minimum),
     _extreme("inf", "inf", Minimum),
     # Other operations
-    INFINITY := Operation("infinity", r"\infty oo ∞", lambda builder, tree: S.Infinity),
+    INFINITY := NamedConstant("infinity", r"\infty oo ∞", lambda builder, tree: S.Infinity),
     ABS := Fence("abs", r"\lvert \rvert", of_values(functions.absolute), role=""),
     NORM := Fence("norm", r"\lVert \rVert", functions.norm, role="", subscript=True),
     FLOOR := Fence("floor", r"\lfloor \rfloor ⌊ ⌋", _FLOOR),

@@ -1,5 +1,6 @@
 """The exact values of numerals, and the digits to which they are written."""
 
+from collections.abc import Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -26,6 +27,7 @@ from .tree import (
 )
 
 _TEN = fmpq(10)
+_JUST_UNDER = Rational(10**9 - 1, 10**9)
 
 
 class WrittenNumber(NamedTuple):
@@ -96,3 +98,17 @@ def written_number(tree: Tree, reading: Reading) -> WrittenNumber | None:
     except TooLarge:
         return None
     return WrittenNumber(value if sign == inner_sign else -value, unit, digits, whole and shift is None)
+
+
+class WrittenDecimal(NamedTuple):
+    """A decimal in a formula that may itself have been rounded."""
+
+    value: Rational
+    unit: Rational
+
+    def extremes(self) -> tuple[Rational, Rational]:
+        """The least and greatest that round, or are cut off, to it."""
+        return self.value - self.unit / 2, self.value + self.unit * _JUST_UNDER
+
+
+Shifts = Mapping[WrittenDecimal, Rational]

@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from . import pieces, terms
-from .cleaning import clean
+from .cleaning import clean, split_unit
 from .lexing import Lexer, Token
 from .notations import ROOT
 from .readings import choice
@@ -29,7 +29,6 @@ from .tree import (
     WithUnit,
     children,
 )
-from .units import split_unit
 
 MAX_LENGTH = 10_000
 MAX_DEPTH = 80  # of the tree, which signs and scripts deepen as well as brackets

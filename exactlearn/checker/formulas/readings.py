@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from itertools import islice
 
-from .shapes import Function, Operation
+from .shapes import Function, NamedConstant
 from .tree import (
     Application,
     Choice,
@@ -13,6 +13,7 @@ from .tree import (
     Numeral,
     Tree,
     Unreadable,
+    has_shape,
     is_integer,
     is_smaller,
     walk,
@@ -69,10 +70,7 @@ def may_be_in_degrees(function: Application) -> bool:
     if not (isinstance(row, Function) and row.family in ("circular", "inverse circular")):
         return False
     parts = [part for argument in function.operands for part in walk(argument)]
-    rows = [part.notation for part in parts if isinstance(part, Application)]
-    if any(isinstance(part, (Name, Degrees)) for part in parts) or any(
-        isinstance(each, Function) or type(each) is Operation for each in rows
-    ):
+    if any(isinstance(part, (Name, Degrees)) or has_shape(part, Function, NamedConstant) for part in parts):
         return False
     return row.name == "acos" or any(isinstance(part, Numeral) and part.text != "0" for part in parts)
 

@@ -76,7 +76,7 @@ class Unread(Notation):
 
 
 class Operation(Notation):
-    """It makes an `Application`. By itself, it is a constant."""
+    """It makes an `Application`, whose value its meaning gives."""
 
     meaning: Meaning
     _: KW_ONLY
@@ -84,6 +84,10 @@ class Operation(Notation):
 
     def of(self, *operands: Tree) -> Tree:
         return Application(self, operands)
+
+
+class NamedConstant(Operation):
+    r"""\infty"""
 
 
 class Function(Operation):

@@ -14,13 +14,14 @@ from exactlearn.model.branching import Indicator
 
 from ..findings import Finding
 from ..formulas import Tree, unit_of, written_number
+from ..formulas.numerals import WrittenDecimal
 from ..formulas.tree import Comparison, holds
 from ..items import Chain
 from ..models import cues
 from ..models.declarations import Declaration
 from ..models.meanings import Setting
 from . import shortcuts
-from .rounding import Decimal, slack_of
+from .rounding import slack_of
 from .sides import Value, evaluate
 
 _NAMED = re.compile(
@@ -74,7 +75,7 @@ def follows_from(chain: Chain, used: Iterable[Declaration]) -> bool:
     )
 
 
-def table_arguments(sides: Sequence[Value]) -> set[Decimal]:
+def table_arguments(sides: Sequence[Value]) -> set[WrittenDecimal]:
     """Normal tables are entered with two decimal places, so 0.67 there may stand for 2/3."""
     looked_up = (side for side in sides if side.value.has(erf, erfc))
     return {decimal for side in looked_up for decimal in side.decimals if decimal.unit == _HUNDREDTH}

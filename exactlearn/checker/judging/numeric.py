@@ -9,14 +9,34 @@ from functools import cache
 
 from sympy import Basic, Expr, MatrixBase, S, Tuple
 
+from exactlearn.errors import ExactLearnError
+from exactlearn.render import text_value
+from exactlearn.render.rounding import exact_decimal, significant
+
 from ..findings import Finding
 from ..formulas import WrittenNumber
-from .rounding import Decimal, Shifts, Slack, gap_range, sign, slack_of
+from ..formulas.numerals import Shifts, WrittenDecimal
+from .rounding import Slack, gap_range, sign, slack_of
 from .slips import likely_slip
-from .wording import shown
 
 OK = Finding("ok")
 _HOLDS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge, "!=": operator.ne}
+_SHORT = 40
+
+
+def shown(value: Basic, digits: int = 6) -> str:
+    """0.375, or 2/3 (about 0.666667): exactly where that is short, and with enough digits to compare."""
+    is_short = value.is_Rational and abs(value.p) + value.q < 10**_SHORT
+    if is_short and (decimal := exact_decimal(value, max(8, digits))):
+        return decimal
+    exactly = text_value(value)
+    if not getattr(value, "is_number", False) or value.is_infinite:
+        return exactly
+    try:
+        about = f"about {significant(value, digits).text(smallest=-5)}"
+    except ExactLearnError:
+        return exactly
+    return f"{exactly} ({about})" if len(exactly) <= _SHORT else about
 
 
 def entries(value: Basic) -> Sequence[Basic]:
@@ -36,7 +56,7 @@ class NumericStep:
     right: Basic
     left_number: WrittenNumber | None  # only where it may be a rounding of the right side
     right_number: WrittenNumber | None
-    inputs: Callable[[], Collection[Decimal]]  # the decimals that may have been rounded
+    inputs: Callable[[], Collection[WrittenDecimal]]  # the decimals that may have been rounded
     sides_at: Callable[[Shifts], tuple[Basic, Basic]]
     about_spread: bool = False
 

@@ -2,32 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from sympy import Expr, Rational, S
+from sympy import Expr, S
 
 from exactlearn import decide
 from exactlearn.errors import NoClosedForm
 
 from ..formulas import WrittenNumber
+from ..formulas.numerals import Shifts, WrittenDecimal
 
 MOST_ROUNDED_INPUTS = 60
-_JUST_UNDER = Rational(10**9 - 1, 10**9)
-
-
-class Decimal(NamedTuple):
-    """A decimal in a formula that may itself have been rounded."""
-
-    value: Rational
-    unit: Rational
-
-    def extremes(self) -> tuple[Rational, Rational]:
-        """The least and greatest that round, or are cut off, to it."""
-        return self.value - self.unit / 2, self.value + self.unit * _JUST_UNDER
-
-
-Shifts = Mapping[Decimal, Rational]
 
 
 def sign(value: Expr) -> int:
@@ -67,7 +53,7 @@ def slack_of(number: WrittenNumber, relation: str) -> Slack:
     return away_from_zero if number.value > 0 else away_from_zero.mirrored()
 
 
-def gap_range(gap_at: Callable[[Shifts], Expr], decimals: Iterable[Decimal]) -> tuple[Expr, Expr]:
+def gap_range(gap_at: Callable[[Shifts], Expr], decimals: Iterable[WrittenDecimal]) -> tuple[Expr, Expr]:
     """The least and greatest gap as the decimals range over what they may stand for.
 
     Each is moved alone to find which way it pushes. Over so short a range the gap is monotone in

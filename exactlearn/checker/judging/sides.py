@@ -1,69 +1,72 @@
-"""The value of one side of a step."""
+"""The value of one side of a step. Short arithmetic on written numbers is worked out in FLINT alone."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import operator
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
+from math import comb, factorial, isqrt
+from typing import TypeVar
 
+from flint import fmpq
 from sympy import Basic, Derivative, Integral, Limit, MatrixBase, Product, Sum
 
-from exactlearn.errors import ExactLearnError, NoClosedForm, TooLarge, Undefined
+from exactlearn.errors import ExactLearnError, TooLarge, Undefined
 from exactlearn.model.extended_reals import is_undefined
 from exactlearn.model.node import Node
+from exactlearn.numbers.rationals import from_fmpq
 
 from ..formulas import Tree
+from ..formulas import tree as nodes
+from ..formulas.notations import ABS, BINOMIAL, FACTORIAL, ROOT
+from ..formulas.numerals import WrittenDecimal, read_numeral
 from ..models.declarations import Declaration
 from ..models.meanings import Meanings, Setting
-from .rounding import Decimal
+
+Answer = TypeVar("Answer")
+Conditions = tuple[Basic, ...]
 
 _SHARE_OF_BUDGET = 0.1  # a document has many steps, and none may take more than a few seconds
 ENCLOSED_DIGITS = 22
 _MOST_INTEGRATED = 2
 _NAMED = (Integral, Sum, Product, Limit, Derivative)
+# Far below the limits of `evaluate`, so that it alone refuses anything.
+_MOST_DIGITS = 100
+_MOST_BITS = 2_000
+_LARGEST_COUNT = 200
 
 
 @dataclass(frozen=True, slots=True)
 class Value:
     value: Basic
-    decimals: Mapping[Decimal, int]  # those written in it, with their significant digits
+    decimals: Mapping[WrittenDecimal, int]  # those written in it, with their significant digits
     declarations: tuple[Declaration, ...] = ()
-    conditions: tuple[Basic, ...] = ()
+    conditions: Conditions = ()
     is_modelled: bool = False  # whether it rests on a declared law
     is_calculus: bool = False
 
 
-def worked_out(
-    expr: Basic, assumptions: tuple[Basic, ...], setting: Setting
-) -> tuple[Basic, tuple[Basic, ...]]:
-    from exactlearn.engine import budget, derive  # NumPy is not needed for plain arithmetic
+def _asked_once(setting: Setting, question: Hashable, ask: Callable[[], Answer]) -> Answer:
+    """A side is met again in the next step and under other readings, and a refusal can take seconds."""
+    from exactlearn.engine import budget  # NumPy is not needed for plain arithmetic
 
-    # A side is met again in the next step and under other readings, and a refusal can take seconds.
-    refusals = setting.known.refusals
-    if (expr, assumptions) in refusals:
-        raise refusals[expr, assumptions]
-    try:
-        with budget.scaled(_SHARE_OF_BUDGET):
-            derivation = derive(expr, assumptions)
-    except (NoClosedForm, TooLarge) as refusal:
-        refusals[expr, assumptions] = refusal
-        raise
-    return derivation.value, derivation.conditions
-
-
-def _bounds(expr: Basic, setting: Setting) -> tuple[Basic, Basic]:
-    from exactlearn.engine import budget
-    from exactlearn.engine.enclosure import enclose
-
-    found = setting.known.enclosures
-    if expr not in found:
+    answers = setting.known.answers
+    if question not in answers:
         try:
             with budget.scaled(_SHARE_OF_BUDGET):
-                found[expr] = enclose(expr, ENCLOSED_DIGITS)
+                answers[question] = ask()
         except ExactLearnError as refusal:
-            found[expr] = refusal
-    if isinstance(found[expr], Exception):
-        raise found[expr]
-    return found[expr]
+            answers[question] = refusal
+    if isinstance(answers[question], Exception):
+        raise answers[question]
+    return answers[question]
+
+
+def worked_out(expr: Basic, assumptions: Conditions, setting: Setting) -> tuple[Basic, Conditions]:
+    from exactlearn.engine import derive
+
+    derivation = _asked_once(setting, (expr, assumptions), lambda: derive(expr, assumptions))
+    return derivation.value, derivation.conditions
 
 
 def evaluate(tree: Tree, setting: Setting) -> Value:
@@ -76,9 +79,85 @@ def evaluate(tree: Tree, setting: Setting) -> Value:
     if setting.bound is not None:
         if len(meanings.families) > _MOST_INTEGRATED:
             raise TooLarge("it has too many variables to bound quickly")
-        expr = _bounds(expr, setting)[setting.bound]
+        from exactlearn.engine.enclosure import enclose
+
+        expr = _asked_once(setting, expr, lambda: enclose(expr, ENCLOSED_DIGITS))[setting.bound]
     elif is_calculus or expr.has(Node) or (expr.is_Matrix and not isinstance(expr, MatrixBase)):
         expr, conditions = worked_out(expr, conditions, setting)
     if is_undefined(expr):
         raise Undefined("it has no real value")
     return Value(expr, meanings.decimals, tuple(meanings.used), conditions, meanings.is_modelled, is_calculus)
+
+
+class _NotPlain(Exception):
+    pass
+
+
+def plain_value(tree: Tree) -> Value | None:
+    """What `evaluate` gives under any reading and declarations, or None if only `evaluate` can tell."""
+    decimals: dict[WrittenDecimal, int] = {}
+    try:
+        return Value(from_fmpq(_worked_out(tree, decimals)), decimals)
+    except (_NotPlain, ZeroDivisionError):
+        return None
+
+
+def _worked_out(tree: Tree, decimals: dict[WrittenDecimal, int]) -> fmpq:
+    if isinstance(tree, nodes.Numeral):
+        return _numeral(tree.text, decimals)
+    kind = tree.notation if isinstance(tree, nodes.Application) else type(tree)
+    if kind not in _OPERATIONS:
+        raise _NotPlain
+    operation, (first, *others) = _OPERATIONS[kind], nodes.children(tree)
+    value = _worked_out(first, decimals)
+    if not others:
+        return operation(value)
+    for operand in others:
+        value = operation(value, _worked_out(operand, decimals))
+        if value.height_bits() > _MOST_BITS:
+            raise _NotPlain
+    return value
+
+
+def _numeral(text: str, decimals: dict[WrittenDecimal, int]) -> fmpq:
+    if len(text) > _MOST_DIGITS or "e" in text:
+        raise _NotPlain
+    if text.isdigit():
+        return fmpq(int(text))
+    value, unit, digits, _ = read_numeral(text)
+    decimals[WrittenDecimal(value, unit)] = digits
+    return fmpq(value.p, value.q)
+
+
+def _count(value: fmpq) -> int:
+    if value.q != 1 or not 0 <= value.p <= _LARGEST_COUNT:
+        raise _NotPlain
+    return int(value.p)
+
+
+def _power(base: fmpq, exponent: fmpq) -> fmpq:
+    if not base:
+        raise _NotPlain
+    return base ** _count(exponent) if exponent >= 0 else 1 / base ** _count(-exponent)
+
+
+def _root(value: fmpq, index: fmpq) -> fmpq:
+    root = fmpq(isqrt(abs(int(value.p))), isqrt(int(value.q)))
+    if index != 2 or root * root != value:
+        raise _NotPlain
+    return root
+
+
+_OPERATIONS: dict[object, Callable[..., fmpq]] = {
+    nodes.Round: operator.pos,
+    nodes.Negative: operator.neg,
+    nodes.Addition: operator.add,
+    nodes.Multiplication: operator.mul,
+    nodes.Juxtaposition: operator.mul,
+    nodes.Quotient: operator.truediv,
+    nodes.Power: _power,
+    ROOT: _root,
+    ABS: abs,
+    FACTORIAL: lambda n: fmpq(factorial(_count(n))),
+    BINOMIAL: lambda n, k: fmpq(comb(_count(n), _count(k))),
+}

@@ -1,4 +1,4 @@
-"""The verdicts on the steps of one chain, under one reading of its notation."""
+"""The verdicts on the steps of one chain, under the usual reading that fails fewest of them."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
-from itertools import islice
+from itertools import islice, product
 
 from sympy import Basic, Expr, MatrixBase, Tuple
 from sympy.core.function import AppliedUndef
@@ -15,7 +15,8 @@ from exactlearn.errors import ExactLearnError, NoClosedForm, TooLarge
 from exactlearn.model.scope import sources
 
 from ..findings import Finding
-from ..formulas import Tree, lone_names, written_number
+from ..formulas import READINGS, Tree, ambiguities, lone_names, written_number
+from ..formulas.numerals import Shifts, WrittenDecimal
 from ..formulas.readings import chosen
 from ..formulas.tree import (
     Call,
@@ -35,11 +36,9 @@ from ..models.declarations import Declaration
 from ..models.declaring import is_defined_by
 from ..models.meanings import Setting
 from . import algebra, doubts
-from .numeric import OK, NumericStep, entries, order
-from .plain import plain_value
-from .rounding import Decimal, Shifts, Slack
-from .sides import ENCLOSED_DIGITS, Value, evaluate
-from .wording import shown
+from .numeric import OK, NumericStep, entries, order, shown
+from .rounding import Slack
+from .sides import ENCLOSED_DIGITS, Value, evaluate, plain_value
 
 JUDGED = ("=", "~=", "<", "<=", ">", ">=", "!=")
 _SIGNIFICANT_IF_ROUNDED = 3
@@ -47,6 +46,7 @@ _LONGEST_REASON = 200
 _PARTS_TRIED = 200
 # SymPy's own ways of giving up on a formula that nobody foresaw.
 _GIVING_UP = (ArithmeticError, TypeError, ValueError, NotImplementedError, RecursionError, AttributeError)
+MOST_READINGS = 48
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,8 +71,8 @@ class ChainJudge:
     chain: Chain
     trees: Sequence[Tree | Exception]
     setting: Setting
-    rounded_earlier: Collection[Decimal]  # short decimals that the document has shown to be rounded
-    shown_exact: set[Decimal] = field(default_factory=set)
+    rounded_earlier: Collection[WrittenDecimal]  # short decimals that the document has shown to be rounded
+    shown_exact: set[WrittenDecimal] = field(default_factory=set)
     values: dict[tuple[int, bool, frozenset[str]], Value] = field(default_factory=dict)
     done: list[Judged] = field(default_factory=list)
 
@@ -222,7 +222,7 @@ class ChainJudge:
         if right.decimals and not self._open(left):
             self.shown_exact.update(right.decimals)
 
-    def _open(self, side: Value) -> set[Decimal]:
+    def _open(self, side: Value) -> set[WrittenDecimal]:
         return {
             decimal
             for decimal, digits in side.decimals.items()
@@ -243,7 +243,7 @@ class ChainJudge:
         lists_numbers = is_equation and _lists_numbers(trees[1], setting)
         relation = "=" if lists_numbers else relation
 
-        def inputs() -> set[Decimal]:
+        def inputs() -> set[WrittenDecimal]:
             found = set() if left_number and is_equation else self._open(left)
             if not (right_number and is_equation):
                 found |= self._open(right) | self._roundings(trees[0], right, setting)
@@ -268,7 +268,7 @@ class ChainJudge:
             doubts.is_about_spread(self.chain),
         )
 
-    def _roundings(self, left: Tree, right: Value, setting: Setting) -> set[Decimal]:
+    def _roundings(self, left: Tree, right: Value, setting: Setting) -> set[WrittenDecimal]:
         """The short decimals on the right that stand for a part of the left side, as 0.0024 for 0.1204/50."""
         short = [d for d, digits in right.decimals.items() if digits == _SIGNIFICANT_IF_ROUNDED - 1]
         found = set()
@@ -354,3 +354,32 @@ def _alike(left: Basic, right: Basic) -> bool:
         return left.shape == right.shape
     single = len(entries(left)) == len(entries(right)) == 1
     return single or (isinstance(left, Tuple) and isinstance(right, Tuple) and len(left) == len(right))
+
+
+def _failures(steps: Sequence[Judged]) -> int:
+    # A reading under which a step cannot be judged has not made it hold.
+    return sum(step.finding.status not in ("ok", "rounded") for step in steps)
+
+
+def judge_chain(
+    chain: Chain,
+    trees: Sequence[Tree | Exception],
+    setting: Setting,
+    rounded_earlier: Collection[WrittenDecimal],
+) -> tuple[list[Judged], str, dict[str, int]]:
+    """The verdicts, the reading in words if it is not the first, and the reading itself."""
+    best = ChainJudge(chain, trees, setting, rounded_earlier).judge()
+    if all(step.finding.status == "ok" for step in best):
+        return best, "", {}
+    kinds = sorted(frozenset().union(*(ambiguities(tree) for tree in trees if isinstance(tree, Tree))))
+    options = {kind: READINGS[kind] for kind in kinds} | setting.conventions_met
+    choices = sorted(islice(product(*(range(len(words)) for words in options.values())), 10_000), key=sum)
+    chosen: dict[str, int] = {}
+    for choice in choices[1:MOST_READINGS] if _failures(best) else ():
+        reading = dict(zip(options, choice, strict=True))
+        steps = ChainJudge(
+            chain, trees, replace(setting, reading=reading, conventions_met={}), rounded_earlier
+        ).judge()
+        if _failures(steps) < _failures(best):
+            best, chosen = steps, reading
+    return best, ", and ".join(options[kind][index] for kind, index in chosen.items() if index), chosen

@@ -38,8 +38,7 @@ class Declarations:
     assumptions: list[Tree] = field(default_factory=list)
     independent: list[set[str]] = field(default_factory=list)  # an empty set stands for all names
     built_samples: dict[Any, Any] = field(default_factory=dict)  # so that both sides mean the same data
-    refusals: dict[Any, Exception] = field(default_factory=dict)
-    enclosures: dict[Any, Any] = field(default_factory=dict)  # bounds, or the refusal to give them
+    answers: dict[Any, Any] = field(default_factory=dict)  # what the engine gave, or its refusal
     supposed_event: str = ""  # the last event that came after a word such as "if", without spaces
     about_matrices: bool = False
     phi_from_zero: bool = False

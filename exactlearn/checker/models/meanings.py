@@ -22,12 +22,11 @@ from exactlearn.model.variables import RandomVariable, rv
 from ..formulas import Builder, Tree, Unreadable, lone_names, spelling
 from ..formulas import tree as nodes
 from ..formulas.notations import MEAN, PROBABILITY
+from ..formulas.numerals import Shifts, WrittenDecimal
 from ..formulas.tree import Name
-from ..judging.rounding import Decimal, Shifts
 from .declarations import Declaration, Declarations, sample_key
-from .independence import check_independence
 from .laws import read_law
-from .statistics import EXTREMES, as_statistics, extreme_of_draws
+from .statistics import EXTREMES, as_statistics, check_independence, extreme_of_draws
 
 _EXCHANGED = {"<": "<=", "<=": "<", ">": ">=", ">=": ">"}
 _NOISE = ("epsilon", "varepsilon", "eta", "xi", "zeta")
@@ -55,7 +54,7 @@ class Meanings(Builder):
     def __init__(self, setting: Setting) -> None:
         super().__init__(setting.reading, setting.factors or None)
         self.setting, self.known = setting, setting.known
-        self.decimals: dict[Decimal, int] = {}
+        self.decimals: dict[WrittenDecimal, int] = {}
         self.used: dict[Declaration, None] = {}
         self.families: dict[Source, str] = {}
         self.is_modelled = False
@@ -78,7 +77,7 @@ class Meanings(Builder):
         return (*map(self.build, self.known.assumptions), *counts)
 
     def decimal(self, value: Rational, unit: Rational, digits: int) -> Expr:
-        written = Decimal(value, unit)
+        written = WrittenDecimal(value, unit)
         self.decimals[written] = digits
         return self.setting.shifts.get(written, value) if self.setting.shifts else value
 

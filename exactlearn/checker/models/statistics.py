@@ -1,13 +1,17 @@
-"""Sums, products, maxima and minima over all the draws of a sample, as that sample's statistics."""
+"""Sums and extremes over a sample's draws as its statistics, and the independence that a question needs."""
 
 from __future__ import annotations
 
-from sympy import Basic, Dummy, Expr, Product, Sum, Symbol
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
 
-from exactlearn.model.scope import substitute
-from exactlearn.model.statistics import Draw
+from sympy import Add, Basic, Dummy, Expr, Product, Sum, Symbol, Tuple, expand_mul
 
-from ..formulas import Builder
+from exactlearn.model.samples import Sample
+from exactlearn.model.scope import Source, ancestry, sources, substitute
+from exactlearn.model.statistics import Draw, OfSample, Total
+
+from ..formulas import Builder, Unreadable
 from ..formulas.patterns import pattern
 from ..formulas.tree import Application, Between, Name, Over, SetOf, has_dots, stem_of, walk
 from .declarations import INDICES, Declarations
@@ -65,3 +69,34 @@ def extreme_of_draws(tree: Application | Over, builder: Builder, known: Declarat
             return None
     with builder.binding(variable, index):
         return _statistic(method, builder.build(body), index, ends)
+
+
+def _stem(name: str) -> str:
+    return name.partition("_")[0]
+
+
+def _check_joint_law(part: Basic, families: Mapping[Source, str], known: Declarations, is_term: bool) -> None:
+    found = [source for source in ancestry(sources(part)) if source in families]
+    firsts = list({families[source]: source for source in reversed(found)}.values())[::-1]
+    is_one_line = all(earlier in ancestry([later]) for earlier, later in pairwise(firsts))
+    names = [families[source] for source in firsts]
+    stems = set(map(_stem, names))
+    if not is_one_line and not known.are_independent(stems):
+        written = " and ".join(name.replace("*", "i") for name in names)
+        raise Unreadable(
+            f"the answer depends on whether {written} are independent, and the text does not say"
+        )
+    if known.dependent_draws and any(isinstance(source, Sample) for source in found):
+        statistics = [symbol for symbol in part.free_symbols if isinstance(symbol, OfSample)]
+        is_linear = is_term and isinstance(part.as_coeff_Mul()[1], Total)
+        one_draw = len(statistics) == 1 and isinstance(statistics[0], Draw)
+        if not (is_linear or one_draw or known.are_independent(stems)):
+            raise Unreadable("the text speaks of dependence, so the draws may not be independent")
+
+
+def check_independence(
+    parts: Sequence[Basic], is_plain_mean: bool, families: Mapping[Source, str], known: Declarations
+) -> None:
+    """`families` gives each source's declaration; copies that the notation makes independent share one."""
+    for part in Add.make_args(expand_mul(parts[0], deep=False)) if is_plain_mean else [Tuple(*parts)]:
+        _check_joint_law(part, families, known, is_plain_mean)

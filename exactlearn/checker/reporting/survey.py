@@ -1,13 +1,20 @@
-"""The findings of one run, file by file, with each step once."""
+"""The findings of one run, file by file, with each step once; and the words that its reports share."""
+
+from __future__ import annotations
 
 import os
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from exactlearn.checker.findings import Claim, Report, Status, tally
+from exactlearn.checker.findings import Claim, Status, tally
+
+if TYPE_CHECKING:
+    from exactlearn.checker.checking import Report
 
 _WEIGHTS: dict[Status, int] = {"unchecked": 0, "ok": 1, "rounded": 2, "wrong": 3}
+_LONGEST_QUOTE = 100
 
 
 @dataclass
@@ -21,8 +28,10 @@ class FileReport:
 class Survey:
     """A file that another includes is judged there, where its macros and declarations are known."""
 
-    def __init__(self) -> None:
+    def __init__(self, *reports: Report) -> None:
         self._files: dict[str, FileReport] = {}
+        for report in reports:
+            self.add(report)
 
     def add(self, report: Report) -> None:
         by_path: dict[str, list[Claim]] = {path: [] for path in (report.path, *report.included)}
@@ -73,3 +82,44 @@ def _by_position(claims: Sequence[Claim]) -> Iterator[tuple[tuple[int, ...], Cla
         place = (claim.place.cell or 0, claim.line, claim.column)
         seen[place] += 1
         yield (*place, seen[place]), claim
+
+
+def sentence(claim: Claim) -> str:
+    return claim.detail or ("the step holds" if claim.status == "ok" else step(claim))
+
+
+def step(claim: Claim) -> str:
+    return " ".join(filter(None, map(_quoted, (claim.left, claim.relation, claim.right))))
+
+
+def remarks(claim: Claim) -> Iterator[tuple[str, str]]:
+    """What follows the sentence, each with its label."""
+    if claim.slip:
+        yield "likely slip", claim.slip
+    if claim.reading:
+        yield "reading", claim.reading
+    if claim.declarations:
+        yield "declared", "; ".join(map(_quoted, claim.declarations))
+
+
+def totals(survey: Survey) -> str:
+    counts = survey.summary
+    unusable = len(survey.unusable)
+    steps, files = _counted(sum(counts.values()), "step"), _counted(len(survey.files) - unusable, "file")
+    verdicts = ", ".join(f"{count:,} {status}" for status, count in counts.items())
+    left_out = f" {_counted(unusable, 'path')} could not be used." if unusable else ""
+    return f"{steps} in {files}: {verdicts}.{left_out}"
+
+
+def hint(survey: Survey, shown: Collection[str]) -> str:
+    is_due = survey.summary["unchecked"] and "unchecked" not in shown
+    return "Add --show unchecked to see what was not checked, and why." if is_due else ""
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _quoted(source: str) -> str:
+    text, half = " ".join(source.split()), _LONGEST_QUOTE // 2
+    return text if len(text) <= _LONGEST_QUOTE else f"{text[:half]} ... {text[-half:]}"

@@ -8,15 +8,14 @@ from typing import NamedTuple
 from markupsafe import Markup
 from pylatexenc.latex2text import LatexNodes2Text
 
-from exactlearn.checker.findings import Claim, Report
+from exactlearn.checker.findings import Claim
 from exactlearn.checker.formulas.notations import SPELLINGS
 from exactlearn.checker.items import Side
+from exactlearn.model.escaping import inert
 from exactlearn.render.mathml import as_source, typeset
 from exactlearn.render.to_html import fill, prose
 
-from . import wording
-from .escaping import inert
-from .survey import Survey
+from .survey import Survey, hint, remarks, sentence, step, totals
 
 _NEIGHBOURS = 3  # steps on either side
 _WINDOW = 120  # characters of a source line, on either side
@@ -41,29 +40,19 @@ class _Shown(NamedTuple):
     source: tuple[str, str, str]
 
 
-def as_html(survey: Survey, shown: Collection[str]) -> str:
-    """One page that needs no other file, of the steps with one of the statuses `shown`."""
-    return _filled("check.html", survey, shown, wording.hint(survey, shown))
-
-
-def html_fragment(report: Report) -> str:
-    """The summary and the wrong steps, with their own style, for a notebook to display."""
-    survey = Survey()
-    survey.add(report)
-    return _filled("check_fragment.html", survey, {"wrong"})
-
-
-def _filled(template: str, survey: Survey, shown: Collection[str], hint: str = "") -> str:
+def as_html(survey: Survey, shown: Collection[str], is_page: bool = True) -> str:
+    """The steps with a status that is `shown`: a page that needs no other file, or a part of one."""
+    template, advice = ("check.html", hint(survey, shown)) if is_page else ("check_fragment.html", "")
     files = [(file, [_shown(c) for c in file.claims if c.status in shown]) for file in survey.files]
-    return fill(template, title="Checked steps", summary=wording.summary(survey), hint=hint, files=files)
+    return fill(template, title="Checked steps", summary=totals(survey), hint=advice, files=files)
 
 
 def _shown(claim: Claim) -> _Shown:
-    remarks = {"finding": wording.sentence(claim), **dict(wording.remarks(claim))}
+    labelled = {"finding": sentence(claim), **dict(remarks(claim))}
     if claim.declarations:
-        remarks["declared"] = Markup("; ").join(_formula(text, False) for text in claim.declarations)
+        labelled["declared"] = Markup("; ").join(_formula(text, False) for text in claim.declarations)
     return _Shown(
-        claim, prose(_lead(claim), _unmarked), list(_rows(claim)), list(remarks.items()), _source(claim)
+        claim, prose(_lead(claim), _unmarked), list(_rows(claim)), list(labelled.items()), _source(claim)
     )
 
 
@@ -83,7 +72,7 @@ def _unmarked(words: str) -> str:
 def _rows(claim: Claim) -> Iterator[_Row]:
     chain, at = claim.chain, claim.position
     if chain is None:
-        yield _Row(Markup(), as_source(wording.step(claim)), True)
+        yield _Row(Markup(), as_source(step(claim)), True)
         return
     first, end = max(at - _NEIGHBOURS, 0), min(at + _NEIGHBOURS + 1, len(chain.signs))
     left = _side(chain.sides[0])

@@ -1,8 +1,7 @@
 """The reports of `exactlearn reproduce`."""
 
-from .documents import as_html, as_latex, as_markdown
-from .listings import as_json, as_text
 from .report import check_examples
+from .writers import as_html, as_json, as_latex, as_markdown, as_text
 
 WRITERS = {"text": as_text, "json": as_json, "latex": as_latex, "markdown": as_markdown, "html": as_html}
 
