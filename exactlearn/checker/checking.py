@@ -19,8 +19,8 @@ from .formulas.numerals import WrittenDecimal
 from .formulas.tree import Name
 from .items import Chain, Directive, Heading, Item, Place, Prose, Skipped
 from .judging.steps import JUDGED, judge_chain, reason_of
-from .models.declaring import Declarer
-from .models.meanings import Setting
+from .models.declaration_reader import DeclarationReader
+from .models.model_builder import FormulaSetting
 from .redaction import Redactor
 from .reporting.survey import Survey
 from .reporting.to_lines import as_text
@@ -74,16 +74,16 @@ def _not_read(place: Place, written: str, reason: str) -> Claim:
 
 class _Checker:
     def __init__(self) -> None:
-        self.declarer = Declarer()
+        self.reader = DeclarationReader()
         self.rounded: set[WrittenDecimal] = set()
 
     def claims(self, item: Item) -> Iterator[Claim]:
         if isinstance(item, Chain):
             yield from self._chain(item)
         elif isinstance(item, Prose):
-            self.declarer.paragraph(item.text)
+            self.reader.paragraph(item.text)
         elif isinstance(item, Heading):
-            self.declarer.heading()
+            self.reader.heading()
             self.rounded.clear()
         elif isinstance(item, Skipped):
             yield _not_read(item.place, item.written, item.reason)
@@ -92,16 +92,16 @@ class _Checker:
 
     def _directive(self, directive: Directive) -> Iterator[Claim]:
         try:
-            self.declarer.obey(directive.kind, directive.text, directive.chains)
+            self.reader.obey(directive.kind, directive.text, directive.chains)
         except ExactLearnError as error:
             yield _not_read(
                 directive.place, directive.text, f"the directive was not followed: {reason_of(error)}"
             )
 
     def _chain(self, chain: Chain) -> Iterator[Claim]:
-        self.declarer.reach(chain)
+        self.reader.reach(chain)
         trees = [parsed(side.text) for side in chain.sides]
-        steps, words, reading = judge_chain(chain, trees, Setting(self.declarer.known), self.rounded)
+        steps, words, reading = judge_chain(chain, trees, FormulaSetting(self.reader.known), self.rounded)
         for place, (sign, step) in enumerate(zip(chain.signs, steps, strict=True)):
             finding, right = step.finding, trees[place + 1]
             if sign.relation not in JUDGED:
@@ -130,7 +130,7 @@ class _Checker:
             return  # it gave the constant's value
         exact = not words and all(step.finding.status in ("ok", "unchecked") for step in steps)
         with suppress(ExactLearnError):
-            self.declarer.declare(chain, [t if isinstance(t, Tree) else None for t in trees], exact)
+            self.reader.declare(chain, [t if isinstance(t, Tree) else None for t in trees], exact)
 
 
 def check(text: str, format: str | None = None, *, path: str = "") -> Report:

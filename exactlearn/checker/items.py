@@ -21,7 +21,7 @@ class Side:
 
 
 @dataclass(frozen=True, slots=True)
-class Sign:
+class RelationSign:
     """A relation sign. `relation` is one of = ~= < <= > >= != and ~ ("has the law"), or "other"."""
 
     relation: str
@@ -34,7 +34,7 @@ class Chain:
     """Sides with a sign between each two."""
 
     sides: tuple[Side, ...]
-    signs: tuple[Sign, ...]
+    signs: tuple[RelationSign, ...]
     before: str = ""  # the sentence so far, with its formulas, up to 300 characters
     after: str = ""  # the rest of the sentence, likewise
     implication: bool = False  # whether an arrow such as \implies or \iff stands next to it

@@ -12,12 +12,12 @@ from exactlearn.errors import ExactLearnError
 from exactlearn.model.derivation import Derivation
 from exactlearn.model.escaping import inert, inert_json
 from exactlearn.numbers.digits import integer_text
-from exactlearn.render.blocks import Chain
+from exactlearn.render.blocks import Alignment
+from exactlearn.render.formula_printer import FormulaPrinter
 from exactlearn.render.layout import lay_out
 from exactlearn.render.numerals import is_long
+from exactlearn.render.preamble import conditions_in_words
 from exactlearn.render.rounding import Figures, between, exact_decimal, from_bounds, is_constant, significant
-from exactlearn.render.scribe import Scribe
-from exactlearn.render.setting import conditions_in_words
 
 _FIGURES = 15  # of a decimal that is rounded
 _GUARD_FIGURES = 5
@@ -66,7 +66,7 @@ def _answer(derivation: Derivation) -> Iterator[str]:
         rounded = _rounded_decimal(value)
         yield f"{written} ~= {rounded}" if rounded else written
     if derivation.conditions:
-        conditions = conditions_in_words(derivation.conditions, Scribe(False, derivation.decimals))
+        conditions = conditions_in_words(derivation.conditions, FormulaPrinter(False, derivation.decimals))
         yield f"This holds for {''.join(conditions)}."
 
 
@@ -95,8 +95,8 @@ def as_json(derivation: Derivation, notes: Sequence[str], steps: bool) -> list[s
 def _steps(derivation: Derivation) -> Iterator[dict[str, str]]:
     """The lines of the derivation as the text shows them, lemmas first."""
     left = ""
-    for block in lay_out(derivation, Scribe(False, derivation.decimals), full=True, model=False):
-        for line in block.lines if isinstance(block, Chain) else ():
+    for block in lay_out(derivation, FormulaPrinter(False, derivation.decimals), full=True, model=False):
+        for line in block.lines if isinstance(block, Alignment) else ():
             left = line.left or left
             yield {"left": left, "relation": line.relation, "right": line.right, "reason": line.reason}
             left = line.right

@@ -65,7 +65,7 @@ def check(
     from exactlearn.checker.reporting.survey import totals
     from exactlearn.limits.budget import budget
 
-    from .surveying import survey_paths
+    from .paths import survey_paths
 
     with budget(factor):
         survey = survey_paths(paths, output)

@@ -44,7 +44,7 @@ def evaluate(
 
 
 def _answer(formula: str, declarations: list[str], steps: bool, form: Format) -> None:
-    from exactlearn.checker.evaluating import read_question
+    from exactlearn.checker.questions import read_question
     from exactlearn.engine import derive
     from exactlearn.errors import NoClosedForm
 

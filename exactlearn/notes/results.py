@@ -14,10 +14,10 @@ from exactlearn.model.style import Style
 from exactlearn.model.table import Table
 from exactlearn.proof.verdict import Verdict
 from exactlearn.render import to_latex
-from exactlearn.render.blocks import Block, Chain, Line, Sentence
+from exactlearn.render.blocks import Alignment, Block, Line, Sentence
+from exactlearn.render.formula_printer import FormulaPrinter
+from exactlearn.render.preamble import conventions, model_in_words, parts_of, with_phi
 from exactlearn.render.rounding import USUAL_DIGITS, is_constant, rounded
-from exactlearn.render.scribe import Scribe
-from exactlearn.render.setting import conventions, model_in_words, parts_of, with_phi
 from exactlearn.render.style import read_style
 
 _ROUNDING = {"digits", "places"}
@@ -62,29 +62,29 @@ def forms_of(result: Any, shared: Style) -> dict[str, str]:
 
 def _derived(derivation: Derivation, style: Style) -> dict[str, str]:
     options = read_style(style)
-    scribe = Scribe(True, derivation.decimals, options=options).for_answer(options.full)
+    printer = FormulaPrinter(True, derivation.decimals, options=options).for_answer(options.full)
     value = derivation.value
-    exact = scribe.result(value if (normal := with_phi(value)) is None else normal)
+    exact = printer.result(value if (normal := with_phi(value)) is None else normal)
     formulas = {"exact": exact, "result": exact}
-    if found := _in_decimals(value, scribe):
+    if found := _in_decimals(value, printer):
         sign, decimal = found
         formulas["decimal"] = decimal
-        if isinstance(value, Rational) and scribe.numerals.is_cut_short(value):
+        if isinstance(value, Rational) and printer.numerals.is_cut_short(value):
             formulas["result"] = decimal
         elif decimal != exact and not isinstance(value, Integer):
-            formulas["result"] = f"{exact} {scribe.relation(sign)} {decimal}"
+            formulas["result"] = f"{exact} {printer.relation(sign)} {decimal}"
     forms = {form: _mathematics(formula) for form, formula in formulas.items()}
     return forms | {"derivation": render.latex(derivation, **style)}
 
 
-def _in_decimals(value: Basic, scribe: Scribe) -> tuple[str, str] | None:
+def _in_decimals(value: Basic, printer: FormulaPrinter) -> tuple[str, str] | None:
     """A real number, or a matrix of them, rounded."""
     is_matrix = isinstance(value, MatrixBase)
     entries = list(value) if is_matrix else [value]
     if not entries or not all(is_constant(e) and not e.is_infinite for e in entries):
         return None
     try:
-        found = [rounded(e, scribe.pen, scribe.options.digits, scribe.options.places) for e in entries]
+        found = [rounded(e, printer.pen, printer.options.digits, printer.options.places) for e in entries]
     except (NoClosedForm, TooLarge, InvalidModel):  # the exact form stands alone
         return None
     if not is_matrix:
@@ -97,12 +97,12 @@ def _in_decimals(value: Basic, scribe: Scribe) -> tuple[str, str] | None:
 
 def _enclosed(query: Basic, style: Style) -> dict[str, str]:
     options = read_style(style)
-    scribe = Scribe(True, options=options)
-    decimal = rounded(query, scribe.pen, options.digits, options.places)[1]
+    printer = FormulaPrinter(True, options=options)
+    decimal = rounded(query, printer.pen, options.digits, options.places)[1]
     parts = parts_of(query)
-    words = (*(model_in_words(parts, scribe) if options.model else ()), *conventions(parts, scribe))
+    words = (*(model_in_words(parts, printer) if options.model else ()), *conventions(parts, printer))
     blocks: list[Block] = [Sentence(words)] if words else []
-    blocks.append(Chain((Line(scribe(query), scribe.relation("≈"), decimal, "from certified bounds"),)))
+    blocks.append(Alignment((Line(printer(query), printer.relation("≈"), decimal, "from certified bounds"),)))
     return dict.fromkeys(("decimal", "result"), _mathematics(decimal)) | {
         "derivation": to_latex.write(blocks)
     }

@@ -14,8 +14,8 @@ from exactlearn.model.style import Style
 
 from . import to_latex, to_markdown, to_text
 from .blocks import Block
+from .formula_printer import FormulaPrinter
 from .layout import lay_out
-from .scribe import Scribe
 from .style import read_style
 from .to_latex import latex_document
 
@@ -41,15 +41,15 @@ def _blocks(
     derivation: Derivation, style: Style, is_latex: bool, escape: Callable[[str], str] = escape_latex
 ) -> list[Block]:
     options = read_style(style)
-    scribe = Scribe(is_latex, derivation.decimals, escape=escape, options=options)
-    return lay_out(derivation, scribe, options.full, options.model)
+    printer = FormulaPrinter(is_latex, derivation.decimals, escape=escape, options=options)
+    return lay_out(derivation, printer, options.full, options.model)
 
 
 def latex_value(expr: Basic, *, full: bool = False) -> str:
     """A value or a noun as LaTeX mathematics, without dollar signs."""
-    return Scribe(True, full=full).result(expr)
+    return FormulaPrinter(True, full=full).result(expr)
 
 
 def text_value(expr: Basic, *, full: bool = False) -> str:
     """A value or a noun on one line of plain text."""
-    return without_commands(visible(Scribe(False, full=full).result(expr)))
+    return without_commands(visible(FormulaPrinter(False, full=full).result(expr)))

@@ -15,10 +15,10 @@ from exactlearn.model.node import Node
 from exactlearn.model.pen import abridged
 from exactlearn.model.scope import sources
 
-from .numerals import ATOM, POWER, PRODUCT, SUM, Written, is_long
+from .numerals import ATOM, POWER, PRODUCT, SUM, Printed, is_long
 
 if TYPE_CHECKING:
-    from .scribe import Scribe
+    from .formula_printer import FormulaPrinter
 
 OPEN_ENDED = PRODUCT - 1  # a sum sign or the like, which would swallow a factor after it
 _MOST_SORTED = 1500  # sorting more terms than this costs more than it is worth
@@ -40,17 +40,17 @@ def _in_reading_order(total: Add) -> Sequence[Expr]:
     return terms[::-1] if _is_negative(terms[0]) and not _is_negative(terms[-1]) else terms
 
 
-def write_sum(scribe: Scribe, total: Add) -> Written:
+def write_sum(printer: FormulaPrinter, total: Add) -> Printed:
     def signed(term: Expr) -> str:
-        written = scribe.write(term)
-        if _is_negative(term) and term not in scribe.values:
+        written = printer.write(term)
+        if _is_negative(term) and term not in printer.values:
             return written.text
-        return scribe.bracketed(written, SUM - 1 if term is terms[0] else SUM)
+        return printer.bracketed(written, SUM - 1 if term is terms[0] else SUM)
 
     terms = _in_reading_order(total)
-    first, hidden, last = abridged(terms, scribe.longest_sum)
-    gap = [scribe.pen.gap(hidden)] if hidden else []
-    return Written(_added([*map(signed, first), *gap, *map(signed, last)]), SUM)
+    first, hidden, last = abridged(terms, printer.longest_sum)
+    gap = [printer.pen.gap(hidden)] if hidden else []
+    return Printed(_added([*map(signed, first), *gap, *map(signed, last)]), SUM)
 
 
 def inside_bars(expr: Expr) -> Expr:
@@ -63,19 +63,19 @@ def _added(terms: Sequence[str]) -> str:
     return terms[0] + "".join(f" - {term[1:]}" if term[0] == "-" else f" + {term}" for term in terms[1:])
 
 
-def multiplied(scribe: Scribe, factors: Sequence[Written]) -> Written:
+def multiplied(printer: FormulaPrinter, factors: Sequence[Printed]) -> Printed:
     """The factors side by side: 0.25(0.75), 0.3|1 - 0.3|, 2p."""
     if len(factors) == 1:
         return factors[0]
-    pen, text, previous = scribe.pen, "", ""
+    pen, text, previous = printer.pen, "", ""
     for position, factor in enumerate(factors, start=1):
-        piece = scribe.bracketed(factor, SUM if position == len(factors) else OPEN_ENDED)
+        piece = printer.bracketed(factor, SUM if position == len(factors) else OPEN_ENDED)
         fraction = piece == factor.text and factor.level == PRODUCT and "/" in piece
         if fraction or (previous and _NUMERAL.fullmatch(piece)):
             piece = pen.round(piece)
         text += (_times(pen.is_latex, previous, piece) if previous else "") + piece
         previous = piece
-    return Written(text, OPEN_ENDED if factors[-1].level == OPEN_ENDED else PRODUCT)
+    return Printed(text, OPEN_ENDED if factors[-1].level == OPEN_ENDED else PRODUCT)
 
 
 def _times(is_latex: bool, before: str, after: str) -> str:
@@ -103,57 +103,57 @@ def _with_one_root(coefficient: Expr, factors: Sequence[Expr]) -> tuple[Expr, Se
     return coefficient * (whole.base if of_pi.exp.is_negative else 1), [joined, *others]
 
 
-def write_product(scribe: Scribe, product: Mul | Pow) -> Written:
+def write_product(printer: FormulaPrinter, product: Mul | Pow) -> Printed:
     coefficient, rest = _with_one_root(*product.as_coeff_mul())
     if len(rest) <= _MOST_SORTED:
         rest = sorted(rest, key=lambda factor: (factor.as_base_exp()[0].is_Add, default_sort_key(factor)))
     above, below = [], []
     size = abs(coefficient)
-    if is_long(size) or scribe.numerals.suits_decimals(size.q):
-        above += [scribe.numerals.number(size)] if size != 1 else []
+    if is_long(size) or printer.numerals.suits_decimals(size.q):
+        above += [printer.numerals.number(size)] if size != 1 else []
     else:
-        above += [scribe.write(Integer(size.p))] if size.p != 1 else []
-        below += [scribe.write(Integer(size.q))] if size.q != 1 else []
-    first, hidden, last = abridged(rest, scribe.longest_sum)
+        above += [printer.write(Integer(size.p))] if size.p != 1 else []
+        below += [printer.write(Integer(size.q))] if size.q != 1 else []
+    first, hidden, last = abridged(rest, printer.longest_sum)
     for factor in (*first, *last):
-        if factor.is_Pow and _is_negative(factor.exp) and factor not in scribe.values:
-            below.append(_raised(scribe, factor.base, -factor.exp))
+        if factor.is_Pow and _is_negative(factor.exp) and factor not in printer.values:
+            below.append(_raised(printer, factor.base, -factor.exp))
         else:
-            above.append(scribe.write(factor))
-    above += [Written(scribe.pen.gap(hidden))] if hidden else []
-    written = multiplied(scribe, above or [Written("1")])
+            above.append(printer.write(factor))
+    above += [Printed(printer.pen.gap(hidden))] if hidden else []
+    written = multiplied(printer, above or [Printed("1")])
     if below:
-        written = _divided(scribe, written, multiplied(scribe, below))
-    return Written("-" + scribe.bracketed(written, SUM), SUM) if coefficient.p < 0 else written
+        written = _divided(printer, written, multiplied(printer, below))
+    return Printed("-" + printer.bracketed(written, SUM), SUM) if coefficient.p < 0 else written
 
 
-def _divided(scribe: Scribe, top: Written, bottom: Written) -> Written:
+def _divided(printer: FormulaPrinter, top: Printed, bottom: Printed) -> Printed:
     stacked = rf"\frac{{{top.text}}}{{{bottom.text}}}"
-    if scribe.pen.is_latex and scribe.fits_unbroken(stacked):
-        return Written(stacked, PRODUCT)
-    numerator = scribe.bracketed(top, PRODUCT if "/" in top.text else OPEN_ENDED)
-    return Written(f"{numerator}/{scribe.bracketed(bottom, PRODUCT)}", PRODUCT)
+    if printer.pen.is_latex and printer.fits_unbroken(stacked):
+        return Printed(stacked, PRODUCT)
+    numerator = printer.bracketed(top, PRODUCT if "/" in top.text else OPEN_ENDED)
+    return Printed(f"{numerator}/{printer.bracketed(bottom, PRODUCT)}", PRODUCT)
 
 
-def write_power(scribe: Scribe, power: Pow) -> Written:
+def write_power(printer: FormulaPrinter, power: Pow) -> Printed:
     if _is_negative(power.exp):
-        return write_product(scribe, power)
-    return _raised(scribe, power.base, power.exp)
+        return write_product(printer, power)
+    return _raised(printer, power.base, power.exp)
 
 
-def _raised(scribe: Scribe, base: Expr, exponent: Expr) -> Written:
-    pen, written = scribe.pen, scribe.write(base)
+def _raised(printer: FormulaPrinter, base: Expr, exponent: Expr) -> Printed:
+    pen, written = printer.pen, printer.write(base)
     if exponent is S.One:
         return written
     if exponent is S.Half:
         root = pen.either(f"sqrt({written.text})", rf"\sqrt{{{written.text}}}")
-        if scribe.fits_unbroken(root):
-            return Written(root, POWER if pen.is_latex else ATOM)
-    filled_in = base in scribe.values and _NUMERAL.fullmatch(written.text)
-    low, high = scribe.bracketed(written, ATOM if filled_in else POWER), scribe.write(exponent)
+        if printer.fits_unbroken(root):
+            return Printed(root, POWER if pen.is_latex else ATOM)
+    filled_in = base in printer.values and _NUMERAL.fullmatch(written.text)
+    low, high = printer.bracketed(written, ATOM if filled_in else POWER), printer.write(exponent)
     if not pen.is_latex:
-        return Written(f"{low}^{scribe.bracketed(high, POWER)}", POWER)
-    if not scribe.fits_unbroken(high.text):
-        return Written(pen.operator("pow") + pen.round(f"{written.text}, {high.text}"))
+        return Printed(f"{low}^{printer.bracketed(high, POWER)}", POWER)
+    if not printer.fits_unbroken(high.text):
+        return Printed(pen.operator("pow") + pen.round(f"{written.text}, {high.text}"))
     has_superscript = ("^" in low or "'" in low) and low[-1] not in ")]|" and not low.endswith(r"\}")
-    return Written(f"{pen.round(low) if has_superscript else low}^{{{high.text}}}", POWER)
+    return Printed(f"{pen.round(low) if has_superscript else low}^{{{high.text}}}", POWER)

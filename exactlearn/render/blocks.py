@@ -27,19 +27,19 @@ class Line:
 
 
 @dataclass(frozen=True)
-class Chain:
+class Alignment:
     lines: tuple[Line, ...]
 
 
 @dataclass(frozen=True)
-class Table:
+class Tabular:
     """Rows of formulas. The headings are the first row or, if it lies `sideways`, the first column."""
 
     rows: tuple[tuple[str, ...], ...]
     sideways: bool = False
 
 
-Block = Sentence | Chain | Table
+Block = Sentence | Alignment | Tabular
 
 
 def listed(items: Iterable[Words]) -> Words:

@@ -12,10 +12,9 @@ from exactlearn.model.pen import abridged
 from exactlearn.model.reading import is_event
 from exactlearn.model.working import Aside, Filled, Outcomes, Working
 
-from .blocks import Block, Chain, Line, Maths, Sentence, Table, Words, listed
-from .rounding import is_constant
-from .scribe import Scribe
-from .setting import (
+from .blocks import Alignment, Block, Line, Maths, Sentence, Tabular, Words, listed
+from .formula_printer import FormulaPrinter
+from .preamble import (
     conditions_in_words,
     conventions,
     data_in_words,
@@ -24,6 +23,7 @@ from .setting import (
     parts_of,
     with_phi,
 )
+from .rounding import is_constant
 
 _MOST_PREMISES, _MOST_STEPS = 8, 30  # of one chain
 _MOST_WORKED, _DEEPEST_WORKED = 24, 8  # further lemmas are stated without their working
@@ -33,27 +33,27 @@ _PADDING = 0.04  # of a line, for each column
 _LONG_HEADING = 0.12
 
 
-def lay_out(derivation: Derivation, scribe: Scribe, full: bool, model: bool) -> list[Block]:
+def lay_out(derivation: Derivation, printer: FormulaPrinter, full: bool, model: bool) -> list[Block]:
     """The blocks of a derivation, with the model first if asked, and the answer in full if asked."""
     parts = parts_of(derivation.query)
-    page = _Page(scribe, derivation.conditions)
+    page = _Page(printer, derivation.conditions)
     in_words = data_in_words if getattr(derivation.query, "is_about_all_data", False) else model_in_words
-    if scribe.options.detail == "answer":
-        page.conclude(derivation, scribe.for_answer(full))
+    if printer.options.detail == "answer":
+        page.conclude(derivation, printer.for_answer(full))
     else:
-        page.work(derivation, 0, scribe.for_answer(full))
+        page.work(derivation, 0, printer.for_answer(full))
     working, page.blocks = page.blocks, []  # the opening explains the notation that the working has used
     page.say(
-        *(in_words(parts, scribe) if model else ()),
-        *conventions(parts, scribe),
-        *notation_in_words(derivation.value, scribe),
+        *(in_words(parts, printer) if model else ()),
+        *conventions(parts, printer),
+        *notation_in_words(derivation.value, printer),
     )
     page.blocks += working
     if derivation.conditions:
         lead = "The claim ranges over " if derivation.value is S.false else "This holds for "
         if any(is_fact(c) or c.has(AppliedPredicate) for c in derivation.conditions):
             lead = "The claim assumes that " if derivation.value is S.false else "This holds if "
-        page.say(lead, *conditions_in_words(derivation.conditions, scribe), ".")
+        page.say(lead, *conditions_in_words(derivation.conditions, printer), ".")
     return page.blocks
 
 
@@ -70,14 +70,14 @@ def _spliced(derivation: Derivation) -> Iterator[Step]:
 
 
 class _Page:
-    def __init__(self, scribe: Scribe, conditions: Sequence[Basic]) -> None:
-        self.scribe = scribe
+    def __init__(self, printer: FormulaPrinter, conditions: Sequence[Basic]) -> None:
+        self.printer = printer
         self.blocks: list[Block] = []
         self.stated = set(conditions)
         self.shown: set[object] = set()  # lemmas, tables and written results: two lemmas may read the same
         self.named: dict[Basic, Basic] = {}  # the long matrix that each letter stands for
         self.worked = 0
-        self.shows_working = scribe.options.detail == "working"
+        self.shows_working = printer.options.detail == "working"
         self.in_list = False  # whether the last block is a list of one-line results
 
     def say(self, *words: str) -> None:
@@ -89,27 +89,27 @@ class _Page:
         self.blocks.append(block)
         self.in_list = False
 
-    def conclude(self, derivation: Derivation, answering: Scribe) -> None:
+    def conclude(self, derivation: Derivation, answering: FormulaPrinter) -> None:
         """Adds the question and its answer alone."""
-        query, value = self.scribe(derivation.query), derivation.value
+        query, value = self.printer(derivation.query), derivation.value
         if value is S.true or value is S.false:
             self.say(f"It is {str(value).lower()} that ", Maths(query), ".")
         elif is_event(derivation.query):
-            self.say("The claim ", Maths(query), " comes to ", Maths(self.scribe(value)), ".")
+            self.say("The claim ", Maths(query), " comes to ", Maths(self.printer(value)), ".")
         else:
-            chain = _Lines(self.scribe, query)
+            chain = _Lines(self.printer, query)
             chain.finish(value, answering)
             self._chain(chain.take(), is_main=True)
 
     def _working(self, step: Step) -> Working:
         return step.rule.working(step) if self.shows_working else Working()
 
-    def work(self, derivation: Derivation, depth: int, answering: Scribe | None = None) -> None:
-        """Adds a lemma or, given the scribe for its answer, the main chain."""
+    def work(self, derivation: Derivation, depth: int, answering: FormulaPrinter | None = None) -> None:
+        """Adds a lemma or, given the printer for its answer, the main chain."""
         if is_event(derivation.query) and derivation.steps and not derivation.runs_between_sides:
             self._deduce(derivation, depth)
             return
-        scribe = self.scribe
+        printer = self.printer
         answering = None if derivation.runs_between_sides else answering
         first, hidden, last = abridged(list(_spliced(derivation)), _MOST_STEPS)
         steps = [*first, *last]
@@ -118,7 +118,7 @@ class _Page:
         hypotheses = [hypothesis for step in steps for hypothesis in step.hypotheses]
         while len(steps) > len(first if hidden else ()) + 1 and self._is_idle(steps[-1]):
             steps.pop()  # or the answer would be written twice
-        chain = _Lines(scribe, scribe(steps[0].left if steps else derivation.query))
+        chain = _Lines(printer, printer(steps[0].left if steps else derivation.query))
         for position, step in enumerate(steps):
             if hidden and position == len(first):
                 chain.skip(hidden, step.left)
@@ -128,7 +128,7 @@ class _Page:
                 self._chain(chain.take() if answering else [], is_main=True)
                 for block in before:
                     self.add(block)
-            sides = [*map(scribe, working.lines), scribe(step.right)]
+            sides = [*map(printer, working.lines), printer(step.right)]
             if answering and position == len(steps) - 1:
                 sides = _ending_in_answer(sides, derivation.value, answering)
             chain.step(step.relation, sides, step.rule.explain(step))
@@ -140,7 +140,7 @@ class _Page:
 
     def _deduce(self, derivation: Derivation, depth: int) -> None:
         """A claim that is settled by a rule: its premises, its working, and the conclusion in a sentence."""
-        scribe = self.scribe
+        printer = self.printer
         for step in derivation.steps:
             refutes = step.right is S.false  # a counterexample is named before it is worked through
             working = step.rule.working(step) if refutes else self._working(step)
@@ -149,16 +149,16 @@ class _Page:
                 self.add(block)
             self._lemmas(step.premises if refutes else (), depth + 1)
             if working.lines:
-                chain = _Lines(scribe, scribe(working.lines[0]))
-                chain.step("=", list(map(scribe, working.lines[1:])), "")
+                chain = _Lines(printer, printer(working.lines[0]))
+                chain.step("=", list(map(printer, working.lines[1:])), "")
                 self._chain(chain.take())
-            claim, reason = Maths(scribe(self._shortened(step.left))), step.rule.explain(step)
+            claim, reason = Maths(printer(self._shortened(step.left))), step.rule.explain(step)
             if step.right is S.true:
                 self.say(*(("So ",) if depth == 0 else ()), claim, f": {reason}.")
             elif step.right is S.false:
                 self.say("It is false that ", claim, f": {reason}.")
             else:
-                self.say("The claim ", claim, " comes to ", Maths(scribe(step.right)), f": {reason}.")
+                self.say("The claim ", claim, " comes to ", Maths(printer(step.right)), f": {reason}.")
             self._hypotheses(step.hypotheses)
 
     def _shortened(self, claim: Basic) -> Basic | Filled:
@@ -168,7 +168,7 @@ class _Page:
         return Filled(claim, names) if names and isinstance(claim, AppliedPredicate) else claim
 
     def _is_idle(self, step: Step) -> bool:
-        return step.relation == "=" and self.scribe(step.left) == self.scribe(step.right)
+        return step.relation == "=" and self.printer(step.left) == self.printer(step.right)
 
     def _lemmas(self, premises: Sequence[Derivation], depth: int) -> None:
         new = [lemma for lemma in dict.fromkeys(premises) if lemma.steps and lemma not in self.shown]
@@ -176,28 +176,30 @@ class _Page:
         for position, lemma in enumerate((*first, *last)):
             if hidden and position == len(first):
                 self.say(f"({hidden} more results are not shown.)")
-            is_known = not lemma.case and (self.scribe(lemma.query), self.scribe(lemma.value)) in self.shown
+            is_known = not lemma.case and (self.printer(lemma.query), self.printer(lemma.value)) in self.shown
             if lemma in self.shown or is_known:
                 continue
             if lemma.case:
-                self.say("Where ", *conditions_in_words(lemma.case, self.scribe), ":")
+                self.say("Where ", *conditions_in_words(lemma.case, self.printer), ":")
             self.shown.add(lemma)
             self.worked += 1
             if self.worked <= _MOST_WORKED and depth <= _DEEPEST_WORKED:
                 self.work(lemma, depth)
             elif is_event(lemma.query):
                 self.say(
-                    Maths(self.scribe(lemma.query)), f" is {str(lemma.value).lower()} (working not shown)."
+                    Maths(self.printer(lemma.query)), f" is {str(lemma.value).lower()} (working not shown)."
                 )
             else:
                 sign = lemma.relation or "="
-                sides = self.scribe(lemma.query), self.scribe.relation(sign), self.scribe(lemma.value)
+                sides = self.printer(lemma.query), self.printer.relation(sign), self.printer(lemma.value)
                 self._chain([Line(*sides, "working not shown")])
 
     def _unseen(self, items: Sequence[Outcomes | Aside]) -> list[Block]:
         blocks: list[Block] = []
         for item in items:
-            laid_out = lay_out_table(item, self.scribe) if isinstance(item, Outcomes) else [self._aside(item)]
+            laid_out = (
+                lay_out_table(item, self.printer) if isinstance(item, Outcomes) else [self._aside(item)]
+            )
             if tuple(laid_out) not in self.shown:
                 self.shown.add(tuple(laid_out))
                 blocks += laid_out
@@ -209,19 +211,19 @@ class _Page:
             if not isinstance(aside.right, MatrixBase):
                 self.named[aside.left] = aside.right
         is_irrational = aside.right.is_number and not aside.right.is_Rational
-        value = _answer(aside.right, self.scribe) if is_irrational else self.scribe(aside.right)
-        equation = Maths(f"{self.scribe(aside.left)} = {value}")
+        value = _answer(aside.right, self.printer) if is_irrational else self.printer(aside.right)
+        equation = Maths(f"{self.printer(aside.left)} = {value}")
         # A letter that stands alone may be a user's name, whose case matters.
         words = aside.words[0].upper() + aside.words[1:] if aside.words[:2].isalpha() else aside.words
         return Sentence((f"{words} ", equation, "" if value.endswith(("...", r"\ldots")) else "."))
 
     def _chain(self, lines: Sequence[Line], is_main: bool = False) -> None:
-        chain = Chain(tuple(lines))
+        chain = Alignment(tuple(lines))
         if not lines:
             return
         joins_list = len(lines) == 1 and not is_main
-        if joins_list and self.in_list and isinstance(previous := self.blocks[-1], Chain):
-            self.blocks[-1] = Chain(previous.lines + chain.lines)
+        if joins_list and self.in_list and isinstance(previous := self.blocks[-1], Alignment):
+            self.blocks[-1] = Alignment(previous.lines + chain.lines)
         else:
             self.add(chain)
         self.in_list = joins_list
@@ -229,15 +231,15 @@ class _Page:
     def _hypotheses(self, hypotheses: Sequence[Basic]) -> None:
         if new := [hypothesis for hypothesis in hypotheses if hypothesis not in self.stated]:
             self.stated.update(new)
-            self.say("This uses ", *conditions_in_words(new, self.scribe), ".")
+            self.say("This uses ", *conditions_in_words(new, self.printer), ".")
 
 
-def _ending_in_answer(sides: Sequence[str], value: Basic, answering: Scribe) -> list[str]:
+def _ending_in_answer(sides: Sequence[str], value: Basic, answering: FormulaPrinter) -> list[str]:
     """The last step's sides, with the exact answer and its decimal in place of the plain value."""
     return [*(side for side in sides if side != sides[-1]), _answer(value, answering)]
 
 
-def _answer(value: Basic, answering: Scribe) -> str:
+def _answer(value: Basic, answering: FormulaPrinter) -> str:
     written = answering.result(value)
     if (normal := with_phi(value)) is not None:
         written += f" = {answering(normal)}"
@@ -250,8 +252,8 @@ def _answer(value: Basic, answering: Scribe) -> str:
 class _Lines:
     """The lines of one chain. After a table has interrupted it, it starts again from its left side."""
 
-    def __init__(self, scribe: Scribe, left: str) -> None:
-        self.scribe = scribe
+    def __init__(self, printer: FormulaPrinter, left: str) -> None:
+        self.printer = printer
         self.left = self.latest = left
         self.lines: list[Line] = []
         self.relations: list[str] = []
@@ -271,9 +273,9 @@ class _Lines:
                 relation, reason = "=", ""
 
     def skip(self, count: int, reached: Basic) -> None:
-        self.step("…", [self.scribe(reached)], f"after {count} more steps")
+        self.step("…", [self.printer(reached)], f"after {count} more steps")
 
-    def finish(self, value: Basic, answering: Scribe) -> None:
+    def finish(self, value: Basic, answering: FormulaPrinter) -> None:
         """Where no step has said anything, the answer is still given."""
         if not self.lines:
             answer = _answer(value, answering)
@@ -284,67 +286,67 @@ class _Lines:
         return [(side, self.latest) for side in self.sides] if composed(self.relations) == "=" else []
 
     def _append(self, relation: str, side: str, reason: str) -> None:
-        sign = self.scribe.relation(relation)
+        sign = self.printer.relation(relation)
         self.relations.append(relation)
         self.latest = side
         self.sides.append(side)
         if self.lines and not reason:
             longer = f"{self.lines[-1].right} {sign} {side}"
-            words = self.scribe.share(self.scribe.pen.words(self.lines[-1].reason))
-            if self.scribe.share(f"{self.left} = {longer}  ") + min(words, _SHORT_REASON) <= _SHORT_LINE:
+            words = self.printer.share(self.printer.pen.words(self.lines[-1].reason))
+            if self.printer.share(f"{self.left} = {longer}  ") + min(words, _SHORT_REASON) <= _SHORT_LINE:
                 self.lines[-1] = replace(self.lines[-1], right=longer)
                 return
         self.lines.append(Line("" if self.lines else self.left, sign, side, reason))
 
 
-def lay_out_table(outcomes: Outcomes, scribe: Scribe) -> list[Block]:
+def lay_out_table(outcomes: Outcomes, printer: FormulaPrinter) -> list[Block]:
     """Sideways if there is room; else upright, with a key to long headings; else an outcome to a line."""
-    if _says_nothing(outcomes, scribe):
+    if _says_nothing(outcomes, printer):
         return []
-    columns, notes = _columns(outcomes, scribe)
-    sideways = len(columns) <= len(columns[0]) and _fits(list(zip(*columns, strict=True)), scribe)
+    columns, notes = _columns(outcomes, printer)
+    sideways = len(columns) <= len(columns[0]) and _fits(list(zip(*columns, strict=True)), printer)
     if sideways:
-        return [Table(tuple(map(tuple, columns)), sideways=True), *notes]
-    if _fits(columns, scribe):
-        return [Table(tuple(zip(*columns, strict=True))), *notes]
+        return [Tabular(tuple(map(tuple, columns)), sideways=True), *notes]
+    if _fits(columns, printer):
+        return [Tabular(tuple(zip(*columns, strict=True))), *notes]
     keyed = []
     key: list[Words] = []
     for heading, *cells in columns[:-1]:
-        if scribe.share(heading) > _LONG_HEADING:
+        if printer.share(heading) > _LONG_HEADING:
             label = f"({len(key) + 1})"
             key.append((f"column {label} is ", Maths(heading)))
             heading = label
         keyed.append([heading, *cells])
-    if _fits([*keyed, columns[-1]], scribe):
+    if _fits([*keyed, columns[-1]], printer):
         legend = Sentence(("In the table, ", *listed(key), "."))
-        return [legend, Table(tuple(zip(*keyed, columns[-1], strict=True))), *notes]
+        return [legend, Tabular(tuple(zip(*keyed, columns[-1], strict=True))), *notes]
     (*headings, _), *rows = zip(*columns, strict=True)
-    return [*(_in_words(headings, row) for row in rows if row[-1] != _dots(scribe)), *notes]
+    return [*(_in_words(headings, row) for row in rows if row[-1] != _dots(printer)), *notes]
 
 
-def _says_nothing(outcomes: Outcomes, scribe: Scribe) -> bool:
+def _says_nothing(outcomes: Outcomes, printer: FormulaPrinter) -> bool:
     """Whether it only gives an event's probability, too long to print, which the next line gives again."""
     is_event = len(outcomes.headings) == 1 and isinstance(outcomes.headings[0], Indicator)
     return is_event and all(
-        mass.is_Rational and scribe.numerals.is_cut_short(mass) for mass in outcomes.masses
+        mass.is_Rational and printer.numerals.is_cut_short(mass) for mass in outcomes.masses
     )
 
 
-def _dots(scribe: Scribe) -> str:
-    return scribe.pen.either("...", r"\cdots")
+def _dots(printer: FormulaPrinter) -> str:
+    return printer.pen.either("...", r"\cdots")
 
 
-def _columns(outcomes: Outcomes, scribe: Scribe) -> tuple[list[list[str]], list[Block]]:
+def _columns(outcomes: Outcomes, printer: FormulaPrinter) -> tuple[list[list[str]], list[Block]]:
     """Each column under its heading, the probabilities last; and a note of what is left out."""
     top, hidden_rows, bottom = abridged(range(len(outcomes.rows)), _MOST_ROWS)
     left, hidden_columns, right = abridged(range(len(outcomes.headings)), _MOST_COLUMNS)
     shown = [*top, *bottom]
-    entries = [(scribe(outcomes.headings[j]), [outcomes.rows[i][j] for i in shown]) for j in (*left, *right)]
-    entries.append((scribe.pen.words("probability"), [outcomes.masses[i] for i in shown]))
+    entries = [(printer(outcomes.headings[j]), [outcomes.rows[i][j] for i in shown]) for j in (*left, *right)]
+    entries.append((printer.pen.words("probability"), [outcomes.masses[i] for i in shown]))
     columns = []
     for heading, values in entries:
-        cells = [written.text for written in scribe.column(values)]
-        cells[len(top) : len(top)] = [_dots(scribe)] if hidden_rows else []
+        cells = [written.text for written in printer.column(values)]
+        cells[len(top) : len(top)] = [_dots(printer)] if hidden_rows else []
         columns.append([heading, *cells])
     counts = (
         (hidden_rows, len(outcomes.rows), "outcomes"),
@@ -354,8 +356,8 @@ def _columns(outcomes: Outcomes, scribe: Scribe) -> tuple[list[list[str]], list[
     return columns, [Sentence(("(", *listed(left_out), " are not shown.)"))] if left_out else []
 
 
-def _fits(columns: Sequence[Sequence[str]], scribe: Scribe) -> bool:
-    return sum(_PADDING + max(map(scribe.share, column)) for column in columns) <= 1
+def _fits(columns: Sequence[Sequence[str]], printer: FormulaPrinter) -> bool:
+    return sum(_PADDING + max(map(printer.share, column)) for column in columns) <= 1
 
 
 def _in_words(headings: Sequence[str], row: Sequence[str]) -> Sentence:

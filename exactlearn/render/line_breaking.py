@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from exactlearn.model.escaping import CYRILLIC_WORD
 
-from .blocks import Chain
+from .blocks import Alignment
 
 TERMINAL_COLUMNS = 100
 LINE_EMS = 32.5  # the text width of the article class at 12pt; it is wider at 10pt and 11pt
@@ -171,7 +171,7 @@ class Row(NamedTuple):
     reason: str = ""
 
 
-def aligned_rows(chain: Chain) -> list[Row]:
+def aligned_rows(chain: Alignment) -> list[Row]:
     """A left side that would crowd the right sides stands on lines of its own, above them."""
     left_share = max(latex_share(line.left) for line in chain.lines)
     right_share = max(latex_share(line.relation + line.right) for line in chain.lines)

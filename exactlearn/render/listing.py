@@ -11,8 +11,8 @@ from exactlearn.model.table import Cell, Table
 
 from . import to_latex, to_markdown, to_text
 from .blocks import Maths, Sentence
+from .formula_printer import FormulaPrinter
 from .rounding import is_constant, significant
-from .scribe import Scribe
 
 _MOST_DIGITS = 50
 _LONGEST_EXACT = 30  # characters of plain text, beside a decimal
@@ -20,32 +20,32 @@ _WIDEST_COLUMN = 80  # a longer cell runs over
 _WRITERS: dict[str, ModuleType] = {"text": to_text, "markdown": to_markdown, "latex": to_latex}
 
 
-def with_decimal(value: Basic, scribe: Scribe, digits: int, keep: bool = False) -> str:
+def with_decimal(value: Basic, printer: FormulaPrinter, digits: int, keep: bool = False) -> str:
     """A constant has its decimal beside it, or in its place if it is long, unless we are to `keep` it."""
     if not is_constant(value) or isinstance(value, Float) or value.is_infinite:
-        return scribe(value)
-    is_dropped = not (scribe.full or keep) and _is_unwieldy(value)
+        return printer(value)
+    is_dropped = not (printer.full or keep) and _is_unwieldy(value)
     if value.is_Integer and not is_dropped:
-        return scribe(value)
+        return printer(value)
     try:
         figures = significant(value, digits)
     except ExactLearnError:  # the exact form stands alone where digits cannot be certified
-        return scribe(value)
-    decimal = figures.text(scribe.pen.either("e%s", r" \times 10^{%s}"), -6, trim=figures.is_exact)
-    sign = scribe.relation("=" if figures.is_exact else "≈")
-    return ("" if is_dropped else scribe.result(value) + " ") + f"{sign} {decimal}"
+        return printer(value)
+    decimal = figures.text(printer.pen.either("e%s", r" \times 10^{%s}"), -6, trim=figures.is_exact)
+    sign = printer.relation("=" if figures.is_exact else "≈")
+    return ("" if is_dropped else printer.result(value) + " ") + f"{sign} {decimal}"
 
 
 def _is_unwieldy(value: Expr) -> bool:
-    plain = Scribe(False)(value)
+    plain = FormulaPrinter(False)(value)
     return len(plain) > _LONGEST_EXACT or "..." in plain
 
 
-def _cell(cell: Cell, form: str, scribe: Scribe, digits: int) -> str:
+def _cell(cell: Cell, form: str, printer: FormulaPrinter, digits: int) -> str:
     if not isinstance(cell, Basic):
         words = cell or ""
         return escape_latex(words) if form == "latex" else _prose(words, form)
-    formula = with_decimal(cell, scribe, digits)
+    formula = with_decimal(cell, printer, digits)
     return f"${formula}$" if form == "latex" else _prose(Maths(formula), form)
 
 
@@ -71,7 +71,7 @@ def write(table: Table, form: str, digits: int, full: bool) -> str:
     if not (isinstance(digits, int) and 1 <= digits <= _MOST_DIGITS):
         raise InvalidModel(f"a table shows from 1 to {_MOST_DIGITS} digits, not {digits!r}")
     escape = to_markdown.escape if form == "markdown" else escape_latex
-    scribe = Scribe(form != "text", full=full, escape=escape)
-    rows = [[_cell(cell, form, scribe, digits) for cell in row] for row in (table.headings, *table.rows)]
+    printer = FormulaPrinter(form != "text", full=full, escape=escape)
+    rows = [[_cell(cell, form, printer, digits) for cell in row] for row in (table.headings, *table.rows)]
     notes = [_WRITERS[form].write([Sentence((note,)) for note in table.notes])] if table.notes else []
     return "\n\n".join([without_commands(_grid(rows, form)), *notes])

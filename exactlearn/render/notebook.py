@@ -16,33 +16,33 @@ from exactlearn.proof.verdict import Verdict
 
 from . import to_markdown
 from .blocks import Maths, Sentence, Words, listed
+from .formula_printer import FormulaPrinter
 from .listing import with_decimal
-from .scribe import Scribe
 
 _DIGITS = 6
 _MOST_ACROSS = 8  # values of each coordinate, in a joint law's grid
 _MOST_ASSIGNED = 12  # symbols of a counterexample
 
 
-def _scribe(is_latex: bool, full: bool = False) -> Scribe:
-    return Scribe(is_latex, full=full, escape=to_markdown.escape)
+def _printer(is_latex: bool, full: bool = False) -> FormulaPrinter:
+    return FormulaPrinter(is_latex, full=full, escape=to_markdown.escape)
 
 
-def _formula(value: Basic | MatrixBase, scribe: Scribe) -> str:
+def _formula(value: Basic | MatrixBase, printer: FormulaPrinter) -> str:
     if isinstance(value, MatrixBase):
-        return scribe.result(value)
-    if isinstance(value, Rational) and (value.q == 1 or scribe.numerals.is_cut_short(value)):
-        return scribe.result(value)
-    return with_decimal(value, scribe.for_answer(scribe.full), _DIGITS, keep=True)
+        return printer.result(value)
+    if isinstance(value, Rational) and (value.q == 1 or printer.numerals.is_cut_short(value)):
+        return printer.result(value)
+    return with_decimal(value, printer.for_answer(printer.full), _DIGITS, keep=True)
 
 
 def plain(value: Basic | MatrixBase, full: bool = False) -> str:
-    return without_commands(visible(_formula(value, _scribe(False, full))))
+    return without_commands(visible(_formula(value, _printer(False, full))))
 
 
 def typeset(value: Basic | MatrixBase) -> str:
     """Between dollar signs, in the spellings that MathJax and KaTeX share."""
-    return _markdown((Maths(r"\displaystyle " + _formula(value, _scribe(True))),))
+    return _markdown((Maths(r"\displaystyle " + _formula(value, _printer(True))),))
 
 
 def _markdown(words: Words) -> str:
@@ -62,11 +62,11 @@ def law_markdown(law: Distribution) -> str | None:
     return ("" if law.is_listed else typeset(law) + "\n\n") + table.markdown()
 
 
-def _verdict(verdict: Verdict, scribe: Scribe) -> Words:
+def _verdict(verdict: Verdict, printer: FormulaPrinter) -> Words:
     """What follows the status."""
 
     def written(part: Any) -> str:
-        return scribe(part) if isinstance(part, Basic) else scribe.pen.words(str(part))
+        return printer(part) if isinstance(part, Basic) else printer.pen.words(str(part))
 
     pairs = list((verdict.counterexample or {}).items())
     where: list[Words] = [
@@ -78,11 +78,11 @@ def _verdict(verdict: Verdict, scribe: Scribe) -> Words:
 
 
 def verdict_markdown(verdict: Verdict) -> str:
-    return f"**{verdict.status.title()}:** {_markdown(_verdict(verdict, _scribe(True)))}"
+    return f"**{verdict.status.title()}:** {_markdown(_verdict(verdict, _printer(True)))}"
 
 
 def verdict_plain(verdict: Verdict) -> str:
-    words = "".join(_verdict(verdict, _scribe(False)))
+    words = "".join(_verdict(verdict, _printer(False)))
     return without_commands(visible(f"{verdict.status.title()}: {words}"))
 
 

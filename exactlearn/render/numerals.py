@@ -22,7 +22,7 @@ _SHORT_PLACES = 3
 _RESULT_FIGURES, _WORKING_FIGURES = 12, 6
 
 
-class Written(NamedTuple):
+class Printed(NamedTuple):
     """A formula, and how tightly it holds together: SymPy's precedence. A minus sign makes it a sum."""
 
     text: str
@@ -39,12 +39,12 @@ class Numerals:
     def __init__(self, pen: Pen, decimals: int, full: bool, options: Options) -> None:
         self.pen, self.decimals, self.full, self.options = pen, decimals, full, options
 
-    def number(self, value: Rational) -> Written:
+    def number(self, value: Rational) -> Printed:
         if is_long(value) and not self.full:
             return self.leading(value, _RESULT_FIGURES)
         return self.decimal(value) if self.suits_decimals(value.q) else self.fraction(value)
 
-    def column(self, values: Sequence[Rational], is_working: bool) -> list[Written]:
+    def column(self, values: Sequence[Rational], is_working: bool) -> list[Printed]:
         """Numbers that will be compared or added: all decimals, or all over one denominator."""
         if any(is_long(value, _DIGITS_IN_COLUMN) for value in values):
             return [self.leading(v, _WORKING_FIGURES) if is_working else self.number(v) for v in values]
@@ -65,25 +65,25 @@ class Numerals:
         places = terminating_places(Rational(1, denominator))
         return places is not None and places <= max(_SHORT_PLACES, self.decimals, len(str(denominator)) - 1)
 
-    def decimal(self, value: Rational) -> Written:
-        return Written(decimal_text(value, terminating_places(value) or 0), SUM if value.p < 0 else ATOM)
+    def decimal(self, value: Rational) -> Printed:
+        return Printed(decimal_text(value, terminating_places(value) or 0), SUM if value.p < 0 else ATOM)
 
-    def fraction(self, value: Rational, denominator: int | None = None) -> Written:
+    def fraction(self, value: Rational, denominator: int | None = None) -> Printed:
         if value.q == 1:
             return self.decimal(value)
         denominator = denominator or value.q
         top, bottom = integer_text(abs(value.p) * (denominator // value.q)), integer_text(denominator)
         stacked = self.pen.is_latex and not is_long(value, _DIGITS_IN_RESULT)
         text = rf"\frac{{{top}}}{{{bottom}}}" if stacked else f"{top}/{bottom}"
-        return Written(f"-{text}", SUM) if value.p < 0 else Written(text, PRODUCT)
+        return Printed(f"-{text}", SUM) if value.p < 0 else Printed(text, PRODUCT)
 
-    def leading(self, value: Rational, figures: int) -> Written:
+    def leading(self, value: Rational, figures: int) -> Printed:
         if value.q == 1 and not is_long(value, _RESULT_FIGURES):
             return self.decimal(value)
         first = of_fraction(value, figures, cut_off=True)
         dots = "" if first.is_exact else self.pen.either("...", r"{\ldots}")
         text = first.text(times_ten(self.pen), dots=dots, trim=first.is_exact)
-        return Written(text, SUM if value.p < 0 else PRODUCT if "^" in text else ATOM)
+        return Printed(text, SUM if value.p < 0 else PRODUCT if "^" in text else ATOM)
 
     def is_cut_short(self, value: Rational) -> bool:
         return is_long(value, _DIGITS_IN_RESULT) and not self.full

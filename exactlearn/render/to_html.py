@@ -11,18 +11,18 @@ from markupsafe import Markup, escape
 from exactlearn.model.derivation import Derivation
 from exactlearn.model.escaping import visible
 
-from .blocks import Chain, Maths, Table, with_signs
+from .blocks import Alignment, Maths, Tabular, with_signs
+from .formula_printer import FormulaPrinter
 from .layout import lay_out
 from .line_breaking import aligned_rows
 from .mathml import escape_words, typeset
-from .scribe import Scribe
 
 _FORMULA = re.compile(r"(?<!\\)\$\$?(.+?)(?<!\\)\$\$?|\\[(\[](.+?)\\[)\]]", re.DOTALL)
 
 
 def derivation(derivation: Derivation, *, full: bool = False, model: bool = True) -> Markup:
     """The derivation, for an element of class `exactlearn` on a page that has the style sheet."""
-    blocks = lay_out(derivation, Scribe(True, derivation.decimals, escape=escape_words), full, model)
+    blocks = lay_out(derivation, FormulaPrinter(True, derivation.decimals, escape=escape_words), full, model)
     return Markup(fill("derivation.html", blocks=blocks))
 
 
@@ -54,8 +54,8 @@ def _environment() -> Environment:
     )
     environment.filters.update(typeset=typeset, prose=prose, aligned_rows=aligned_rows, with_signs=with_signs)
     environment.tests.update(
-        chain=lambda block: isinstance(block, Chain),
-        table=lambda block: isinstance(block, Table),
+        chain=lambda block: isinstance(block, Alignment),
+        table=lambda block: isinstance(block, Tabular),
         maths=lambda word: isinstance(word, Maths),
     )
     return environment

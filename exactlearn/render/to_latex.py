@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from exactlearn.model.escaping import escape_latex
 
-from .blocks import Block, Chain, Maths, Sentence, Table, with_signs
+from .blocks import Alignment, Block, Maths, Sentence, Tabular, with_signs
 from .line_breaking import Row, aligned_rows, break_latex, latex_share
 
 _INLINE_ROOM = 0.6
@@ -37,9 +37,9 @@ def latex_document(title: str, body: str) -> str:
 def write(blocks: Iterable[Block]) -> str:
     written = (
         _chain(block)
-        if isinstance(block, Chain)
+        if isinstance(block, Alignment)
         else _table(block)
-        if isinstance(block, Table)
+        if isinstance(block, Tabular)
         else _sentence(block)
         for block in blocks
     )
@@ -54,7 +54,7 @@ def _sentence(sentence: Sentence) -> str:
     return r"\par " + "".join(words)
 
 
-def _chain(chain: Chain) -> str:
+def _chain(chain: Alignment) -> str:
     rows = aligned_rows(chain)
     room = 1 - _GAP - max(latex_share(row.left) for row in rows)
     body = " \\\\\n".join(_row(row, room) for row in rows)
@@ -77,7 +77,7 @@ def _row(row: Row, room: float) -> str:
     return rf"{formula} \tag*{{\footnotesize {reason}}}"
 
 
-def _table(table: Table) -> str:
+def _table(table: Tabular) -> str:
     count = len(table.rows[0])
     rows = [
         " & ".join(f"{{{cell}}}" if cell.startswith(("[", "*")) else cell for cell in r) for r in table.rows

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from exactlearn.model.escaping import visible, without_commands
 
-from .blocks import Block, Chain, Maths, Sentence, Table, with_signs
+from .blocks import Alignment, Block, Maths, Sentence, Tabular, with_signs
 from .line_breaking import aligned_rows
 
 _REASON_COLUMNS = 44
@@ -44,9 +44,9 @@ def escape(words: str) -> str:
 def write(blocks: Iterable[Block]) -> str:
     written = (
         _chain(block)
-        if isinstance(block, Chain)
+        if isinstance(block, Alignment)
         else _table(block)
-        if isinstance(block, Table)
+        if isinstance(block, Tabular)
         else _sentence(block)
         for block in blocks
     )
@@ -69,7 +69,7 @@ def _sentence(sentence: Sentence) -> str:
     return "".join(_inline(word) if isinstance(word, Maths) else prose(word) for word in sentence.words)
 
 
-def _chain(chain: Chain) -> str:
+def _chain(chain: Alignment) -> str:
     rows = []
     for row in aligned_rows(chain):
         reasons = [
@@ -82,6 +82,6 @@ def _chain(chain: Chain) -> str:
     return f"$$\n\\begin{{aligned}}\n{body}\n\\end{{aligned}}\n$$"
 
 
-def _table(table: Table) -> str:
+def _table(table: Tabular) -> str:
     rows = ["| " + " | ".join(map(_inline, row)) + " |" for row in table.rows]
     return "\n".join([rows[0], "|" + ":-:|" * len(table.rows[0]), *rows[1:]])

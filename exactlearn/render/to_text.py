@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from exactlearn.model.escaping import visible, without_commands
 
-from .blocks import Block, Chain, Table
+from .blocks import Alignment, Block, Tabular
 from .line_breaking import TERMINAL_COLUMNS, break_text
 
 _WIDEST_LEFT = 36
@@ -15,9 +15,9 @@ _GAP = 4  # between a formula and its reason, and the indent of a continued line
 def write(blocks: Iterable[Block]) -> str:
     written = (
         _chain(block)
-        if isinstance(block, Chain)
+        if isinstance(block, Alignment)
         else _table(block)
-        if isinstance(block, Table)
+        if isinstance(block, Tabular)
         else _wrapped("".join(block.words), TERMINAL_COLUMNS)
         for block in blocks
     )
@@ -33,7 +33,7 @@ def _broken(formula: str, columns: int) -> list[str]:
     return [first, *(" " * _GAP + piece for piece in rest)]
 
 
-def _chain(chain: Chain) -> list[str]:
+def _chain(chain: Alignment) -> list[str]:
     left_columns = max(len(visible(line.left)) for line in chain.lines)
     beside = left_columns <= _WIDEST_LEFT
     margin = left_columns + 1 if beside else _GAP
@@ -62,7 +62,7 @@ def _with_reasons(rows: list[tuple[str, str]], indent: int) -> list[str]:
     return lines
 
 
-def _table(table: Table) -> list[str]:
+def _table(table: Tabular) -> list[str]:
     rows = [[visible(cell) for cell in row] for row in table.rows]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     bar = 1 if table.sideways else len(widths) - 1

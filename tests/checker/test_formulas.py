@@ -306,7 +306,7 @@ def test_parts_of_a_question():
     ("text", "stem", "kinds"),
     [
         (r"\operatorname{Bernoulli}(0.3)", "Bernoulli", ["Numeral"]),
-        (r"\text{Bin}(4,1/2)", "Bin", ["Numeral", "Quotient"]),
+        (r"\text{Bin}(4,1/2)", "Bin", ["Numeral", "Division"]),
         (r"\mathcal{N}\left(0,4\right)", "N", ["Numeral", "Numeral"]),
         ("Binomial(4; 0,5)", "Binomial", ["Numeral", "Numeral"]),
         ("U[0,1]", "U", ["Numeral", "Numeral"]),

@@ -8,7 +8,7 @@ from sympy import ImmutableMatrix, Integer
 
 from exactlearn import E, check
 from exactlearn.checker.documents import split_chains
-from exactlearn.checker.formulas import Builder, binding, notations, parse, parse_condition
+from exactlearn.checker.formulas import Builder, bound_variables, notations, parse, parse_condition
 from exactlearn.checker.formulas import tree as nodes
 from exactlearn.checker.formulas.arithmetic import is_matrix
 from exactlearn.checker.formulas.functions import of_number, of_values
@@ -19,7 +19,7 @@ from exactlearn.checker.formulas.shapes import (
     Function,
     Infix,
     LargeOperator,
-    Letter,
+    LetterFunction,
     NamedConstant,
     Postfix,
     Query,
@@ -52,7 +52,7 @@ NEW_ROWS = [
         r"\operatorname{ReLU}(2-5) + relu(4)",
         "4",
     ),
-    (Letter("zeta", "zeta", of_number(sympy.zeta)), r"\zeta(2)", r"\pi^2/6"),
+    (LetterFunction("zeta", "zeta", of_number(sympy.zeta)), r"\zeta(2)", r"\pi^2/6"),
     (
         NamedConstant("golden", r"\golden", lambda builder, tree: (1 + sympy.sqrt(5)) / 2),
         r"2\golden - \sqrt5",
@@ -78,7 +78,7 @@ NEW_ROWS = [
     ),
     (LargeOperator("gcd", r"\biggcd", common_divisor), r"\biggcd_{k \in \{2, 3\}} 6k", "6"),
     (
-        LargeOperator("mean", r"\avg", binding.extreme(lambda *v: sum(v) / len(v))),
+        LargeOperator("mean", r"\avg", bound_variables.extreme(lambda *v: sum(v) / len(v))),
         r"\avg_{k = 1, 2, 6} k",
         "3",
     ),

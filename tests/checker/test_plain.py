@@ -8,7 +8,7 @@ from sympy import Rational
 from exactlearn.checker.formulas import parse
 from exactlearn.checker.judging.sides import evaluate, plain_value
 from exactlearn.checker.models.declarations import Declarations
-from exactlearn.checker.models.meanings import Setting
+from exactlearn.checker.models.model_builder import FormulaSetting
 
 FORMS = [
     *[
@@ -40,7 +40,7 @@ formulas = st.recursive(
 def test_it_agrees_with_the_general_way(text):
     tree = parse(text)
     plain = plain_value(tree)
-    assert plain is None or plain == evaluate(tree, Setting(Declarations()))
+    assert plain is None or plain == evaluate(tree, FormulaSetting(Declarations()))
 
 
 def test_it_works_out_each_kind_of_operation():

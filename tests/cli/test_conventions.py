@@ -10,7 +10,7 @@ import pytest
 import yaml
 
 from exactlearn.checker.documents import format_of
-from exactlearn.cli import surveying
+from exactlearn.cli import paths
 from exactlearn.engine import progress
 
 ROOT = Path(__file__).parents[2]
@@ -78,7 +78,7 @@ def test_progress_bars_have_no_colour_when_it_is_declined(notes, monkeypatch, no
     monkeypatch.setattr(progress, "_QUIET_SECONDS", 0)
     monkeypatch.setenv("TERM", "xterm-256color")
     monkeypatch.setenv("NO_COLOR", no_colour)
-    surveying.survey_paths(["notes"])
+    paths.survey_paths(["notes"])
     with progress.progress(4, "adding up") as advance:
         advance(2)
     shown = screen.getvalue()

@@ -10,7 +10,7 @@ import exactlearn as el
 from exactlearn.model.reading import protect
 from exactlearn.model.working import Filled, WeightedSum
 from exactlearn.render import escape_latex, latex_value, text_value
-from exactlearn.render.scribe import Scribe
+from exactlearn.render.formula_printer import FormulaPrinter
 
 R = Rational
 a, p, x, y, z = symbols("a p x y z", real=True)
@@ -40,8 +40,8 @@ a, p, x, y, z = symbols("a p x y z", real=True)
     ],
 )
 def test_workings_are_written_as_they_stand(formula, text, latex):
-    assert Scribe(False, decimals=2)(formula) == text
-    assert latex is None or Scribe(True, decimals=2)(formula) == latex
+    assert FormulaPrinter(False, decimals=2)(formula) == text
+    assert latex is None or FormulaPrinter(True, decimals=2)(formula) == latex
 
 
 @pytest.mark.parametrize(
@@ -110,5 +110,5 @@ expressions = st.recursive(
 def test_brackets_keep_the_value(expr, first, second, third, decimals):
     values = {x: first, y: second, z: third}
     expected = expr.xreplace(values)
-    written = Scribe(False, decimals, full=True)(Filled(expr, values))
+    written = FormulaPrinter(False, decimals, full=True)(Filled(expr, values))
     assert arithmetic_of(written) == Fraction(expected.p, expected.q)

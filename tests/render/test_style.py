@@ -8,11 +8,11 @@ from sympy import Rational as R
 
 import exactlearn as el
 from exactlearn import E, P, Var, derive, rv
+from exactlearn.render.formula_printer import FormulaPrinter
 from exactlearn.render.rounding import between, of_fraction, rounded, significant
-from exactlearn.render.scribe import Scribe
 
 X = rv("X", el.Bernoulli(0.25))
-PEN = Scribe(False).pen
+PEN = FormulaPrinter(False).pen
 
 
 def answer(query, **style):

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from exactlearn.checker.documents.notation import SIGN
-from exactlearn.checker.documents.source import GROUP, HOLE, Span
-from exactlearn.checker.formulas.notations import SPELLINGS
-from exactlearn.checker.formulas.shapes import Function, Query
+from ..formulas.notations import SPELLINGS
+from ..formulas.shapes import Function, Query
+from .separators import SIGN
+from .source import GROUP, HOLE, Span
 
 _LINE = re.compile(
     r"^[ \t]*+(?P<item>(?:[-*+•]|\d{1,3}[.)]|\(?[a-h]\)|\(\d{1,2}\))[ \t]++(?![-+*/×=]\s))?(.+)", re.M

@@ -2,10 +2,10 @@
 
 import re
 
-from exactlearn.checker.documents import notation
-from exactlearn.checker.documents.notation import ARROWS, RELATIONS, SIGN, TEXT
-from exactlearn.checker.documents.source import GROUP, blank
-from exactlearn.checker.formulas.notations import with_role
+from ..formulas.notations import with_role
+from . import separators
+from .separators import ARROWS, RELATIONS, SIGN, TEXT
+from .source import GROUP, blank
 
 # A kind, a start, an end, and for a sign its relation. The kinds are "sign", "row", "cell" (an
 # ampersand), "gap", "comma", "stop", "arrow", "words", "note" (\intertext), "skip" and "unclosed".
@@ -17,7 +17,7 @@ _NOISE = re.compile(
     r"|IEEEyesnumber|checkmark|mathstrut)(?![A-Za-z])"
     r"|l?eqno(?![A-Za-z]).*)"
 )
-_SYMBOLS = notation.any_of([each for each in [*RELATIONS, *ARROWS] if each[0] != "\\"])
+_SYMBOLS = separators.any_of([each for each in [*RELATIONS, *ARROWS] if each[0] != "\\"])
 _SYMBOL_STARTS = re.escape("".join({each[0] for each in [*RELATIONS, *ARROWS]}))
 # One step passes over all that cannot hold a break, and takes the token after it.
 _TOKEN = re.compile(
@@ -38,12 +38,12 @@ _KINDS = {
 _ROW_END = re.compile(r"\*?(?:\[\s*-?[\d.]*\s*(?:pt|e[mx]|[cm]m|in|mu|\\[a-z]+)\s*\])?")
 _DELIMITER = re.compile(r"\s*+(?:\\[A-Za-z]+|\\.|.)?")
 _ENVIRONMENT = re.compile(r"\s*+\{([A-Za-z]+)\*?\}")
-_LAYOUT = re.compile(notation.ROW_ENVIRONMENTS)
+_LAYOUT = re.compile(separators.ROW_ENVIRONMENTS)
 _POSITION = re.compile(r"(?:\s*+\[[tbc]\])?")
 _ARGUMENT = re.compile(rf"\*?\s*+(?:{GROUP}|\\[A-Za-z]+|[^\s{{}}\\])")
 _ARROW_LABELS = re.compile(rf"(?:\[[^\[\]]*+\])?\s*+(?:{GROUP})?")
 _NEXT_SIGN = re.compile(rf"\s*+(?:\{{\s*+({SIGN})\s*+\}}|({SIGN}))")
-_NEXT_ARROW = re.compile(rf"\s*+\{{?\s*+(?:{notation.any_of(ARROWS)})\s*+\}}?")
+_NEXT_ARROW = re.compile(rf"\s*+\{{?\s*+(?:{separators.any_of(ARROWS)})\s*+\}}?")
 _SIGN_SCRIPT = re.compile(rf"(?:\\limits)?[\^_](?:{GROUP}|[^\s{{\\])")
 _TEXT = re.compile(rf"{TEXT}({GROUP})")
 # A sign under such a mark asks, defines, or speaks of limits or laws.

@@ -3,13 +3,13 @@
 import re
 from dataclasses import replace
 
-from exactlearn.checker.documents.limits import CONTEXT_CHARACTERS
-from exactlearn.checker.documents.linking import Linker
-from exactlearn.checker.documents.macros import Expanded
-from exactlearn.checker.documents.notation import OPERATOR, TEXT, first_operator, last_operator
-from exactlearn.checker.documents.source import HOLE, Source, tidy
-from exactlearn.checker.documents.statements import Part, Statement, rows_of
-from exactlearn.checker.items import Chain, Side
+from ..items import Chain, Side
+from .limits import CONTEXT_CHARACTERS
+from .linker import Linker
+from .macros import Expanded
+from .separators import OPERATOR, TEXT, first_operator, last_operator
+from .source import HOLE, Source, tidy
+from .statements import OpenChain, OpenSide, rows_of
 
 _FULL_STOP = (
     r"[.?!](?<!\.\w\.)(?<!\\right\.)(?<!\\left\.)(?:\s*+(?:\$\$?|\\[\])]|\\end\{\w+\*?\}))?"
@@ -38,7 +38,7 @@ def typed_chains(formula: Expanded, source: Source, context: str) -> list[Chain]
     return [make_chain(each, source, context) for each in statements + linker.close() if each.signs]
 
 
-def make_chain(statement: Statement, source: Source, context: str, floor: int = 0) -> Chain:
+def make_chain(statement: OpenChain, source: Source, context: str, floor: int = 0) -> Chain:
     """`context` is the source without its comments and code; no sentence starts before `floor`."""
     sides = tuple([_side(part, source) for part in statement.parts])
     start, end = statement.parts[0].start, statement.parts[-1].end
@@ -56,7 +56,7 @@ def make_chain(statement: Statement, source: Source, context: str, floor: int = 
     return Chain(sides, tuple(signs), tidy(before.rpartition("。")[2]), after, statement.implication)
 
 
-def _is_congruence(statement: Statement, after: str) -> bool:
+def _is_congruence(statement: OpenChain, after: str) -> bool:
     if "mod" in after and _MODULUS_AFTER.match(after):
         return True
     last = statement.parts[-1]
@@ -67,7 +67,7 @@ def _is_congruence(statement: Statement, after: str) -> bool:
     )
 
 
-def _side(part: Part, source: Source) -> Side:
+def _side(part: OpenSide, source: Source) -> Side:
     written = source.text[part.start : part.end] if part.texts else ""
     text = " ".join(part.texts)
     if ("&" in text or "\\\\" in text) and not _HAS_ROWS.search(text):

@@ -5,13 +5,14 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from exactlearn.checker.documents import limits
-from exactlearn.checker.documents.macros import Macros
-from exactlearn.checker.documents.project import Project
-from exactlearn.checker.documents.reader import Reader
-from exactlearn.checker.documents.source import Source
-from exactlearn.checker.items import Item
 from exactlearn.errors import InvalidModel
+
+from ..items import Item
+from . import limits
+from .macros import Macros
+from .project import Project
+from .reader import Reader
+from .source import Source
 
 _FORMATS = {"tex": "tex", "ipynb": "ipynb", "txt": "txt"} | dict.fromkeys(
     ("md", "markdown", "rmd", "qmd"), "md"
@@ -56,7 +57,7 @@ def read_items(text: str, format: str, path: str = "", project: Project | None =
 
 
 def _markdown_items(sources: list[Source], indented_code: bool) -> Iterator[Item]:
-    from exactlearn.checker.documents import markdown
+    from . import markdown
 
     macros = Macros()
     for source in sources:

@@ -3,20 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from exactlearn.checker.documents.macros import DEFINERS, Macros, argument_at
-from exactlearn.checker.documents.notation import BEGIN, CLOSERS, closing_dollar, environment_end
-from exactlearn.checker.documents.source import (
-    FILLER,
-    GROUP,
-    Edit,
-    Finder,
-    Mark,
-    Span,
-    directive_in,
-    hole,
-    overwrite,
-)
 from exactlearn.model.escaping import visible
+
+from .macros import DEFINERS, Macros, argument_at
+from .separators import BEGIN, CLOSERS, closing_dollar, environment_end
+from .source import FILLER, GROUP, Edit, Finder, Mark, Span, directive_in, hole, overwrite
 
 _CODE = (
     "comment|[BL]?[vV]erbatim|lstlisting|minted|alltt|tikzpicture|tikzcd|pspicture|picture|axis|forest|asy"

@@ -4,8 +4,9 @@ import re
 from bisect import bisect_right
 from dataclasses import dataclass, field
 
-from exactlearn.checker.documents import limits
 from exactlearn.errors import InvalidModel, TooLarge
+
+from . import limits
 
 DEFINERS = (
     "newcommand|renewcommand|providecommand|DeclareRobustCommand|DeclareMathOperator"

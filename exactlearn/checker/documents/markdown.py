@@ -7,21 +7,10 @@ from collections.abc import Iterator
 from functools import cache
 from typing import TYPE_CHECKING
 
-from exactlearn.checker.documents.bare import bare_formulas, has_prose
-from exactlearn.checker.documents.macros import DEFINERS, Macros
-from exactlearn.checker.documents.notation import BEGIN, CLOSERS, closing_dollar, environment_end
-from exactlearn.checker.documents.source import (
-    BLANK_LINE,
-    FILLER,
-    Edit,
-    Finder,
-    Mark,
-    Source,
-    Span,
-    directive_in,
-    hole,
-    overwrite,
-)
+from .bare import bare_formulas, has_prose
+from .macros import DEFINERS, Macros
+from .separators import BEGIN, CLOSERS, closing_dollar, environment_end
+from .source import BLANK_LINE, FILLER, Edit, Finder, Mark, Source, Span, directive_in, hole, overwrite
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt

@@ -9,13 +9,14 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-from exactlearn.checker.documents import latex, limits
-from exactlearn.checker.documents.macros import Macro, Macros
-from exactlearn.checker.documents.reader import Reader
-from exactlearn.checker.documents.source import Mark, Source, Span
-from exactlearn.checker.items import Heading, Item, Skipped
 from exactlearn.errors import ExactLearnError, InvalidModel
 from exactlearn.files import decode
+
+from ..items import Heading, Item, Skipped
+from . import latex, limits
+from .macros import Macro, Macros
+from .reader import Reader
+from .source import Mark, Source, Span
 
 OUTSIDE = "is hidden, or outside the working folder and the paths named; name it too, to check its steps"
 _WAY_OUT = 'correct the name, check the main file, or put "% exactlearn: ignore" before the command'

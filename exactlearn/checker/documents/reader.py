@@ -4,14 +4,15 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from heapq import merge
 
-from exactlearn.checker.documents.chains import make_chain, typed_chains
-from exactlearn.checker.documents.linking import Linker
-from exactlearn.checker.documents.macros import Macros
-from exactlearn.checker.documents.notation import NUMBER, RELATIONS, SIGN
-from exactlearn.checker.documents.source import HOLE, Finder, Mark, Source, Span, tidy
-from exactlearn.checker.documents.statements import Part, Statement, rows_of
-from exactlearn.checker.items import Directive, Heading, Item, Prose, Sign, Skipped
 from exactlearn.errors import ExactLearnError
+
+from ..items import Directive, Heading, Item, Prose, RelationSign, Skipped
+from .chains import make_chain, typed_chains
+from .linker import Linker
+from .macros import Macros
+from .separators import NUMBER, RELATIONS, SIGN
+from .source import HOLE, Finder, Mark, Source, Span, tidy
+from .statements import OpenChain, OpenSide, rows_of
 
 _GAP = r"(?:[\s~]|\\[,; ]|&nbsp;)*+"
 _SPACE = re.compile(rf"{_GAP}(?:(?:\\\\|\\newline|<br ?/?>){_GAP})?")
@@ -73,7 +74,7 @@ class Reader:
             if words := tidy(self.text[start : self.prose_end].replace(HOLE, " ")):
                 yield Prose(words)
 
-    def _chains(self, statements: Iterable[Statement]) -> Iterator[Item]:
+    def _chains(self, statements: Iterable[OpenChain]) -> Iterator[Item]:
         for each in statements:
             if each.signs and not each.ignored:
                 yield make_chain(each, self.source, self.text, self.section_start)
@@ -152,21 +153,21 @@ class Reader:
     def _before(self, pattern: re.Pattern[str], span: Span) -> re.Match[str] | None:
         return pattern.search(self.text, max(0, span.start - _LOOK_BACK), span.start)
 
-    def _lead_in(self, first: Statement, span: Span, sign: re.Match[str] | None, adjacent: bool) -> None:
+    def _lead_in(self, first: OpenChain, span: Span, sign: re.Match[str] | None, adjacent: bool) -> None:
         """Let the prose before a formula act on its first statement."""
         head = first.parts[0]
         if sign:
             group = sign.lastindex or 0
-            left = Part([], head.start, head.start)
+            left = OpenSide([], head.start, head.start)
             if not adjacent:
-                left = Part([rf"\text{{{sign[1]}}}"], *sign.span(1))
+                left = OpenSide([rf"\text{{{sign[1]}}}"], *sign.span(1))
             elif self.linker.open:
                 # The sign takes the last statement before it, whatever else that formula holds.
                 for each in self.linker.open:
                     each.aside = each is not self.linker.open[-1]
             first.parts.insert(0, left)
             first.signs.insert(
-                0, Sign(RELATIONS[sign[group]], sign[group], self.source.place(sign.start(group)))
+                0, RelationSign(RELATIONS[sign[group]], sign[group], self.source.place(sign.start(group)))
             )
         elif head.texts and not adjacent and not first.fresh:
             if span.bare:

@@ -6,7 +6,7 @@ from bisect import bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from exactlearn.checker.items import Place
+from ..items import Place
 
 # Stands for a comment. It counts as white space, but a line of it does not end a paragraph.
 FILLER = "\x1f"

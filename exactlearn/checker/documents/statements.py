@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from exactlearn.checker.documents import notation
-from exactlearn.checker.documents.breaks import Break, find_breaks, without_noise
-from exactlearn.checker.documents.macros import Expanded
-from exactlearn.checker.documents.notation import NUMBER, ONLY_WORDS, first_operator, last_operator
-from exactlearn.checker.documents.source import Source
-from exactlearn.checker.items import Sign
+from ..items import RelationSign
+from . import separators
+from .breaks import Break, find_breaks, without_noise
+from .macros import Expanded
+from .separators import NUMBER, ONLY_WORDS, first_operator, last_operator
+from .source import Source
 
-_LEADING = re.compile(rf"(?:{notation.SPACE}|\{{\}}(?![\^_]))*+")
+_LEADING = re.compile(rf"(?:{separators.SPACE}|\{{\}}(?![\^_]))*+")
 # Matched against the reversed text: spaces, and punctuation other than an ellipsis or \right.
 _TRAILING = re.compile(
     r"(?:[,;:! ]\\(?!\\)|[\s~]|\}\{(?![\w}^])|([,;:。，]|\.(?!\.|thgir\\|[a-z]{0,2}gi[bB]\\)))*+"
@@ -19,7 +19,7 @@ _TRAILING = re.compile(
 _WORD = re.compile(r"[^\W\d_]+(?:\.[^\W\d_])*")
 _MARKUP = re.compile(r"\\[A-Za-z]+|[{}]")
 _LABEL = re.compile(r"\(?\w{1,3}[.)]")
-_UNIT = re.compile(rf"(?:{notation.TEXT}|\\mathrm)\{{\s*[^\s{{}}()]+\s*\}}(?:\^\S+)?|\\%")
+_UNIT = re.compile(rf"(?:{separators.TEXT}|\\mathrm)\{{\s*[^\s{{}}()]+\s*\}}(?:\^\S+)?|\\%")
 _FIGURE = re.compile(r"\d|\\(?:[dt]?frac|[dt]?binom|sqrt)")
 _DOTS = re.compile(r"\\[lc]?dots[bc]?|\.\.\.|…")
 _DIGIT_COMMA = re.compile(r"\d,\d")
@@ -28,7 +28,7 @@ _COLON = re.compile(r"[^\s\\]:\s|\\colon")
 
 
 @dataclass(slots=True)
-class Part:
+class OpenSide:
     """A side, or as much of it as one row holds."""
 
     texts: list[str]
@@ -39,9 +39,9 @@ class Part:
 
 
 @dataclass(slots=True)
-class Statement:
-    parts: list[Part] = field(default_factory=list)
-    signs: list[Sign] = field(default_factory=list)
+class OpenChain:
+    parts: list[OpenSide] = field(default_factory=list)
+    signs: list[RelationSign] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
     implication: bool = False
     fresh: bool = False  # a word, an arrow or a gap sets it apart from what came before
@@ -61,7 +61,7 @@ class _Piece:
     breaks: list[str]
 
 
-def rows_of(formula: Expanded, source: Source, typed: bool) -> Iterator[list[Statement]]:
+def rows_of(formula: Expanded, source: Source, typed: bool) -> Iterator[list[OpenChain]]:
     text = without_noise(formula.text)
     breaks = find_breaks(text, typed)
     splitter = _Splitter(text, formula, source, breaks)
@@ -77,7 +77,7 @@ def rows_of(formula: Expanded, source: Source, typed: bool) -> Iterator[list[Sta
         if row or text[start : each[1]].strip():
             yield splitter.statements(row, start, each[1])
         if each[0] == "note":
-            yield [Statement([splitter.part(each[1], each[1])], remarks=[_words(text[each[1] : each[2]])])]
+            yield [OpenChain([splitter.part(each[1], each[1])], remarks=[_words(text[each[1] : each[2]])])]
         start, row = each[2], []
 
 
@@ -105,16 +105,16 @@ class _Splitter:
                 return start, end - trail.end(), trail[1] is not None
         return start, end, False
 
-    def part(self, start: int, end: int) -> Part:
+    def part(self, start: int, end: int) -> OpenSide:
         start, end, closed = self._trim(start, end)
         first, last = self.formula.origin(start, end)
         if start >= end:
-            return Part([], first, first)
-        return Part([self.text[start:end]], first, last, closed)
+            return OpenSide([], first, first)
+        return OpenSide([self.text[start:end]], first, last, closed)
 
-    def statements(self, row: list[Break], start: int, end: int) -> list[Statement]:
+    def statements(self, row: list[Break], start: int, end: int) -> list[OpenChain]:
         """The statements of one row."""
-        result = [Statement()]
+        result = [OpenChain()]
         between: list[Break] = []
         cells = 0
         in_event = False
@@ -130,13 +130,13 @@ class _Splitter:
                 current.column, current.aligned = cells, aligned
             first, last = self.formula.origin(each[1], each[2])
             written = self.source.text[first:last].strip()
-            current.signs.append(Sign(each[3], written, self.source.place(first)))
+            current.signs.append(RelationSign(each[3], written, self.source.place(first)))
             in_event = bool(between) and any(k[0] == "unclosed" and k[3] for k in between)
             start, between = each[2], []
         self._stretch(result, between, start, end, "")
         return result
 
-    def _stretch(self, result: list[Statement], breaks: list[Break], start: int, end: int, sign: str) -> bool:
+    def _stretch(self, result: list[OpenChain], breaks: list[Break], start: int, end: int, sign: str) -> bool:
         """Deal out what stands before a sign, or at the end of a row. Says if an ampersand ends it."""
         current = result[-1]
         inner = bool(sign and current.signs)
@@ -164,10 +164,10 @@ class _Splitter:
         return "cell" in pending
 
     def _deal(
-        self, result: list[Statement], pieces: list[_Piece], last: list[str], sign: str, end: int
-    ) -> Part:
+        self, result: list[OpenChain], pieces: list[_Piece], last: list[str], sign: str, end: int
+    ) -> OpenSide:
         """Join the pieces into sides, starting new statements where the breaks say so."""
-        part = Part([], *self.formula.origin(end, end))
+        part = OpenSide([], *self.formula.origin(end, end))
         result[-1].parts.append(part)
         for index, piece in enumerate(pieces):
             new = self.part(piece.start, piece.end)
@@ -195,24 +195,26 @@ class _Splitter:
             part.closed |= "comma" in last or "stop" in last
             current.implication |= "arrow" in last
         elif "arrow" in last or (current.signs and (last.count("cell") > 1 or "reason" in last)):
-            part = self._begin(result, Part([], *self.formula.origin(end, end)), last)
+            part = self._begin(result, OpenSide([], *self.formula.origin(end, end)), last)
         return part
 
-    def _begin(self, result: list[Statement], part: Part, breaks: list[str]) -> Part:
+    def _begin(self, result: list[OpenChain], part: OpenSide, breaks: list[str]) -> OpenSide:
         previous = result[-1]
         arrow = "arrow" in breaks
         previous.implication |= arrow
         if not previous.signs and (not previous.parts[0].texts or self._is_label(previous.parts[0])):
             result.pop()
         aside = bool(result) and not arrow and (previous.aside or "cell" in breaks or "reason" in breaks)
-        result.append(Statement([part], implication=arrow, fresh=True, aside=aside))
+        result.append(OpenChain([part], implication=arrow, fresh=True, aside=aside))
         return part
 
     @staticmethod
-    def _is_label(part: Part) -> bool:
+    def _is_label(part: OpenSide) -> bool:
         return bool(_LABEL.fullmatch(part.texts[0]) or ONLY_WORDS.fullmatch(part.texts[0]))
 
-    def _verdict(self, current: Statement, part: Part, new: Part, breaks: list[str], leads: bool) -> str:
+    def _verdict(
+        self, current: OpenChain, part: OpenSide, new: OpenSide, breaks: list[str], leads: bool
+    ) -> str:
         """Whether a piece goes on with the side ("join"), does not ("split"), or may do either."""
         if "arrow" in breaks:
             return "split"
@@ -238,7 +240,7 @@ class _Splitter:
         return "split"
 
     def _separators(
-        self, breaks: list[Break], current: Statement, end: int, sign: str
+        self, breaks: list[Break], current: OpenChain, end: int, sign: str
     ) -> tuple[list[Break], bool]:
         """The breaks that do not belong to a side, and whether that is in doubt."""
         separators: list[Break] = []
@@ -274,7 +276,7 @@ class _Splitter:
         chosen = self._between_statements(loose, current, sign)
         return sorted(separators + chosen, key=lambda each: each[1]), False
 
-    def _between_statements(self, commas: list[Break], current: Statement, sign: str) -> list[Break]:
+    def _between_statements(self, commas: list[Break], current: OpenChain, sign: str) -> list[Break]:
         """Of the commas between two signs, those that are not part of a list."""
         listed: set[int] = set()
         for index in range(len(commas) - 1):
@@ -285,25 +287,25 @@ class _Splitter:
             return [free[0] if sign in ("~", "other") else free[-1]]
         return commas if sign == current.signs[-1].relation == "=" else []
 
-    def _read_words(self, each: Break, current: Statement, end: int, sign: str) -> list[Break]:
+    def _read_words(self, each: Break, current: OpenChain, end: int, sign: str) -> list[Break]:
         """The break that a \\text makes. A unit or a name makes none."""
         _, start, stop, _ = each
         content = self.text[start:stop].partition("{")[2][:-1].strip()
         words = _WORD.findall(content.lower())
         if not words:
             return [("stop", start, stop, "")] if content in (",", ".", ";") else []
-        if words[0] not in notation.JOINING_WORDS and content[0] not in "(,.;":
+        if words[0] not in separators.JOINING_WORDS and content[0] not in "(,.;":
             return []
         if len(words) == 1 and content[0].isupper() and self.text[stop : stop + 1] in ("(", "["):
             return []
-        kind = "reason" if words[0] in notation.REASON_WORDS or content[0] == "(" else "stop"
+        kind = "reason" if words[0] in separators.REASON_WORDS or content[0] == "(" else "stop"
         if words[0] in ("and", "is", "by", "from") and len(words) == 1:
             # "2 and 1/2" and "3 by 4" are one side.
             before = self.text[max(0, start - 20) : start].rstrip()[-1:]
             whole = not (sign and current.signs) and before.isalnum()
             if whole and self.text[stop:end].strip():
                 return []
-        if words[-1] in notation.JOINING_WORDS or content[-1] in "):,.":
+        if words[-1] in separators.JOINING_WORDS or content[-1] in "):,.":
             if current.signs:
                 current.remarks.append(content)
             return [(kind, start, stop, "")]

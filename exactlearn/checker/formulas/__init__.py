@@ -1,9 +1,9 @@
 """Reading formulas: from text to a tree, and from a tree and a reading to a value."""
 
-from .building import Builder
-from .cleaning import unit_of
+from .builder import Builder
+from .normalization import unit_of
 from .numerals import WrittenNumber, written_number
-from .parsing import parse, parse_condition
+from .parser import parse, parse_condition
 from .readings import READINGS, ambiguities
 from .tree import Tree, Unreadable, lone_names, spelling
 

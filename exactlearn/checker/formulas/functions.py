@@ -34,7 +34,7 @@ from .shapes import Function, Meaning
 from .tree import Application, Unreadable
 
 if TYPE_CHECKING:
-    from .building import Builder
+    from .builder import Builder
 
 MOST_ARGUMENT_BITS = 1_000
 MOST_FACTORS = 2_000  # that SymPy multiplies out one at a time

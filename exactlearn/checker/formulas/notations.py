@@ -12,7 +12,7 @@ from exactlearn.model.branching import Maximum, Minimum
 from exactlearn.model.queries import Cov, E, P, Var
 from exactlearn.model.reading import is_event
 
-from . import arithmetic, binding, functions
+from . import arithmetic, bound_variables, functions
 from .arithmetic import add, is_matrix, multiply
 from .functions import HYPERBOLIC_BITS, logarithm, of_number, of_several, of_values
 from .shapes import (
@@ -23,17 +23,17 @@ from .shapes import (
     Function,
     Infix,
     LargeOperator,
-    Letter,
-    Mark,
+    LetterFunction,
     NamedConstant,
     Notation,
     Postfix,
     Query,
     Role,
     Superscript,
+    Syntax,
     Unread,
 )
-from .tree import Degrees, Dots, Name, Percent, Quotient
+from .tree import Degrees, Division, Dots, Name, Percent
 
 GREEK = frozenset(
     """
@@ -49,8 +49,8 @@ FONTS = (
 TEXTS = "text|textrm|textit|textbf|textsf|texttt|textnormal|textup|textsc|mbox|hbox|emph"
 
 
-def _relation(name: str, spellings: str) -> Mark:
-    return Mark(name, spellings, terminal="RELATION", role="sign")
+def _relation(name: str, spellings: str) -> Syntax:
+    return Syntax(name, spellings, terminal="RELATION", role="sign")
 
 
 def _circular(name: str, spellings: str, inverse: str = "") -> Function:
@@ -69,7 +69,7 @@ def _hyperbolic(name: str, inverse: str = "") -> Function:
 
 
 def _extreme(name: str, spellings: str, noun: type) -> Function:
-    over = LargeOperator(name, "", binding.extreme(noun), "variable")
+    over = LargeOperator(name, "", bound_variables.extreme(noun), "variable")
     return Function(name, spellings, of_several(noun), bare=True, over=over)
 
 
@@ -106,10 +106,10 @@ TABLE: tuple[Notation, ...] = (
     Function("sqrt", "sqrt", of_values(arithmetic.root), bare=True),
     Function("erf", "erf", of_number(erf), bare=True),
     Function("erfc", "erfc", of_number(sympy.erfc, bits=HYPERBOLIC_BITS), bare=True),
-    Letter("Phi", "Phi", of_number(lambda x: (1 + erf(x / sqrt(2))) / 2), inverse="probit"),
+    LetterFunction("Phi", "Phi", of_number(lambda x: (1 + erf(x / sqrt(2))) / 2), inverse="probit"),
     Function("probit", "probit", of_number(lambda p: sqrt(2) * erfinv(2 * p - 1), (0, 1))),
     Function("logit", "logit", of_number(lambda p: sympy.log(p / (1 - p)), (0, 1))),
-    Letter("Gamma", "Gamma", of_number(functions.gamma)),
+    LetterFunction("Gamma", "Gamma", of_number(functions.gamma)),
     Function("abs", "abs Abs", of_values(functions.absolute)),
     Function("floor", "floor", _FLOOR),
     Function("ceiling", "ceiling ceil", _CEILING),
@@ -141,9 +141,9 @@ TABLE: tuple[Notation, ...] = (
     Infix("entrywise product", r"\odot ⊙", of_values(functions.entrywise_product, 2)),
     Superscript("transpose", r"^T ^t \top \intercal ⊤", functions.transpose, is_matrix),
     Superscript("complement", "^c ^C", Not, is_event),
-    LargeOperator("sum", r"\sum ∑", binding.series(add)),
-    PRODUCT := LargeOperator("prod", r"\prod ∏", binding.series(multiply)),
-    LargeOperator("lim", r"\lim", binding.limit, "limit"),
+    LargeOperator("sum", r"\sum ∑", bound_variables.series(add)),
+    PRODUCT := LargeOperator("prod", r"\prod ∏", bound_variables.series(multiply)),
+    LargeOperator("lim", r"\lim", bound_variables.limit, "limit"),
     # The letters E, P, V and D are names too, so the parser tells from their place what they are.
     MEAN := Query("E", "", E),
     PROBABILITY := Query("P", "Pr Prob prob", P),
@@ -185,30 +185,30 @@ TABLE: tuple[Notation, ...] = (
         role="arrow",
     ),
     # The grammar's own marks
-    Mark("+", "+", terminal="SIGN", role="operator"),
-    Mark("-", "- −", terminal="SIGN", role="operator"),
-    Mark("*", r"* \cdot \times \ast × · ⋅ ∗", terminal="TIMES", role="operator"),
-    Mark("*", r"\bullet \cdotp ∙ •", terminal="TIMES"),  # at the start of a row, it marks an item
-    Mark("/", "/ ⁄ ∕", terminal="TIMES", role="operator"),
-    Mark("div", r"\div ÷", Quotient, terminal="TIMES", role="operator"),
-    Mark("frac", r"\frac \dfrac \tfrac \cfrac \nicefrac \sfrac", Quotient, terminal="BINARY"),
-    Mark("over", r"\over", Quotient, terminal="OVER"),
-    Mark("choose", r"\choose", BINOMIAL.of, terminal="OVER"),
-    Mark("percent", r"% \%", Percent, terminal="POSTFIX"),
-    Mark("degrees", "°", Degrees, terminal="POSTFIX"),
-    Mark("integral", r"\int ∫", terminal="INTEGRAL"),
-    Mark("dots", r"\dots \ldots \cdots \dotsb \dotsc \dotsm … ⋯", Dots),
-    Mark("ell", r"\ell ℓ", lambda: Name("ell")),
-    Mark("and", r"\cap ∩", terminal="_AND", role="operator"),
-    Mark("and", r"\wedge \land ∧", terminal="_AND", role="comma"),
-    Mark("and", r"\& and", terminal="_AND"),
-    Mark("or", r"\cup ∪", terminal="_OR", role="operator"),
-    Mark("or", r"\vee \lor or ∨", terminal="_OR", role="comma"),
-    Mark("not", r"\neg \lnot not ¬", terminal="_NOT"),
-    Mark("given", r"\mid given", terminal="_MID"),
-    Mark("comma", ", ，", terminal="_COMMA", role="comma"),
-    Mark("semicolon", "; ；", terminal="_COMMA", role="stop"),
-    Mark("row", r"\\", terminal="_ROW"),
+    Syntax("+", "+", terminal="SIGN", role="operator"),
+    Syntax("-", "- −", terminal="SIGN", role="operator"),
+    Syntax("*", r"* \cdot \times \ast × · ⋅ ∗", terminal="TIMES", role="operator"),
+    Syntax("*", r"\bullet \cdotp ∙ •", terminal="TIMES"),  # at the start of a row, it marks an item
+    Syntax("/", "/ ⁄ ∕", terminal="TIMES", role="operator"),
+    Syntax("div", r"\div ÷", Division, terminal="TIMES", role="operator"),
+    Syntax("frac", r"\frac \dfrac \tfrac \cfrac \nicefrac \sfrac", Division, terminal="BINARY"),
+    Syntax("over", r"\over", Division, terminal="OVER"),
+    Syntax("choose", r"\choose", BINOMIAL.of, terminal="OVER"),
+    Syntax("percent", r"% \%", Percent, terminal="POSTFIX"),
+    Syntax("degrees", "°", Degrees, terminal="POSTFIX"),
+    Syntax("integral", r"\int ∫", terminal="INTEGRAL"),
+    Syntax("dots", r"\dots \ldots \cdots \dotsb \dotsc \dotsm … ⋯", Dots),
+    Syntax("ell", r"\ell ℓ", lambda: Name("ell")),
+    Syntax("and", r"\cap ∩", terminal="_AND", role="operator"),
+    Syntax("and", r"\wedge \land ∧", terminal="_AND", role="comma"),
+    Syntax("and", r"\& and", terminal="_AND"),
+    Syntax("or", r"\cup ∪", terminal="_OR", role="operator"),
+    Syntax("or", r"\vee \lor or ∨", terminal="_OR", role="comma"),
+    Syntax("not", r"\neg \lnot not ¬", terminal="_NOT"),
+    Syntax("given", r"\mid given", terminal="_MID"),
+    Syntax("comma", ", ，", terminal="_COMMA", role="comma"),
+    Syntax("semicolon", "; ；", terminal="_COMMA", role="stop"),
+    Syntax("row", r"\\", terminal="_ROW"),
     Brackets("round", "( )"),
     Brackets("square", r"[ ] \lbrack \rbrack"),
     Brackets("curly", r"\{ \} \lbrace \rbrace"),

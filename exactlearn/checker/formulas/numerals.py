@@ -11,20 +11,9 @@ from exactlearn.errors import TooLarge
 from exactlearn.numbers.rationals import from_fmpq
 from exactlearn.numbers.reading import MAX_EXPONENT
 
+from . import tree as nodes
 from .readings import Reading, chosen
-from .tree import (
-    Degrees,
-    Juxtaposition,
-    Multiplication,
-    Negative,
-    Numeral,
-    Percent,
-    Power,
-    Round,
-    Tree,
-    WithUnit,
-    is_integer,
-)
+from .tree import Degrees, InRound, Juxtaposition, Multiplication, Negative, Numeral, Power, Tree, is_integer
 
 _TEN = fmpq(10)
 _JUST_UNDER = Rational(10**9 - 1, 10**9)
@@ -68,7 +57,7 @@ def read_repeating(text: str, period: str) -> Rational:
 def _bare(tree: Tree, reading: Reading) -> tuple[int, Tree]:
     """The sign, and what is left without it, its brackets and its unit."""
     sign = 1
-    while isinstance(tree := chosen(tree, reading), (Negative, Round, WithUnit, Degrees)):
+    while isinstance(tree := chosen(tree, reading), (Negative, InRound, nodes.WithUnit, Degrees)):
         sign, tree = -sign if isinstance(tree, Negative) else sign, tree.operand
     return sign, tree
 
@@ -84,7 +73,7 @@ def written_number(tree: Tree, reading: Reading) -> WrittenNumber | None:
     """The number, if the side is only a signed numeral, a percentage or a mantissa times a power of ten."""
     sign, tree = _bare(tree, reading)
     shift: int | None = None
-    if isinstance(tree, Percent):
+    if isinstance(tree, nodes.Percent):
         shift, tree = -2, tree.operand
     elif isinstance(tree, (Multiplication, Juxtaposition)) and len(tree.items) == 2:
         tree, scale = tree.items

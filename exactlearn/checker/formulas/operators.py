@@ -29,25 +29,12 @@ from .pieces import (
     applies,
     finished,
     joined,
-    power,
+    raised,
     scripts,
 )
 from .readings import choice
-from .shapes import Function, LargeOperator, Letter, Query
-from .tree import (
-    ONE,
-    TWO,
-    Between,
-    Name,
-    Over,
-    Round,
-    Tree,
-    Unreadable,
-    equated,
-    is_integer,
-    items_of,
-    stem_of,
-)
+from .shapes import Function, LargeOperator, LetterFunction, Query
+from .tree import ONE, TWO, InRound, IntervalOf, Name, Over, Tree, Unreadable, is_integer, items_of, stem_of
 
 Arrange = Callable[[Sequence[Piece]], Tree]
 Rewrap = Callable[[Tree], Tree]
@@ -101,11 +88,11 @@ def special_function(head: Name, above: Tree | None, arguments: tuple[Tree, ...]
     if stem == "C" and above is None and len(arguments) == 2 and all(map(is_integer, arguments)):
         return BINOMIAL.of(*arguments)
     row = SPELLINGS.get(stem)
-    if not isinstance(row, Letter) or len(arguments) != 1:
+    if not isinstance(row, LetterFunction) or len(arguments) != 1:
         return None
     if row.inverse and above == _MINUS_ONE:
         return SPELLINGS[row.inverse].of(*arguments)
-    return power(row.of(*arguments), above)
+    return raised(row.of(*arguments), above)
 
 
 def applied(piece: Tree, pieces: Sequence[Piece], place: int, arrange: Arrange) -> Applied | None:
@@ -146,12 +133,12 @@ def _over(row: LargeOperator, below: Tree | None, above: Tree | None, body: Tree
 def _domain(below: Tree) -> tuple[Name, Tree | None]:
     variable, domain = below, None
     match below:
-        case nodes.Membership():
+        case nodes.ElementOf():
             variable, domain = below.element, below.among
         case nodes.Comparison((low, variable, high), ("<" | "<=" as first, "<" | "<=" as second)):
-            domain = Between("(" if first == "<" else "[", low, high, ")" if second == "<" else "]")
+            domain = IntervalOf("(" if first == "<" else "[", low, high, ")" if second == "<" else "]")
         case nodes.Comparison((variable, low), (">" | ">=" as sign,)):
-            domain = Between("(" if sign == ">" else "[", low, INFINITY.of(), ")")
+            domain = IntervalOf("(" if sign == ">" else "[", low, INFINITY.of(), ")")
         case nodes.Listing((nodes.Comparison((variable, value), ("=",)), *others)):
             domain = nodes.SetOf((value, *others))
     if not isinstance(variable, Name):
@@ -164,8 +151,8 @@ def _series(row: LargeOperator, below: Tree | None, above: Tree | None, body: Tr
     domain: Tree | None = None
     if below and not above:
         variable, domain = _domain(below)
-    elif above and (sides := equated(below)):
-        variable, domain = sides[0], Between("[", sides[1], above, "]")
+    elif above and (sides := nodes.equated(below)):
+        variable, domain = sides[0], IntervalOf("[", sides[1], above, "]")
     if not isinstance(variable, Name) or domain is None:
         raise Unreadable("a sum or product does not say what its index runs over")
     if row is PRODUCT and isinstance(body, (nodes.Multiplication, nodes.Juxtaposition)):
@@ -197,7 +184,7 @@ def _function(row: Function, piece: Tree, pieces: Sequence[Piece], place: int, a
         raise Unreadable(f"{row.name} has a subscript")
 
     def of(*arguments: Tree) -> Tree:
-        value = power(nodes.Application(row, arguments, below), above)
+        value = raised(nodes.Application(row, arguments, below), above)
         if above != _MINUS_ONE:
             return value
         if not row.inverse:
@@ -208,21 +195,21 @@ def _function(row: Function, piece: Tree, pieces: Sequence[Piece], place: int, a
         bracket, rewrap = found
         outside = rewrap(of(*items_of(bracket.inside)))
         if pieces[place + 1] is not bracket and row.family:
-            return choice("raised argument", outside, of(rewrap(Round(bracket.inside)))), place + 2
+            return choice("raised argument", outside, of(rewrap(InRound(bracket.inside)))), place + 2
         return outside, place + 2
     end = _run_end(pieces, place + 1, ("E", "P"))
     argument = arrange(pieces[place + 1 : end])
     tree = of(argument)
     factors = argument.items if isinstance(argument, nodes.Juxtaposition) else ()
     if isinstance(argument, nodes.Call) and len(argument.arguments) == 1:
-        factors = argument.name, Round(argument.arguments[0])
+        factors = argument.name, InRound(argument.arguments[0])
     if factors:
         tree = choice("argument", tree, nodes.Juxtaposition((of(factors[0]), *factors[1:])))
     if end < len(pieces) and pieces[end] is SPELLINGS["/"] and _run_end(pieces, end + 1) == end + 2:
         divisor = pieces[end + 1]
         if isinstance(divisor, Tree) and not is_operator(divisor):
             divisor = finished(divisor)
-            options = nodes.Quotient(tree, divisor), of(nodes.Quotient(argument, divisor))
+            options = nodes.Division(tree, divisor), of(nodes.Division(argument, divisor))
             return choice("divided argument", *options), end + 2
     return tree, end
 
@@ -244,8 +231,8 @@ def _query(
         if isinstance(inside, nodes.Given):
             bodies, given = items_of(inside.asked), items_of(inside.condition)
         if row is PROBABILITY and len(bodies) == 2 and all(map(is_integer, bodies)) and not (given or below):
-            return power(PERMUTATIONS.of(*bodies), above)
-        return power(
+            return raised(PERMUTATIONS.of(*bodies), above)
+        return raised(
             nodes.QueryOf(row, below, (joined(bodies),) if row is PROBABILITY else bodies, given), above
         )
 
@@ -262,7 +249,7 @@ def _query(
         if is_sum and is_round and bracket_at(pieces, place + 2):
             raise Unreadable("it is not clear how far E reaches")
         if pieces[place + 1] is not bracket and (is_sum or is_round):
-            within = of(rewrap(Round(inside)))
+            within = of(rewrap(InRound(inside)))
             tree = (
                 choice("moment", within, tree) if is_sum and is_round else choice("raised mean", tree, within)
             )

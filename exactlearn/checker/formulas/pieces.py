@@ -9,28 +9,12 @@ from . import tree as nodes
 from .notations import ABS, BINOMIAL, DETERMINANT, FACTORIAL, FLOOR, NORM, PRIME, ROOT
 from .readings import choice
 from .shapes import Accent, Fence, Notation
-from .tree import (
-    EVENTS,
-    ONE,
-    TWO,
-    Application,
-    Name,
-    Round,
-    Tree,
-    Unreadable,
-    equated,
-    free_names,
-    holds,
-    is_integer,
-    items_of,
-    stem_of,
-    walk,
-)
+from .tree import EVENTS, Application, InRound, Name, Tree, Unreadable, holds, is_integer, items_of, stem_of
 
 Piece = Tree | Notation  # the rows are the signs between factors
 
 _USUAL_VARIABLES = ("x", "y", "z", "t", "u", "v", "w", "r", "s", "theta")
-_WHOLE = (nodes.Addition, nodes.Negative, nodes.Juxtaposition, nodes.Multiplication, Round, nodes.Square)
+_WHOLE = (nodes.Addition, nodes.Negative, nodes.Juxtaposition, nodes.Multiplication, InRound, nodes.InSquare)
 
 
 class Bracket(Tree):
@@ -97,7 +81,7 @@ def scripts(piece: Tree) -> tuple[Tree, Tree | None, Tree | None]:
 def bracket(opening: Notation, inside: Tree, closing: Notation) -> Tree:
     if opening.name == "group":
         # The LaTeX of \sin(x) often has braces round the bracket, which must stay its argument list.
-        return Bracket("round", inside.operand, "round") if isinstance(inside, Round) else inside
+        return Bracket("round", inside.operand, "round") if isinstance(inside, InRound) else inside
     if opening is ABS and isinstance(inside, Application) and inside.notation is ABS:
         return NORM.of(*inside.operands)
     return opening.of(inside) if isinstance(opening, Fence) else Bracket(opening.name, inside, closing.name)
@@ -128,7 +112,7 @@ def postfix(piece: Tree, notation: Notation) -> Tree:
 
 def unary(notation: Notation, operand: Tree) -> Tree:
     if not isinstance(notation, Accent):
-        return ROOT.of(operand, TWO) if notation is ROOT else notation.of(operand)
+        return ROOT.of(operand, nodes.TWO) if notation is ROOT else notation.of(operand)
     if not isinstance(operand, Name):
         raise Unreadable("an accent stands on something other than a name")
     return replace(operand, accent=operand.accent + notation.name)
@@ -141,15 +125,15 @@ def table(environment: str, rows: tuple[tuple[Tree, ...], ...]) -> Tree:
         return nodes.CaseList(tuple((value, _condition(event)) for value, event in rows))
     if len({len(row) for row in rows}) > 1:
         raise Unreadable("the rows of a matrix differ in length")
-    return DETERMINANT.of(nodes.Grid(rows)) if environment == "vmatrix" else nodes.Grid(rows)
+    return DETERMINANT.of(nodes.MatrixOf(rows)) if environment == "vmatrix" else nodes.MatrixOf(rows)
 
 
 def _condition(tree: Tree) -> Tree | None:
     if isinstance(tree, Otherwise):
         return None
     first, *others = items_of(tree)
-    if others and (sides := equated(first)) and not any(holds(other, *EVENTS) for other in others):
-        return nodes.Membership(sides[0], nodes.SetOf((sides[1], *others)))  # k = 0, 1, 2
+    if others and (sides := nodes.equated(first)) and not any(holds(other, *EVENTS) for other in others):
+        return nodes.ElementOf(sides[0], nodes.SetOf((sides[1], *others)))  # k = 0, 1, 2
     return joined(items_of(tree))
 
 
@@ -165,10 +149,10 @@ def relation(sides: tuple[Tree, ...], signs: tuple[str, ...]) -> Tree:
     element, among = sides
     if signs[0] == "to":
         return Approach(element, among)
-    if isinstance(among, (Round, nodes.Square)) and len(ends := items_of(among.operand)) == 2:
-        brackets = "()" if isinstance(among, Round) else "[]"
-        among = nodes.Between(brackets[0], ends[0], ends[1], brackets[1])
-    member = nodes.Membership(element, among)
+    if isinstance(among, (InRound, nodes.InSquare)) and len(ends := items_of(among.operand)) == 2:
+        brackets = "()" if isinstance(among, InRound) else "[]"
+        among = nodes.IntervalOf(brackets[0], ends[0], ends[1], brackets[1])
+    member = nodes.ElementOf(element, among)
     return member if signs[0] == "in" else nodes.Negation(member)
 
 
@@ -193,23 +177,23 @@ def _bracketed(opening: str, inside: Tree, closing: str) -> Tree:
         if len(ends := items_of(inside)) != 2:
             raise Unreadable("a round bracket is paired with a square one")
         left, right = "(]" if opening == "round" else "[)"
-        return nodes.Between(left, ends[0], ends[1], right)
+        return nodes.IntervalOf(left, ends[0], ends[1], right)
     if opening == "round":
-        return Round(inside)
+        return InRound(inside)
     if opening == "curly":
         return inside if isinstance(inside, EVENTS) else nodes.SetOf(items_of(inside))
-    plain = nodes.Square(inside)
+    plain = nodes.InSquare(inside)
     return choice("square", plain, FLOOR.of(inside)) if _may_be_floor(inside) else plain
 
 
 def _may_be_floor(inside: Tree) -> bool:
-    if holds(inside, nodes.Listing, nodes.Grid, nodes.QueryOf, *EVENTS):
+    if holds(inside, nodes.Listing, nodes.MatrixOf, nodes.QueryOf, *EVENTS):
         return False
-    if isinstance(inside, nodes.Addition) and holds(inside, Round, nodes.Call):
+    if isinstance(inside, nodes.Addition) and holds(inside, InRound, nodes.Call):
         return False  # the square brackets are there to tell two levels apart
     return not all(
         is_integer(part) or isinstance(part, _WHOLE) or applies(part, FACTORIAL, BINOMIAL)
-        for part in walk(inside)
+        for part in nodes.walk(inside)
     )
 
 
@@ -228,17 +212,17 @@ def _scripted(base: Tree, below: Tree | None, above: Tree | None) -> Tree:
             )
         elif nodes.has_shape(base, Fence) and base.notation.subscript:
             base = replace(base, subscript=below)
-        elif base == ONE and isinstance(below, EVENTS):
+        elif base == nodes.ONE and isinstance(below, EVENTS):
             base = nodes.IndicatorOf(below)
         else:
             raise Unreadable("a subscript stands on something other than a name")
-    return power(base, above)
+    return raised(base, above)
 
 
-def power(base: Tree, exponent: Tree | None) -> Tree:
+def raised(base: Tree, exponent: Tree | None) -> Tree:
     if exponent is None:
         return base
-    is_bracketed = isinstance(exponent, Round) and isinstance(exponent.operand, (Name, nodes.Numeral))
+    is_bracketed = isinstance(exponent, InRound) and isinstance(exponent.operand, (Name, nodes.Numeral))
     if is_bracketed and isinstance(base, Name) and stem_of(base) != "e":
         raise Unreadable("a superscript in brackets may be an index or a derivative")
     if stem_of(exponent) == "*" or isinstance(base, nodes.Integration):
@@ -253,14 +237,14 @@ def evaluated(body: Tree, below: Tree | None, above: Tree | None) -> Tree:
     named: set[Name] = set()
     ends = []
     for end in filter(None, (below, above)):
-        if (sides := equated(end)) and isinstance(sides[0], Name):
+        if (sides := nodes.equated(end)) and isinstance(sides[0], Name):
             named.add(sides[0])
             end = sides[1]
         ends.append(end)
     if len(named) > 1 or (above is None and not named):
         raise Unreadable("a subscript stands on something other than a name")
     if not named:
-        named = free_names(body).difference(*map(free_names, ends), map(Name, ("e", "pi")))
+        named = nodes.free_names(body).difference(*map(nodes.free_names, ends), map(Name, ("e", "pi")))
         named = named if len(named) < 2 else {each for each in named if each.stem in _USUAL_VARIABLES}
     if len(named) != 1:
         raise Unreadable("it is not clear which variable the limits belong to")

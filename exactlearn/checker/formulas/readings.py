@@ -3,21 +3,9 @@
 from collections.abc import Mapping
 from itertools import islice
 
+from . import tree as nodes
 from .shapes import Function, NamedConstant
-from .tree import (
-    Application,
-    Choice,
-    Degrees,
-    Grid,
-    Name,
-    Numeral,
-    Tree,
-    Unreadable,
-    has_shape,
-    is_integer,
-    is_smaller,
-    walk,
-)
+from .tree import Ambiguous, Application, Degrees, MatrixOf, Name, Numeral, Tree, Unreadable, is_integer, walk
 
 Reading = Mapping[str, int]
 
@@ -52,14 +40,14 @@ MAX_CHOICE_NODES = 20_000
 def choice(ambiguity: str, *options: Tree) -> Tree:
     if len(options) == 1:
         return options[0]
-    tree = Choice(ambiguity, options)
+    tree = Ambiguous(ambiguity, options)
     if next(islice(walk(tree), MAX_CHOICE_NODES, None), None):
         raise Unreadable("too much of it can be read in several ways")
     return tree
 
 
 def chosen(tree: Tree, reading: Reading) -> Tree:
-    while isinstance(tree, Choice):
+    while isinstance(tree, Ambiguous):
         tree = tree.options[reading.get(tree.ambiguity, 0)]
     return tree
 
@@ -70,15 +58,17 @@ def may_be_in_degrees(function: Application) -> bool:
     if not (isinstance(row, Function) and row.family in ("circular", "inverse circular")):
         return False
     parts = [part for argument in function.operands for part in walk(argument)]
-    if any(isinstance(part, (Name, Degrees)) or has_shape(part, Function, NamedConstant) for part in parts):
+    if any(
+        isinstance(part, (Name, Degrees)) or nodes.has_shape(part, Function, NamedConstant) for part in parts
+    ):
         return False
     return row.name == "acos" or any(isinstance(part, Numeral) and part.text != "0" for part in parts)
 
 
-def may_be_binomial(matrix: Grid) -> bool:
+def may_be_binomial(matrix: MatrixOf) -> bool:
     match matrix.rows:
         case ((top,), (bottom,)):
-            return is_integer(top) and is_integer(bottom) and not is_smaller(top, bottom)
+            return is_integer(top) and is_integer(bottom) and not nodes.is_smaller(top, bottom)
     return False
 
 
@@ -86,9 +76,9 @@ def ambiguities(tree: Tree) -> frozenset[str]:
     """The notations in the tree whose readings differ."""
     found, matrices = set(), []
     for part in walk(tree):
-        if isinstance(part, Choice):
+        if isinstance(part, Ambiguous):
             found.add(part.ambiguity)
-        elif isinstance(part, Grid):
+        elif isinstance(part, MatrixOf):
             matrices.append(part)
         elif isinstance(part, Application) and isinstance(part.notation, Function):
             if part.notation.ambiguity and part.subscript is None:

@@ -12,7 +12,7 @@ from sympy import Basic
 from .tree import Application, Name, Over, Record, Tree
 
 if TYPE_CHECKING:
-    from .building import Builder
+    from .builder import Builder
 
 Meaning = Callable[["Builder", Application], Any]
 # What a spelling does at the top level of a formula, where it is split into statements and chains.
@@ -45,7 +45,7 @@ class Notation(Record):
         return f"<{self.name}>"
 
 
-class Mark(Notation):
+class Syntax(Notation):
     """A part of the grammar itself, such as + or a comma. Some make a `node` of their operands."""
 
     node: Callable[..., Tree] = Tree
@@ -75,7 +75,7 @@ class Unread(Notation):
     reason: str = ""
 
 
-class Operation(Notation):
+class ValueNotation(Notation):
     """It makes an `Application`, whose value its meaning gives."""
 
     meaning: Meaning
@@ -86,11 +86,11 @@ class Operation(Notation):
         return Application(self, operands)
 
 
-class NamedConstant(Operation):
+class NamedConstant(ValueNotation):
     r"""\infty"""
 
 
-class Function(Operation):
+class Function(ValueNotation):
     r"""sin x, \sin x or \operatorname{sin}(x): each word is a command too."""
 
     _: KW_ONLY
@@ -101,11 +101,11 @@ class Function(Operation):
     over: LargeOperator | None = None  # what it is with a variable below it
 
 
-class Letter(Function):
+class LetterFunction(Function):
     r"""\Phi(x): a function before one argument in brackets, and otherwise a name."""
 
 
-class Fence(Operation):
+class Fence(ValueNotation):
     r"""\lfloor x \rfloor. Opening and closing spellings alternate. Several items inside are one tuple."""
 
     _: KW_ONLY
@@ -113,21 +113,21 @@ class Fence(Operation):
     terminal: str = "OPEN"
 
 
-class Command(Operation):
+class Command(ValueNotation):
     r"""\binom{n}{k}; or with one argument, if its terminal is "UNARY"."""
 
     _: KW_ONLY
     terminal: str = "BINARY"
 
 
-class Postfix(Operation):
+class Postfix(ValueNotation):
     """n!"""
 
     _: KW_ONLY
     terminal: str = "POSTFIX"
 
 
-class Infix(Operation):
+class Infix(ValueNotation):
     r"""A \odot B. It binds as \times does."""
 
     _: KW_ONLY

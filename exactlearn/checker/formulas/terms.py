@@ -22,27 +22,9 @@ from .pieces import (
 )
 from .readings import choice
 from .shapes import Function, Notation, Postfix
-from .tree import (
-    EVENTS,
-    ONE,
-    Addition,
-    Evaluation,
-    Integration,
-    Juxtaposition,
-    Multiplication,
-    Name,
-    Negative,
-    Numeral,
-    Quotient,
-    Round,
-    Tree,
-    Unreadable,
-    has_shape,
-    is_integer,
-    stem_of,
-)
+from .tree import ONE, Addition, Division, Evaluation, InRound, Name, Negative, Numeral, Tree, Unreadable
 
-_BRACKETED = (Round, nodes.Square, nodes.QueryOf, nodes.Choice, Quotient)
+_BRACKETED = (InRound, nodes.InSquare, nodes.QueryOf, nodes.Ambiguous, Division)
 _UNFINISHED = (Bracket, Scripted, Postfixed, Operator, Name)
 
 
@@ -63,7 +45,7 @@ def summed(signed_terms: list[tuple[str, list[Piece]]]) -> Tree:
 
 def _barred(earlier: list[Tree], sign: str, bar: Evaluation) -> list[Tree]:
     """A bar with limits may belong to the terms before its own, back to the previous evaluation."""
-    ends = (at + 1 for at, term in enumerate(earlier) if nodes.holds(term, Evaluation, Integration))
+    ends = (at + 1 for at, term in enumerate(earlier) if nodes.holds(term, Evaluation, nodes.Integration))
     done = max(ends, default=0)
     last, body = (Negative(bar), Negative(bar.body)) if sign == "-" else (bar, bar.body)
     if done == len(earlier):
@@ -78,9 +60,9 @@ def _check_reach(parts: Sequence[Tree], binds: Callable[[Tree], bool]) -> None:
     for part in parts:
         if bound and bound & nodes.free_names(part):
             raise Unreadable("it is not clear how far a sum, limit or integral reaches")
-        while isinstance(part, (Negative, Juxtaposition, Multiplication)):
+        while isinstance(part, (Negative, nodes.Juxtaposition, nodes.Multiplication)):
             part = part.operand if isinstance(part, Negative) else part.items[-1]
-        if isinstance(part, nodes.Binder) and binds(part):
+        if isinstance(part, nodes.Scoped) and binds(part):
             bound.add(part.variable)
 
 
@@ -118,8 +100,8 @@ def _called(piece: Tree, pieces: Sequence[Piece], place: int) -> tuple[Tree, int
     if not found:
         return None
     bracket, rewrap = found
-    inside, stem = bracket.inside, stem_of(base)
-    if (base == ONE or stem in ("I", "Ind")) and base is piece and isinstance(inside, EVENTS):
+    inside, stem = bracket.inside, nodes.stem_of(base)
+    if (base == ONE or stem in ("I", "Ind")) and base is piece and isinstance(inside, nodes.EVENTS):
         return rewrap(nodes.IndicatorOf(inside)), place + 2
     if base == ONE or (above and (stem in ("e", "pi") or (stem == "C" and below))):
         return None
@@ -141,10 +123,10 @@ def _multiplied(parts: list[Piece]) -> Tree:
     if nodes.Dots in kinds:
         if any(isinstance(part, Notation) and part.name != "*" for part in parts):
             raise Unreadable("the pattern before the dots is not certain")
-        return Multiplication(tuple(part for part in parts if isinstance(part, Tree)))
-    if Integration in kinds:
+        return nodes.Multiplication(tuple(part for part in parts if isinstance(part, Tree)))
+    if nodes.Integration in kinds:
         _check_reach(
-            [part for part in parts if isinstance(part, Tree)], lambda part: type(part) is Integration
+            [part for part in parts if isinstance(part, Tree)], lambda part: type(part) is nodes.Integration
         )
     # Runs of factors side by side, each with the operator and the sign before it.
     runs: list[tuple[Notation, bool, list[Tree]]] = [(SPELLINGS["*"], False, [])]
@@ -166,7 +148,7 @@ def _multiplied(parts: list[Piece]) -> Tree:
 
 
 def _times(factors: list[Tree]) -> Tree:
-    return factors[0] if len(factors) == 1 else Multiplication(tuple(factors))
+    return factors[0] if len(factors) == 1 else nodes.Multiplication(tuple(factors))
 
 
 def _slashed(runs: list[list[Tree]]) -> Tree:
@@ -180,26 +162,28 @@ def _slashed(runs: list[list[Tree]]) -> Tree:
     left_first = _divided(_divided(top, runs[1]), runs[2])
     if len(runs[1]) > 1:
         return left_first
-    return choice("slashes", left_first, Quotient(top, _divided(runs[1][0], runs[2])))
+    return choice("slashes", left_first, Division(top, _divided(runs[1][0], runs[2])))
 
 
 def _divided(top: Tree, after: list[Tree]) -> Tree:
-    whole = Quotient(top, side_by_side(after))
+    whole = Division(top, side_by_side(after))
     first, *rest = after
     if (
         isinstance(first, nodes.Call)
         and len(first.arguments) == 1
         and isinstance(first.arguments[0], Addition)
     ):
-        rest, first = [Round(first.arguments[0]), *rest], first.name
+        rest, first = [InRound(first.arguments[0]), *rest], first.name
     if not rest:
         return whole
-    narrow = Multiplication((Quotient(top, first), side_by_side(rest)))
-    if isinstance(rest[0], (nodes.Binder, nodes.Differentiation)):
+    narrow = nodes.Multiplication((Division(top, first), side_by_side(rest)))
+    if isinstance(rest[0], (nodes.Scoped, nodes.Differentiation)):
         return narrow
     following = rest[0].base if isinstance(rest[0], nodes.Power) else rest[0]
     is_bracketed = (
-        isinstance(following, _BRACKETED) or has_shape(following, Function) or applies(following, BINOMIAL)
+        isinstance(following, _BRACKETED)
+        or nodes.has_shape(following, Function)
+        or applies(following, BINOMIAL)
     )
     if is_bracketed and isinstance(top, Numeral) and isinstance(first, Numeral):
         return choice("fraction first", narrow, whole)
@@ -212,17 +196,17 @@ def side_by_side(factors: list[Tree]) -> Tree:
     kept: list[Tree] = []
     for factor in factors:
         if isinstance(factor, nodes.SetOf) and len(factor.items) == 1:
-            factor = Round(factor.items[0])
+            factor = InRound(factor.items[0])
         if isinstance(factor, (Addition, Negative)):
             raise Unreadable("braces that do not print hold a sum or a sign")
         both = _joined_numerals(kept[-1], factor) if kept else None
         kept[len(kept) - (both is not None) :] = [both or factor]
-    return kept[0] if len(kept) == 1 else Juxtaposition(tuple(kept))
+    return kept[0] if len(kept) == 1 else nodes.Juxtaposition(tuple(kept))
 
 
 def _joined_numerals(left: Tree, right: Tree) -> Tree | None:
     """Two neighbours that may be one number. Neighbours that make no sense together are refused."""
-    has_tail = isinstance(right, (nodes.Power, nodes.Percent)) or has_shape(right, Postfix)
+    has_tail = isinstance(right, (nodes.Power, nodes.Percent)) or nodes.has_shape(right, Postfix)
     leading = nodes.children(right)[0] if has_tail else right
     if isinstance(leading, Numeral) and (
         isinstance(left, (Numeral, nodes.Repeating, nodes.Percent))
@@ -231,16 +215,21 @@ def _joined_numerals(left: Tree, right: Tree) -> Tree | None:
         raise Unreadable(f"no sign stands before {leading.text[:20]}")
     if not isinstance(left, Numeral):
         return None
-    product = Juxtaposition((left, right))
+    product = nodes.Juxtaposition((left, right))
     if (
-        isinstance(right, Quotient)
-        and is_integer(left)
-        and is_integer(right.top)
-        and is_integer(right.bottom)
+        isinstance(right, Division)
+        and nodes.is_integer(left)
+        and nodes.is_integer(right.top)
+        and nodes.is_integer(right.bottom)
     ):
         if right.top.text != "0" and nodes.is_smaller(right.top, right.bottom):
-            return choice("mixed", product, Round(Addition((left, right))))
-    elif isinstance(right, Round) and is_integer(right.operand) and "." in left.text and "e" not in left.text:
+            return choice("mixed", product, InRound(Addition((left, right))))
+    elif (
+        isinstance(right, InRound)
+        and nodes.is_integer(right.operand)
+        and "." in left.text
+        and "e" not in left.text
+    ):
         return choice("repeating", product, nodes.Repeating(left.text, right.operand.text))
     elif isinstance(right, Name) and len(right.stem) > 1 and right.stem not in GREEK and right.stem != "ell":
         raise Unreadable(f'the word "{right.stem}" stands inside it')

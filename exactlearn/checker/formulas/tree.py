@@ -12,7 +12,7 @@ from sympy import Expr
 from exactlearn.errors import InvalidModel
 
 if TYPE_CHECKING:
-    from .shapes import LargeOperator, Operation, Query
+    from .shapes import LargeOperator, Query, ValueNotation
 
 
 class Unreadable(InvalidModel):
@@ -85,7 +85,7 @@ class Built(Tree):
     value: Expr  # stands for a part that is built already
 
 
-class Choice(Tree):
+class Ambiguous(Tree):
     ambiguity: str
     options: tuple[Tree, ...]  # one for each of its readings, in the order of READINGS
 
@@ -98,11 +98,11 @@ class Negative(Unary):
     """-x"""
 
 
-class Round(Unary):
+class InRound(Unary):
     """(x)"""
 
 
-class Square(Unary):
+class InSquare(Unary):
     """[x]"""
 
 
@@ -158,7 +158,7 @@ class Disjunction(Several):
     """A or B"""
 
 
-class Quotient(Tree):
+class Division(Tree):
     top: Tree
     bottom: Tree
 
@@ -186,7 +186,7 @@ class RaisedCall(Tree):
 class Application(Tree):
     """A row of the table of notations, with what it acts on."""
 
-    notation: Operation
+    notation: ValueNotation
     operands: tuple[Tree, ...]
     subscript: Tree | None = None  # such as the base of a logarithm, or the order of a norm
 
@@ -200,7 +200,7 @@ class QueryOf(Tree):
     given: tuple[Tree, ...]
 
 
-class Grid(Tree):
+class MatrixOf(Tree):
     rows: tuple[tuple[Tree, ...], ...]  # of a matrix
 
 
@@ -208,7 +208,7 @@ class CaseList(Tree):
     cases: tuple[tuple[Tree, Tree | None], ...]  # each value with its event, or with None for "otherwise"
 
 
-class Between(Tree):
+class IntervalOf(Tree):
     """An interval, with its brackets."""
 
     opening: str
@@ -227,7 +227,7 @@ class Comparison(Tree):
     signs: tuple[str, ...]  # = != < <= > >=
 
 
-class Membership(Tree):
+class ElementOf(Tree):
     element: Tree
     among: Tree
 
@@ -237,24 +237,24 @@ class Given(Tree):
     condition: Tree
 
 
-class Binder(Tree):
+class Scoped(Tree):
     variable: Name  # bound in the body, and free in the other fields
     body: Tree
 
 
-class Over(Binder):
+class Over(Scoped):
     """A large operator of the table of notations, such as a sum, a maximum or a limit."""
 
     notation: LargeOperator
     domain: Tree | None
 
 
-class Integration(Binder):
+class Integration(Scoped):
     low: Tree
     high: Tree
 
 
-class Evaluation(Binder):
+class Evaluation(Scoped):
     """The body between two limits, or at the lower one."""
 
     low: Tree
@@ -269,21 +269,23 @@ class Differentiation(Tree):
 
 DOTS = Dots()
 ONE, TWO = Numeral("1"), Numeral("2")
-EVENTS = (Comparison, Membership, Conjunction, Disjunction, Negation)
+EVENTS = (Comparison, ElementOf, Conjunction, Disjunction, Negation)
 _JOINTS: dict[type[Tree], str] = {
     Juxtaposition: "",
     Addition: "+",
     Listing: ",",
-    Quotient: "/",
+    Division: "/",
     Multiplication: "×",
 }
 _OLD_KINDS: dict[type[Tree], str] = {  # MOVED
     Numeral: "number",
     Juxtaposition: "product",
     Comparison: "relation",
-    Between: "interval",
+    IntervalOf: "interval",
     Listing: "list",
     SetOf: "set",
+    InRound: "round",
+    InSquare: "square",
     QueryOf: "question",
 }
 number = Numeral  # MOVED
@@ -316,7 +318,7 @@ def holds(tree: Tree, *kinds: type[Tree]) -> bool:
     return any(isinstance(part, kinds) for part in walk(tree))
 
 
-def has_shape(tree: Tree, *shapes: type[Operation]) -> TypeGuard[Application]:
+def has_shape(tree: Tree, *shapes: type[ValueNotation]) -> TypeGuard[Application]:
     return isinstance(tree, Application) and isinstance(tree.notation, shapes)
 
 
@@ -354,7 +356,7 @@ def spelling(tree: Tree, index: Callable[[Tree], str] | None = None) -> str:
         return tree.stem + tree.accent + below + "'" * tree.primes
     if isinstance(tree, Numeral):
         return tree.text
-    if isinstance(tree, Choice):
+    if isinstance(tree, Ambiguous):
         return spelling(tree.options[0])
     parts = [spelling(part) for part in children(tree)]
     if isinstance(tree, Negative):
@@ -364,7 +366,7 @@ def spelling(tree: Tree, index: Callable[[Tree], str] | None = None) -> str:
     if type(tree) in _JOINTS:
         return _JOINTS[type(tree)].join(parts).replace("+-", "-")
     word = tree.notation.name if isinstance(tree, (Application, QueryOf, Over)) else tree.method[3:]
-    return f"{'' if isinstance(tree, Round) else word}({','.join(parts)})"
+    return f"{'' if isinstance(tree, InRound) else word}({','.join(parts)})"
 
 
 def names_in(tree: Tree) -> set[str]:
@@ -385,6 +387,6 @@ def lone_names(tree: Tree) -> frozenset[str]:
 
 def free_names(tree: Tree) -> set[Name]:
     """The names, those in subscripts too, that no sum, integral or the like in the tree binds."""
-    if isinstance(tree, Binder):
+    if isinstance(tree, Scoped):
         return (free_names(tree.body) - {tree.variable}).union(*map(free_names, children(tree)[2:]))
     return ({tree} if isinstance(tree, Name) else set()).union(*map(free_names, children(tree)))

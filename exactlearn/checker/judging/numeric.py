@@ -16,8 +16,8 @@ from exactlearn.render.rounding import exact_decimal, significant
 from ..findings import Finding
 from ..formulas import WrittenNumber
 from ..formulas.numerals import Shifts, WrittenDecimal
+from .diagnosis import likely_slip
 from .rounding import Slack, gap_range, sign, slack_of
-from .slips import likely_slip
 
 OK = Finding("ok")
 _HOLDS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge, "!=": operator.ne}

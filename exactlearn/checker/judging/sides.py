@@ -21,7 +21,7 @@ from ..formulas import tree as nodes
 from ..formulas.notations import ABS, BINOMIAL, FACTORIAL, ROOT
 from ..formulas.numerals import WrittenDecimal, read_numeral
 from ..models.declarations import Declaration
-from ..models.meanings import Meanings, Setting
+from ..models.model_builder import FormulaSetting, ModelBuilder
 
 Answer = TypeVar("Answer")
 Conditions = tuple[Basic, ...]
@@ -46,7 +46,7 @@ class Value:
     is_calculus: bool = False
 
 
-def _asked_once(setting: Setting, question: Hashable, ask: Callable[[], Answer]) -> Answer:
+def _asked_once(setting: FormulaSetting, question: Hashable, ask: Callable[[], Answer]) -> Answer:
     """A side is met again in the next step and under other readings, and a refusal can take seconds."""
     from exactlearn.engine import budget  # NumPy is not needed for plain arithmetic
 
@@ -62,22 +62,22 @@ def _asked_once(setting: Setting, question: Hashable, ask: Callable[[], Answer])
     return answers[question]
 
 
-def worked_out(expr: Basic, assumptions: Conditions, setting: Setting) -> tuple[Basic, Conditions]:
+def worked_out(expr: Basic, assumptions: Conditions, setting: FormulaSetting) -> tuple[Basic, Conditions]:
     from exactlearn.engine import derive
 
     derivation = _asked_once(setting, (expr, assumptions), lambda: derive(expr, assumptions))
     return derivation.value, derivation.conditions
 
 
-def evaluate(tree: Tree, setting: Setting) -> Value:
-    meanings = Meanings(setting)
-    expr = meanings.build(tree)
+def evaluate(tree: Tree, setting: FormulaSetting) -> Value:
+    builder = ModelBuilder(setting)
+    expr = builder.build(tree)
     if expr.is_Rational:
-        return Value(expr, meanings.decimals, tuple(meanings.used))
-    conditions = meanings.assumptions(expr)
+        return Value(expr, builder.decimals, tuple(builder.used))
+    conditions = builder.assumptions(expr)
     is_calculus = expr.has(*_NAMED)
     if setting.bound is not None:
-        if len(meanings.families) > _MOST_INTEGRATED:
+        if len(builder.families) > _MOST_INTEGRATED:
             raise TooLarge("it has too many variables to bound quickly")
         from exactlearn.engine.enclosure import enclose
 
@@ -86,7 +86,7 @@ def evaluate(tree: Tree, setting: Setting) -> Value:
         expr, conditions = worked_out(expr, conditions, setting)
     if is_undefined(expr):
         raise Undefined("it has no real value")
-    return Value(expr, meanings.decimals, tuple(meanings.used), conditions, meanings.is_modelled, is_calculus)
+    return Value(expr, builder.decimals, tuple(builder.used), conditions, builder.is_modelled, is_calculus)
 
 
 class _NotPlain(Exception):
@@ -149,12 +149,12 @@ def _root(value: fmpq, index: fmpq) -> fmpq:
 
 
 _OPERATIONS: dict[object, Callable[..., fmpq]] = {
-    nodes.Round: operator.pos,
+    nodes.InRound: operator.pos,
     nodes.Negative: operator.neg,
     nodes.Addition: operator.add,
     nodes.Multiplication: operator.mul,
     nodes.Juxtaposition: operator.mul,
-    nodes.Quotient: operator.truediv,
+    nodes.Division: operator.truediv,
     nodes.Power: _power,
     ROOT: _root,
     ABS: abs,

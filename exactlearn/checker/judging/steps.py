@@ -16,26 +16,16 @@ from exactlearn.model.scope import sources
 
 from ..findings import Finding
 from ..formulas import READINGS, Tree, ambiguities, lone_names, written_number
+from ..formulas import tree as nodes
 from ..formulas.numerals import Shifts, WrittenDecimal
 from ..formulas.readings import chosen
-from ..formulas.tree import (
-    Call,
-    Grid,
-    Listing,
-    Over,
-    QueryOf,
-    Quotient,
-    Round,
-    children,
-    holds,
-    stem_of,
-    walk,
-)
+from ..formulas.tree import Call, Division, InRound, Listing, MatrixOf, Over, QueryOf, holds, stem_of, walk
 from ..items import Chain
+from ..models.declaration_reader import is_defined_by
 from ..models.declarations import Declaration
-from ..models.declaring import is_defined_by
-from ..models.meanings import Setting
-from . import algebra, doubts
+from ..models.model_builder import FormulaSetting
+from . import algebra
+from . import alternative_readings as alternatives
 from .numeric import OK, NumericStep, entries, order, shown
 from .rounding import Slack
 from .sides import ENCLOSED_DIGITS, Value, evaluate, plain_value
@@ -70,7 +60,7 @@ def reason_of(error: Exception) -> str:
 class ChainJudge:
     chain: Chain
     trees: Sequence[Tree | Exception]
-    setting: Setting
+    setting: FormulaSetting
     rounded_earlier: Collection[WrittenDecimal]  # short decimals that the document has shown to be rounded
     shown_exact: set[WrittenDecimal] = field(default_factory=set)
     values: dict[tuple[int, bool, frozenset[str]], Value] = field(default_factory=dict)
@@ -121,7 +111,7 @@ class ChainJudge:
             raise tree
         return tree
 
-    def _value(self, place: int, setting: Setting) -> Value:
+    def _value(self, place: int, setting: FormulaSetting) -> Value:
         if plain := self.plain[place]:
             return plain
         key = (place, setting.with_values, setting.factors)
@@ -136,10 +126,10 @@ class ChainJudge:
             isinstance(first, Over) and first.notation.below == "variable"
         )
         named = named or any(value.is_calculus for (place, *_), value in self.values.items() if place == 0)
-        unread_name = isinstance(first, Exception) and doubts.looks_named(self.chain.sides[0].text)
+        unread_name = isinstance(first, Exception) and alternatives.looks_named(self.chain.sides[0].text)
         return (
             named or unread_name or any(step.is_identity for step in self.done)
-        ) and not doubts.is_solving(self.chain)
+        ) and not alternatives.is_solving(self.chain)
 
     def _recovers(self, place: int) -> bool:
         """Whether a = b = c holds without its middle."""
@@ -161,7 +151,7 @@ class ChainJudge:
         if relation == "=" and place == 0 and isinstance(first, Tree) and self._names_something(first):
             return unchecked("an event" if known.is_random(first) else "a definition or an assignment")
         trees = self._tree(place), self._tree(place + 1)
-        if reason := doubts.before_judging(trees):
+        if reason := alternatives.before_judging(trees):
             return unchecked(reason)
         lone = lone_names(trees[0]) | lone_names(trees[1])
         setting = replace(self.setting, factors=lone) if lone else self.setting
@@ -173,7 +163,7 @@ class ChainJudge:
             and not any(map(known.is_modelled, trees))
         ):
             general = self._compare(place, replace(setting, with_values=False))
-            if general.finding.status == "ok" and any(holds(tree, Quotient) for tree in trees):
+            if general.finding.status == "ok" and any(holds(tree, Division) for tree in trees):
                 with suppress(NoClosedForm, TooLarge):  # but the declared values may make it divide by zero
                     self._compare(place, setting)
             if general.finding.status != "unchecked":
@@ -183,14 +173,14 @@ class ChainJudge:
             if general.false_algebra:
                 return general
             only_functions = all(each.kind == "function" for each in particular.declarations)
-            follows = doubts.follows_from(self.chain, particular.declarations)
+            follows = alternatives.follows_from(self.chain, particular.declarations)
             if particular.declarations and not (follows or (only_functions and self._is_calculation())):
                 return unchecked("it may be an equation, and not a calculation with the declared values")
         return particular
 
     def _names_something(self, tree: Tree) -> bool:
         if stem_of(tree) in ("e", "pi"):
-            return not doubts.is_near_constant(stem_of(tree), self.trees[1], self.setting)
+            return not alternatives.is_near_constant(stem_of(tree), self.trees[1], self.setting)
         if isinstance(tree, Call) and tree.name.stem in lone_names(tree) | self._lone_on_the_right():
             return False  # p(p) and a(b) = ab are products
         return is_defined_by(tree)
@@ -199,7 +189,7 @@ class ChainJudge:
         right = self.trees[1]
         return lone_names(right) if isinstance(right, Tree) else frozenset()
 
-    def _compare(self, place: int, setting: Setting) -> Judged:
+    def _compare(self, place: int, setting: FormulaSetting) -> Judged:
         left, right = self._value(place, setting), self._value(place + 1, setting)
         used = tuple(dict.fromkeys(left.declarations + right.declarations))
         if left.value.is_Rational and left.value == right.value and self.chain.signs[place].relation == "=":
@@ -213,7 +203,7 @@ class ChainJudge:
         if finding.status == "ok" and self.chain.signs[place].relation == "=":
             self._note_exact(left, right)
         if finding.status == "wrong":
-            finding = doubts.weigh(
+            finding = alternatives.weigh(
                 finding, self.chain, place, (left, right), (self._tree(place), self._tree(place + 1)), setting
             )
         return Judged(finding, used)
@@ -230,7 +220,7 @@ class ChainJudge:
             and (digits >= _SIGNIFICANT_IF_ROUNDED or decimal in self.rounded_earlier)
         }
 
-    def _numeric(self, place: int, left: Value, right: Value, setting: Setting) -> NumericStep:
+    def _numeric(self, place: int, left: Value, right: Value, setting: FormulaSetting) -> NumericStep:
         relation, trees = self.chain.signs[place].relation, (self._tree(place), self._tree(place + 1))
         left_number, right_number = (written_number(tree, setting.reading) for tree in trees)
         if relation == "=" and not (
@@ -248,7 +238,7 @@ class ChainJudge:
             if not (right_number and is_equation):
                 found |= self._open(right) | self._roundings(trees[0], right, setting)
             found |= set(right.decimals) if lists_numbers else set()
-            return found | doubts.table_arguments((left, right))
+            return found | alternatives.table_arguments((left, right))
 
         def sides_at(shifts: Shifts) -> tuple[Basic, Basic]:
             moved = replace(setting, shifts=shifts)
@@ -265,10 +255,10 @@ class ChainJudge:
             right_number,
             cache(inputs),
             sides_at,
-            doubts.is_about_spread(self.chain),
+            alternatives.is_about_spread(self.chain),
         )
 
-    def _roundings(self, left: Tree, right: Value, setting: Setting) -> set[WrittenDecimal]:
+    def _roundings(self, left: Tree, right: Value, setting: FormulaSetting) -> set[WrittenDecimal]:
         """The short decimals on the right that stand for a part of the left side, as 0.0024 for 0.1204/50."""
         short = [d for d, digits in right.decimals.items() if digits == _SIGNIFICANT_IF_ROUNDED - 1]
         found = set()
@@ -292,7 +282,7 @@ class ChainJudge:
         relation = self.chain.signs[place].relation
         conditions = tuple(dict.fromkeys(left.conditions + right.conditions))
         pairs = list(zip(entries(left.value), entries(right.value), strict=True))
-        if doubts.may_be_matrices((left, right), self.setting):
+        if alternatives.may_be_matrices((left, right), self.setting):
             return unchecked("its capital letters may be matrices")
         if relation not in ("=", "~=") and sources(left.value, right.value):
             return unchecked("an event")
@@ -321,7 +311,7 @@ class ChainJudge:
                     continue
                 return unchecked("it could not be shown to hold for all values of its symbols")
             equation = unchecked("it is no identity, and may be an equation")
-            if algebra.holds_by_convention(one, other) or doubts.about_algebra(
+            if algebra.holds_by_convention(one, other) or alternatives.about_algebra(
                 self.chain, place, (left, right), self.setting
             ):
                 return equation
@@ -335,13 +325,13 @@ class ChainJudge:
         return Judged(OK, is_identity=True)
 
 
-def _lists_numbers(tree: Tree, setting: Setting) -> bool:
+def _lists_numbers(tree: Tree, setting: FormulaSetting) -> bool:
     """Whether it is a matrix or tuple of written numbers, each of which may be rounded."""
     tree = chosen(tree, setting.reading)
-    if isinstance(tree, Round):
+    if isinstance(tree, InRound):
         return _lists_numbers(tree.operand, setting)
-    return isinstance(tree, (Grid, Listing)) and all(
-        written_number(part, setting.reading) for part in children(tree)
+    return isinstance(tree, (MatrixOf, Listing)) and all(
+        written_number(part, setting.reading) for part in nodes.children(tree)
     )
 
 
@@ -364,7 +354,7 @@ def _failures(steps: Sequence[Judged]) -> int:
 def judge_chain(
     chain: Chain,
     trees: Sequence[Tree | Exception],
-    setting: Setting,
+    setting: FormulaSetting,
     rounded_earlier: Collection[WrittenDecimal],
 ) -> tuple[list[Judged], str, dict[str, int]]:
     """The verdicts, the reading in words if it is not the first, and the reading itself."""

@@ -13,7 +13,7 @@ from exactlearn.model.statistics import Draw, OfSample, Total
 
 from ..formulas import Builder, Unreadable
 from ..formulas.patterns import pattern
-from ..formulas.tree import Application, Between, Name, Over, SetOf, has_dots, stem_of, walk
+from ..formulas.tree import Application, IntervalOf, Name, Over, SetOf, has_dots, stem_of, walk
 from .declarations import INDICES, Declarations
 
 EXTREMES = {"max": "max", "sup": "max", "min": "min", "inf": "min"}
@@ -49,7 +49,7 @@ def extreme_of_draws(tree: Application | Over, builder: Builder, known: Declarat
     index, ends = Dummy("i", integer=True), None
     if isinstance(tree, Over):
         variable, body, domain = tree.variable, tree.body, tree.domain
-        if isinstance(domain, Between):
+        if isinstance(domain, IntervalOf):
             ends = builder.whole_ends(domain)
         elif isinstance(domain, SetOf) and has_dots(domain.items):
             before, term, last, after = pattern(domain.items, builder.build)

@@ -8,10 +8,10 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from exactlearn.checker.findings import Claim, Status, tally
+from ..findings import Claim, Status, tally
 
 if TYPE_CHECKING:
-    from exactlearn.checker.checking import Report
+    from ..checking import Report
 
 _WEIGHTS: dict[Status, int] = {"unchecked": 0, "ok": 1, "rounded": 2, "wrong": 3}
 _LONGEST_QUOTE = 100

@@ -8,13 +8,13 @@ from typing import NamedTuple
 from markupsafe import Markup
 from pylatexenc.latex2text import LatexNodes2Text
 
-from exactlearn.checker.findings import Claim
-from exactlearn.checker.formulas.notations import SPELLINGS
-from exactlearn.checker.items import Side
 from exactlearn.model.escaping import inert
 from exactlearn.render.mathml import as_source, typeset
 from exactlearn.render.to_html import fill, prose
 
+from ..findings import Claim
+from ..formulas.notations import SPELLINGS
+from ..items import Side
 from .survey import Survey, hint, remarks, sentence, step, totals
 
 _NEIGHBOURS = 3  # steps on either side

@@ -2,9 +2,9 @@
 
 from collections.abc import Collection, Iterable, Iterator
 
-from exactlearn.checker.findings import Claim
 from exactlearn.model.escaping import inert, inert_json
 
+from ..findings import Claim
 from .survey import Survey, remarks, sentence, step, totals
 
 _WINDOW = 88  # columns of a source line

@@ -40,7 +40,7 @@ class Chapter:
 
 
 @dataclass(frozen=True)
-class Report:
+class Reproduction:
     chapters: list[Chapter]
 
     def walk(self) -> Iterator[tuple[Chapter, Section, Entry]]:
@@ -63,10 +63,12 @@ class Report:
         )
 
 
-def check_examples(names: Iterable[str]) -> Report:
+def check_examples(names: Iterable[str]) -> Reproduction:
     """Compute, compare and verify every result of the named examples."""
     examples = {name: load(name) for name in names}
-    return Report([Chapter(name, e.title, list(map(_check, e.problems))) for name, e in examples.items()])
+    return Reproduction(
+        [Chapter(name, e.title, list(map(_check, e.problems))) for name, e in examples.items()]
+    )
 
 
 def _check(problem: Problem) -> Section:

@@ -11,7 +11,7 @@ from pylatexenc.latex2text import LatexNodes2Text
 from exactlearn import render
 
 from .recalling import Reader
-from .report import Entry, Report, Section
+from .report import Entry, Reproduction, Section
 
 _TITLE = "Worked examples"
 _PREFACE = (
@@ -68,15 +68,15 @@ _MARKDOWN = _Markup(
 )
 
 
-def as_latex(report: Report) -> str:
+def as_latex(report: Reproduction) -> str:
     return render.latex_document(_TITLE, _body(report, _LATEX))
 
 
-def as_markdown(report: Report) -> str:
+def as_markdown(report: Reproduction) -> str:
     return f"# {_TITLE}\n\n{_body(report, _MARKDOWN)}\n---\n\n{report.summary}\n"
 
 
-def as_html(report: Report) -> str:
+def as_html(report: Reproduction) -> str:
     from exactlearn.render import to_html
 
     def worked(section: Section) -> Iterator[tuple[Entry, str, str]]:
@@ -93,7 +93,7 @@ def as_html(report: Report) -> str:
     return to_html.fill("reproduce.html", title=_TITLE, preface=_PREFACE, report=report, worked=worked) + "\n"
 
 
-def _body(report: Report, markup: _Markup) -> str:
+def _body(report: Reproduction, markup: _Markup) -> str:
     paragraphs = [f"{_PREFACE} {markup.strong % report.summary}"]
     for chapter in report.chapters:
         paragraphs.append(markup.chapter % chapter.title)
@@ -136,7 +136,7 @@ def _computed(entry: Entry) -> str | None:
     return entry.verdict or (None if entry.outcome.value is None else str(entry.outcome.value))
 
 
-def as_json(report: Report) -> str:
+def as_json(report: Reproduction) -> str:
     results = [
         {
             "example": chapter.name,
@@ -152,7 +152,7 @@ def as_json(report: Report) -> str:
     return json.dumps({"results": results}, indent=2) + "\n"
 
 
-def as_text(report: Report) -> str:
+def as_text(report: Reproduction) -> str:
     lines = []
     for chapter in report.chapters:
         heading = f"{chapter.title} ({chapter.name})"

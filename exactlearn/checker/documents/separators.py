@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable
 
-from exactlearn.checker.documents.source import GROUP, Finder
-from exactlearn.checker.formulas.notations import with_role
+from ..formulas.notations import with_role
+from .source import GROUP, Finder
 
 _NAMED = ("=", "~=", "<", "<=", ">", ">=", "!=", "~")
 RELATIONS = {word: row.name if row.name in _NAMED else "other" for word, row in with_role("sign").items()}

@@ -36,7 +36,7 @@ _MOST_AVERAGED = 1_000
 
 
 @dataclass(frozen=True)
-class Setting:
+class FormulaSetting:
     """All that the meaning of a formula depends on, apart from its own text."""
 
     known: Declarations
@@ -50,8 +50,8 @@ class Setting:
     conventions_met: dict[str, Sequence[str]] = field(default_factory=dict)  # filled in as laws are read
 
 
-class Meanings(Builder):
-    def __init__(self, setting: Setting) -> None:
+class ModelBuilder(Builder):
+    def __init__(self, setting: FormulaSetting) -> None:
         super().__init__(setting.reading, setting.factors or None)
         self.setting, self.known = setting, setting.known
         self.decimals: dict[WrittenDecimal, int] = {}
@@ -167,7 +167,7 @@ class Meanings(Builder):
             place = self.build(subscript)
             return (
                 sample.order(place, sample.variables[0])
-                if type(subscript) is nodes.Round
+                if type(subscript) is nodes.InRound
                 else sample.draw(place)
             )
         if subscript is None and declaration.size is None and "n" in lone_names(declaration.tree):

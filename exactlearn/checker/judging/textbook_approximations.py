@@ -22,7 +22,7 @@ from exactlearn.model.variables import rv
 from ..findings import Finding
 from ..formulas import Tree
 from ..formulas.tree import Application, QueryOf, walk
-from ..models.meanings import Setting
+from ..models.model_builder import FormulaSetting
 from .sides import Value, evaluate, worked_out
 
 Fits = Callable[[Expr], bool]
@@ -93,7 +93,7 @@ def _corrected(event: Basic) -> Basic:
     return event.lts < event.gts + (S.Half if "=" in event.rel_op else -S.Half)
 
 
-def _approximated(method: str, setting: Setting, event: Basic) -> Basic:
+def _approximated(method: str, setting: FormulaSetting, event: Basic) -> Basic:
     """The event, with a law of the same mean in the place of its one random quantity."""
     parts = {_random_part(each.lhs - each.rhs) for each in event.atoms(Relational) if sources(each)}
     if len(parts) == 1:
@@ -117,7 +117,9 @@ _APPROXIMATIONS = {
 }
 
 
-def explained(finding: Finding, side: Value, tree: Tree, setting: Setting, fits: Fits) -> Finding | None:
+def explained(
+    finding: Finding, side: Value, tree: Tree, setting: FormulaSetting, fits: Fits
+) -> Finding | None:
     """The verdict on a false step, if a short cut from this side leads to the other."""
     value = side.value
     written = {part.notation.name for part in walk(tree) if isinstance(part, (Application, QueryOf))}

@@ -10,28 +10,17 @@ from sympy import Derivative, Expr, Integer, Integral, Limit, Product, S, Subs, 
 
 from exactlearn.errors import TooLarge, Undefined
 
+from . import tree as nodes
 from .arithmetic import add, multiply, scalar, sign_of
 from .patterns import pattern
-from .tree import (
-    Between,
-    Differentiation,
-    Evaluation,
-    Integration,
-    Over,
-    SetOf,
-    Towards,
-    Tree,
-    Unreadable,
-    has_dots,
-    spelling,
-)
+from .tree import Differentiation, Evaluation, IntervalOf, Over, SetOf, Tree, Unreadable, has_dots, spelling
 
 Combine = Callable[[Sequence[Any]], Any]  # `add` or `multiply`
 
 MAX_TERMS = 20_000  # written out one by one, in all the sums and products of a formula
 
 
-class Binding:
+class VariableBuilder:
     bound: dict[str, Expr]
     terms_left: int
 
@@ -92,14 +81,14 @@ class Binding:
             middle = [_unevaluated(combine)(self.number(term(index)), (index, 0, last))]
         return combine([*map(self.build, before), *middle, *map(self.build, after)])
 
-    def whole_ends(self, interval: Between) -> tuple[Expr, Expr]:
+    def whole_ends(self, interval: IntervalOf) -> tuple[Expr, Expr]:
         low, high = self.number(interval.low), self.number(interval.high)
         return low + int(interval.opening == "("), high - int(interval.closing == ")")
 
     def at_each(self, tree: Over, domain: SetOf) -> list[Any]:
         return [self.at(tree.variable, scalar(value), tree.body) for value in self.elements(domain.items)]
 
-    def on_integration(self, tree: Integration) -> Any:
+    def on_integration(self, tree: nodes.Integration) -> Any:
         function, symbol = self.in_terms_of(tree.variable, tree.body)
         return Integral(function, (symbol, self.number(tree.low), self.number(tree.high)))
 
@@ -136,11 +125,11 @@ def _unevaluated(combine: Combine) -> type[Expr]:
     return Sum if combine is add else Product
 
 
-def series(combine: Combine) -> Callable[[Binding, Over], Any]:
-    def meaning(builder: Binding, tree: Over) -> Any:
+def series(combine: Combine) -> Callable[[VariableBuilder, Over], Any]:
+    def meaning(builder: VariableBuilder, tree: Over) -> Any:
         if isinstance(tree.domain, SetOf):
             return combine(builder.at_each(tree, tree.domain))
-        if not isinstance(tree.domain, Between):
+        if not isinstance(tree.domain, IntervalOf):
             raise Unreadable("it is not said what an index runs over")
         low, high = builder.whole_ends(tree.domain)
         if any(end.is_number and end.is_finite and not end.is_Integer for end in (low, high)):
@@ -153,8 +142,8 @@ def series(combine: Combine) -> Callable[[Binding, Over], Any]:
     return meaning
 
 
-def extreme(noun: Callable[..., Expr]) -> Callable[[Binding, Over], Expr]:
-    def meaning(builder: Binding, tree: Over) -> Expr:
+def extreme(noun: Callable[..., Expr]) -> Callable[[VariableBuilder, Over], Expr]:
+    def meaning(builder: VariableBuilder, tree: Over) -> Expr:
         if not isinstance(tree.domain, SetOf):
             raise Unreadable(f"the values that {tree.notation.name} runs over are not listed")
         return noun(*map(scalar, builder.at_each(tree, tree.domain)))
@@ -162,6 +151,6 @@ def extreme(noun: Callable[..., Expr]) -> Callable[[Binding, Over], Expr]:
     return meaning
 
 
-def limit(builder: Binding, tree: Over) -> Expr:
-    assert isinstance(tree.domain, Towards)
+def limit(builder: VariableBuilder, tree: Over) -> Expr:
+    assert isinstance(tree.domain, nodes.Towards)
     return builder.limit(tree.variable, builder.number(tree.domain.point), tree.domain.side, tree.body)

@@ -6,29 +6,12 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from . import pieces, terms
-from .cleaning import clean, split_unit
-from .lexing import Lexer, Token
+from . import tree as nodes
+from .lexer import Lexer, Token
+from .normalization import clean, split_unit
 from .notations import ROOT
 from .readings import choice
-from .tree import (
-    EVENTS,
-    ONE,
-    Choice,
-    Conjunction,
-    Disjunction,
-    Given,
-    Integration,
-    Listing,
-    Name,
-    Negation,
-    Negative,
-    Numeral,
-    Quotient,
-    Tree,
-    Unreadable,
-    WithUnit,
-    children,
-)
+from .tree import EVENTS, ONE, Conjunction, Given, Listing, Negative, Numeral, Tree, Unreadable, children
 
 MAX_LENGTH = 10_000
 MAX_DEPTH = 80  # of the tree, which signs and scripts deepen as well as brackets
@@ -117,7 +100,9 @@ class _Actions:
         return "above", pieces.finished(parts[0])
 
     def below(self, parts: list[Any]) -> tuple[str, Tree]:
-        return "below", Name(parts[0].word) if isinstance(parts[0], pieces.Operator) else parts[0]  # x_{\max}
+        return "below", nodes.Name(parts[0].word) if isinstance(parts[0], pieces.Operator) else parts[
+            0
+        ]  # x_{\max}
 
     def attach(self, parts: list[Any]) -> Tree:
         return pieces.attach(parts[0], *parts[1])
@@ -144,7 +129,9 @@ class _Actions:
         limits = dict(scripts)
         if len(limits) != 2 or len(scripts) != 2:
             raise Unreadable("an integral lacks its two limits")
-        return Integration(variable.value, body or ONE, pieces.finished(limits["below"]), limits["above"])
+        return nodes.Integration(
+            variable.value, body or ONE, pieces.finished(limits["below"]), limits["above"]
+        )
 
     def row(self, parts: list[Any]) -> tuple[Tree, ...]:
         return tuple(parts)
@@ -156,13 +143,13 @@ class _Actions:
         return pieces.relation(tuple(parts[::2]), tuple(sign.value.name for sign in parts[1::2]))
 
     def negation(self, parts: list[Any]) -> Tree:
-        return Negation(parts[0])
+        return nodes.Negation(parts[0])
 
     def both(self, parts: list[Any]) -> Tree:
         return Conjunction(tuple(parts))
 
     def either(self, parts: list[Any]) -> Tree:
-        return Disjunction(tuple(parts))
+        return nodes.Disjunction(tuple(parts))
 
     def listed(self, parts: list[Any]) -> Tree:
         return Listing(tuple(parts))
@@ -224,7 +211,7 @@ def _parse(text: str) -> Tree:
     if len(text) > MAX_LENGTH:
         raise Unreadable(f"it is longer than {MAX_LENGTH:,} characters")
     if plain := _PLAIN_NUMBER.fullmatch(text):
-        size = Numeral(plain[2]) if plain[2] else Quotient(Numeral(plain[3]), Numeral(plain[4]))
+        size = Numeral(plain[2]) if plain[2] else nodes.Division(Numeral(plain[3]), Numeral(plain[4]))
         return Negative(size) if plain[1] else size
     text, unit = split_unit(clean(" ".join(text.split()) + " "))
     if "\\" in text and (
@@ -239,13 +226,13 @@ def _parse(text: str) -> Tree:
         raise Unreadable(f"it is nested more than {MAX_DEPTH} deep") from None
     if len(text) > MAX_DEPTH:
         _check_depth(tree)
-    return WithUnit(tree, unit) if unit else tree
+    return nodes.WithUnit(tree, unit) if unit else tree
 
 
 def _is_condition(tree: Tree) -> bool:
     return (
         any(map(_is_condition, children(tree)))
-        if isinstance(tree, (Choice, Listing))
+        if isinstance(tree, (nodes.Ambiguous, Listing))
         else isinstance(tree, EVENTS)
     )
 

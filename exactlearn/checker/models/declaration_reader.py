@@ -11,22 +11,9 @@ from typing import TypeGuard
 from exactlearn.errors import ExactLearnError
 
 from ..formulas import Tree, Unreadable, parse, parse_condition, spelling
+from ..formulas import tree as nodes
 from ..formulas.notations import INFINITY, ROOT
-from ..formulas.tree import (
-    TWO,
-    Call,
-    CaseList,
-    Dots,
-    Listing,
-    Name,
-    Negative,
-    Power,
-    SetOf,
-    items_of,
-    names_in,
-    stem_of,
-    walk,
-)
+from ..formulas.tree import TWO, Call, CaseList, Dots, Listing, Name, Negative, Power, names_in, stem_of, walk
 from ..items import Chain
 from . import cues
 from .declarations import INDICES, RANDOM, Declaration, Declarations, Kind, sample_key
@@ -54,7 +41,7 @@ def _quoted(chain: Chain, first: int, last: int) -> str:
     return " ".join(written.split())
 
 
-class Declarer:
+class DeclarationReader:
     def __init__(self) -> None:
         self.known = Declarations()
         self.prose = ""
@@ -186,7 +173,7 @@ class Declarer:
             known.by_name.pop(key, None)
             return False
         parameters = tuple(map(spelling, points))
-        kind: Kind = "function" if parameters else "class" if isinstance(tree, SetOf) else "value"
+        kind: Kind = "function" if parameters else "class" if isinstance(tree, nodes.SetOf) else "value"
         doubt = "" if exact else "its value was rounded, or follows a slip"
         if kind == "value" and known.is_random(tree):
             kind = "random"
@@ -217,7 +204,7 @@ class Declarer:
             ["=".join([*condition, *(side.text for side in chain.sides[1 : place + 1])])] if condition else []
         )
         named, law = tree_of(subject), tree_of(chain.sides[place + 1].text)
-        listed = items_of(named) if named else ()
+        listed = nodes.items_of(named) if named else ()
         names = [item for item in listed if isinstance(item, Name)]
         if not names or len(names) + sum(isinstance(item, Dots) for item in listed) < len(listed):
             return False

@@ -7,7 +7,7 @@ from typing import Any
 from .notations import ABS, FONTS, GREEK, INFINITY, NORM, PRIME, ROOT, SPELLINGS, TEXTS
 from .pieces import Bar, DerivativeSign, Operator, Otherwise, Spelled, Upright, bracket
 from .readings import choice
-from .shapes import Function, LargeOperator, Letter, Notation, Query, Unread
+from .shapes import Function, LargeOperator, LetterFunction, Notation, Query, Unread
 from .tree import Listing, Name, Numeral, Repeating, Tree, Unreadable, stem_of
 
 Token = tuple[str, Any, str]  # the terminal, its tree or row, and the text for messages
@@ -215,7 +215,7 @@ class Lexer:
             self._notation(INFINITY)
         elif (
             row
-            and not isinstance(row, Letter)
+            and not isinstance(row, LetterFunction)
             and (is_one_word or is_called or _stands_alone(word, following))
         ):
             self._notation(row)

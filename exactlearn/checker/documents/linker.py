@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from exactlearn.checker.documents.notation import NUMBER, ONLY_WORDS, first_operator, last_operator
-from exactlearn.checker.documents.statements import Part, Statement
+from .separators import NUMBER, ONLY_WORDS, first_operator, last_operator
+from .statements import OpenChain, OpenSide
 
 _BRACKET = re.compile(r"[(\[]|\\(?:left|[bB]igg?l?)(?![A-Za-z])|\\\{")
 
@@ -13,13 +13,13 @@ class Linker:
     """Holds the statements that a later row may still continue."""
 
     def __init__(self) -> None:
-        self.open: list[Statement] = []
+        self.open: list[OpenChain] = []
 
-    def close(self) -> list[Statement]:
+    def close(self) -> list[OpenChain]:
         finished, self.open = self.open, []
         return finished
 
-    def add(self, row: list[Statement], new_formula: bool) -> Iterator[Statement]:
+    def add(self, row: list[OpenChain], new_formula: bool) -> Iterator[OpenChain]:
         """Take a row, and give the statements that nothing can continue any more."""
         first = row[0]
         if self.open and len(row) == 1 and not first.signs and _is_remark(first.parts[0]):
@@ -29,7 +29,7 @@ class Linker:
                 yield from self.close()
             return
         columns = {each.column: each for each in self.open if each.aligned} if len(self.open) > 1 else {}
-        now: list[Statement] = []
+        now: list[OpenChain] = []
         for statement in row:
             head = statement.parts[0]
             above = columns.pop(statement.column, None) if not head.texts and statement.aligned else None
@@ -51,7 +51,7 @@ class Linker:
             yield from (each for each in self.open if id(each) not in continued)
         self.open = list({id(each): each for each in now}.values()) if len(now) > 1 else now
 
-    def _main(self, statement: Statement, above: Statement | None) -> Statement | None:
+    def _main(self, statement: OpenChain, above: OpenChain | None) -> OpenChain | None:
         """The statement of the last row that the start of this one would continue."""
         if not self.open or statement.implication:
             return None
@@ -68,15 +68,15 @@ class Linker:
         return None
 
 
-def _is_remark(part: Part) -> bool:
+def _is_remark(part: OpenSide) -> bool:
     return not part.texts or bool(ONLY_WORDS.fullmatch(part.texts[0]))
 
 
-def _unfinished(part: Part) -> bool:
+def _unfinished(part: OpenSide) -> bool:
     return not part.texts or bool(last_operator(part.texts[-1]))
 
 
-def _link(chain: Statement, new: Statement, new_formula: bool) -> bool:
+def _link(chain: OpenChain, new: OpenChain, new_formula: bool) -> bool:
     """Add a statement to a chain if it continues it. If that is unclear, put both ends in doubt."""
     tail, head = chain.parts[-1], new.parts[0]
     if not head.texts:
@@ -113,7 +113,7 @@ def _link(chain: Statement, new: Statement, new_formula: bool) -> bool:
     return True
 
 
-def _continues_side(chain: Statement, new: Statement, new_formula: bool) -> str:
+def _continues_side(chain: OpenChain, new: OpenChain, new_formula: bool) -> str:
     tail, head = chain.parts[-1], new.parts[0]
     if tail.closed or new.fresh:
         return "split"

@@ -15,7 +15,7 @@ from exactlearn.model.reading import is_event
 from . import arithmetic, functions
 from . import tree as nodes
 from .arithmetic import add, is_matrix, multiply, scalar, sign_of
-from .binding import MAX_TERMS, Binding
+from .bound_variables import MAX_TERMS, VariableBuilder
 from .notations import SPELLINGS
 from .numerals import read_numeral, read_repeating
 from .readings import Reading, chosen, may_be_binomial
@@ -29,7 +29,7 @@ _CONSTANTS = {"e": S.Exp1, "pi": S.Pi}
 _MOST_MEMBERS = 500
 
 
-class Builder(Binding):
+class Builder(VariableBuilder):
     """`factors` are the names that multiply a bracket after them; by default, the tree's lone names."""
 
     def __init__(self, reading: Reading | None = None, factors: frozenset[str] | None = None) -> None:
@@ -86,13 +86,13 @@ class Builder(Binding):
     def on_built(self, tree: nodes.Built) -> Any:
         return tree.value
 
-    def on_choice(self, tree: nodes.Choice) -> Any:
+    def on_ambiguous(self, tree: nodes.Ambiguous) -> Any:
         return self.build(chosen(tree, self.reading))
 
-    def on_round(self, tree: nodes.Unary) -> Any:
+    def on_in_round(self, tree: nodes.Unary) -> Any:
         return self.build(tree.operand)
 
-    on_square = on_with_unit = on_round
+    on_in_square = on_with_unit = on_in_round
 
     def on_degrees(self, tree: nodes.Degrees) -> Any:
         value = self.number(tree.operand)
@@ -138,7 +138,7 @@ class Builder(Binding):
         head = tree.name if isinstance(tree, nodes.Call) else nodes.Power(tree.name, tree.exponent)
         if isinstance(inside, nodes.SetOf) and len(inside.items) == 1:
             inside = inside.items[0]
-        return head, nodes.Round(inside)
+        return head, nodes.InRound(inside)
 
     def on_call(self, tree: nodes.Call) -> Any:
         if split := self._as_factors(tree):
@@ -163,7 +163,7 @@ class Builder(Binding):
     def on_multiplication(self, tree: nodes.Multiplication) -> Any:
         return self.combined(multiply, tree.items)
 
-    def on_quotient(self, tree: nodes.Quotient) -> Any:
+    def on_division(self, tree: nodes.Division) -> Any:
         top, bottom = self.build(tree.top), self.build(tree.bottom)
         if type(top) is type(bottom) is Integer and bottom.p.bit_length() + top.p.bit_length() < 1000:
             return Rational(top.p, bottom.p)
@@ -197,7 +197,7 @@ class Builder(Binding):
     def on_query_of(self, tree: nodes.QueryOf) -> Any:
         raise Unreadable(f"{tree.notation.name} needs a declared model")
 
-    def on_grid(self, tree: nodes.Grid) -> Any:
+    def on_matrix_of(self, tree: nodes.MatrixOf) -> Any:
         if max(len(tree.rows), len(tree.rows[0])) > arithmetic.MOST_ROWS:
             raise TooLarge(f"a matrix has more than {arithmetic.MOST_ROWS} rows or columns")
         matrix = ImmutableMatrix([[self.number(entry) for entry in row] for row in tree.rows])
@@ -224,9 +224,9 @@ class Builder(Binding):
         sides = [self.number(side) for side in tree.sides]
         return And(*map(_compared, sides, tree.signs, sides[1:]))
 
-    def on_membership(self, tree: nodes.Membership) -> Any:
+    def on_element_of(self, tree: nodes.ElementOf) -> Any:
         among = tree.among
-        if isinstance(among, nodes.Between):
+        if isinstance(among, nodes.IntervalOf):
             signs = ("<" if among.opening == "(" else "<=", "<" if among.closing == ")" else "<=")
             return self.build(nodes.Comparison((among.low, tree.element, among.high), signs))
         if not isinstance(among, nodes.SetOf):

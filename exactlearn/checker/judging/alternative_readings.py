@@ -19,8 +19,8 @@ from ..formulas.tree import Comparison, holds
 from ..items import Chain
 from ..models import cues
 from ..models.declarations import Declaration
-from ..models.meanings import Setting
-from . import shortcuts
+from ..models.model_builder import FormulaSetting
+from . import textbook_approximations
 from .rounding import slack_of
 from .sides import Value, evaluate
 
@@ -57,7 +57,7 @@ def before_judging(trees: Sequence[Tree]) -> str:
     return "its sides have different units" if left and right and left != right else ""
 
 
-def is_near_constant(name: str, right: Tree | Exception, setting: Setting) -> bool:
+def is_near_constant(name: str, right: Tree | Exception, setting: FormulaSetting) -> bool:
     """Whether `\\pi = 3.1416` gives the constant's value, and not a new meaning to its letter."""
     number = None if isinstance(right, Exception) else written_number(right, setting.reading)
     constant = pi if name == "pi" else E
@@ -81,13 +81,13 @@ def table_arguments(sides: Sequence[Value]) -> set[WrittenDecimal]:
     return {decimal for side in looked_up for decimal in side.decimals if decimal.unit == _HUNDREDTH}
 
 
-def may_be_matrices(sides: Sequence[Value], setting: Setting) -> bool:
+def may_be_matrices(sides: Sequence[Value], setting: FormulaSetting) -> bool:
     """Capital letters may not commute where the text speaks of matrices."""
     capitals = {s for side in sides for s in side.value.free_symbols if s.is_Symbol and s.name[0].isupper()}
     return setting.known.about_matrices and bool(capitals)
 
 
-def about_algebra(chain: Chain, place: int, sides: Sequence[Value], setting: Setting) -> bool:
+def about_algebra(chain: Chain, place: int, sides: Sequence[Value], setting: FormulaSetting) -> bool:
     """Whether a false identity may be about matrices, or equate two quantities of a model."""
     texts = [side.text for side in chain.sides[place : place + 2]]
     rests_on_doubt = any(declaration.doubt for side in sides for declaration in side.declarations)
@@ -115,13 +115,13 @@ def weigh(
     place: int,
     sides: Sequence[Value],
     trees: Sequence[Tree],
-    setting: Setting,
+    setting: FormulaSetting,
 ) -> Finding:
     """A false step between numbers: wrong, or unchecked if something speaks for another meaning."""
     if chain.signs[place].relation in ("=", "~=") and all(_is_real(side.value) for side in sides):
         for one, other in ((0, 1), (1, 0)):
             fits = partial(_gives, sides[other], trees[other], setting)
-            if found := shortcuts.explained(finding, sides[one], trees[one], setting, fits):
+            if found := textbook_approximations.explained(finding, sides[one], trees[one], setting, fits):
                 return found
     if reason := next(filter(None, _excuses(chain, place, sides, trees, setting)), ""):
         return Finding("unchecked", f"{finding.detail}, but {reason}")
@@ -129,7 +129,7 @@ def weigh(
 
 
 def _excuses(
-    chain: Chain, place: int, sides: Sequence[Value], trees: Sequence[Tree], setting: Setting
+    chain: Chain, place: int, sides: Sequence[Value], trees: Sequence[Tree], setting: FormulaSetting
 ) -> Iterable[str]:
     left, right = sides
     known, texts = setting.known, [side.text for side in chain.sides[place : place + 2]]
@@ -167,13 +167,13 @@ def _is_real(value: Basic) -> bool:
     return bool(isinstance(value, Expr) and value.is_number and not value.is_infinite)
 
 
-def _gives(side: Value, tree: Tree, setting: Setting, value: Expr) -> bool:
+def _gives(side: Value, tree: Tree, setting: FormulaSetting, value: Expr) -> bool:
     """Whether the side is this value, or it rounded to two digits or more."""
     number, gap = written_number(tree, setting.reading), (value - side.value).rewrite(erf).expand()
     return gap == 0 or (number is not None and number.digits > 1 and slack_of(number, "=").reaches(gap, gap))
 
 
-def _fits(value: Rational, right: Value, tree: Tree, setting: Setting) -> bool:
+def _fits(value: Rational, right: Value, tree: Tree, setting: FormulaSetting) -> bool:
     number, gap = written_number(tree, setting.reading), value - right.value
     return gap == 0 or (
         number is not None
@@ -183,7 +183,7 @@ def _fits(value: Rational, right: Value, tree: Tree, setting: Setting) -> bool:
 
 
 def _strictness_slip(
-    chain: Chain, place: int, sides: Sequence[Value], trees: Sequence[Tree], setting: Setting
+    chain: Chain, place: int, sides: Sequence[Value], trees: Sequence[Tree], setting: FormulaSetting
 ) -> str:
     """Whether the figure is that of the event with < and <= exchanged."""
     if not sides[0].is_modelled or not holds(trees[0], Comparison):
