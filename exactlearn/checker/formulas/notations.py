@@ -106,8 +106,9 @@ TABLE: tuple[Notation, ...] = (
     Function("sqrt", "sqrt", of_values(arithmetic.root), bare=True),
     Function("erf", "erf", of_number(erf), bare=True),
     Function("erfc", "erfc", of_number(sympy.erfc, bits=HYPERBOLIC_BITS), bare=True),
-    LetterFunction("Phi", "Phi", of_number(lambda x: (1 + erf(x / sqrt(2))) / 2), inverse="probit"),
-    Function("probit", "probit", of_number(lambda p: sqrt(2) * erfinv(2 * p - 1), (0, 1))),
+    LetterFunction("Phi", "Phi", of_number(lambda x: (1 + erf(x / sqrt(2))) / 2), inverse="Phi^-1"),
+    # The word "probit" is no spelling, as some books use it for Phi itself.
+    Function("probit", "Phi^-1", of_number(lambda p: sqrt(2) * erfinv(2 * p - 1), (0, 1))),
     Function("logit", "logit", of_number(lambda p: sympy.log(p / (1 - p)), (0, 1))),
     LetterFunction("Gamma", "Gamma", of_number(functions.gamma)),
     Function("abs", "abs Abs", of_values(functions.absolute)),
