@@ -44,7 +44,7 @@ def last(text):
         ("$V(p)=p^2+2pq+q^2=p+q$", "unchecked unchecked"),
         ("$(x+1)^2=x^2+2x+1=x(x+2)+2$", "ok wrong"),
         ("$y=3x+1=x^2$", "unchecked unchecked"),
-        ("FormulaSetting $R(a)=a^2=2a$ gives two roots.", "unchecked unchecked"),
+        ("Setting $R(a)=a^2=2a$ gives two roots.", "unchecked unchecked"),
         ("Let $n=10$ and $p=0.3$. Then $np(1-p)=2.4$.", "unchecked unchecked wrong"),
         ("With $f(x)=x^2$, we have $f(3)=8$.", "unchecked wrong"),
         ("With $f(x)=2x$ for $0<x<1$, we have $f(3)=0$.", "unchecked unchecked unchecked unchecked"),
