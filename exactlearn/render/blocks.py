@@ -27,19 +27,19 @@ class Line:
 
 
 @dataclass(frozen=True)
-class Chain:
+class Alignment:
     lines: tuple[Line, ...]
 
 
 @dataclass(frozen=True)
-class Table:
+class Tabular:
     """Rows of formulas. The headings are the first row or, if it lies `sideways`, the first column."""
 
     rows: tuple[tuple[str, ...], ...]
     sideways: bool = False
 
 
-Block = Sentence | Chain | Table
+Block = Sentence | Alignment | Tabular
 
 
 def listed(items: Iterable[Words]) -> Words:
@@ -47,3 +47,8 @@ def listed(items: Iterable[Words]) -> Words:
     items = list(items)
     joints = ["", *[", "] * (len(items) - 2), " and "]
     return tuple(word for joint, item in zip(joints, items, strict=False) for word in (joint, *item))
+
+
+def with_signs(words: str) -> str:
+    """Plain text with its typed relations as the signs that they stand for."""
+    return words.replace(" <= ", " ≤ ").replace(" >= ", " ≥ ").replace(" != ", " ≠ ")

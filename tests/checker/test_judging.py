@@ -3,7 +3,7 @@
 import pytest
 
 import exactlearn as el
-from exactlearn.checker.evaluating import read_question
+from exactlearn.checker.questions import read_question
 
 BERNOULLI = r"Let $X_i \sim \operatorname{Bernoulli}(0.2)$, $n = 2$ and $f(x) = x$. "
 COINS = r"Let $X \sim \mathrm{Bin}(3, 1/2)$ and $Y \sim \mathrm{Bernoulli}(1/3)$"

@@ -5,23 +5,18 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from exactlearn.checker.documents import limits
-from exactlearn.checker.documents.macros import Macros
-from exactlearn.checker.documents.project import Project
-from exactlearn.checker.documents.reader import Reader
-from exactlearn.checker.documents.source import Source
-from exactlearn.checker.items import Item
 from exactlearn.errors import InvalidModel
 
-_FORMATS = {
-    ".tex": "tex",
-    ".md": "md",
-    ".markdown": "md",
-    ".rmd": "md",
-    ".qmd": "md",
-    ".ipynb": "ipynb",
-    ".txt": "txt",
-}
+from ..items import Item
+from . import limits
+from .macros import Macros
+from .project import Project
+from .reader import Reader
+from .source import Source
+
+_FORMATS = {"tex": "tex", "ipynb": "ipynb", "txt": "txt"} | dict.fromkeys(
+    ("md", "markdown", "rmd", "qmd"), "md"
+)
 _NOTEBOOK = re.compile(r'\ufeff?\s*\{\s*"(?:cells|metadata|nbformat\w*)"\s*:')
 _LATEX = re.compile(
     r"^\ufeff?[ \t]*+(?:\\(?:documentclass|usepackage|(?:sub)*section|chapter|input|include|item|iffalse)\b"
@@ -34,7 +29,11 @@ _MARKDOWN = re.compile(r"^(?:```|#{1,6} |<!--)|\A---", re.MULTILINE)
 
 def format_of(path: str | Path) -> str | None:
     """The format that a file's suffix names, if it is one that can be read."""
-    return _FORMATS.get(Path(path).suffix.lower())
+    return _FORMATS.get(Path(path).suffix.lower()[1:])
+
+
+def format_named(name: str) -> str | None:
+    return "tex" if (word := name.lower().lstrip(".")) == "latex" else _FORMATS.get(word)
 
 
 def guess_format(text: str) -> str:
@@ -58,7 +57,7 @@ def read_items(text: str, format: str, path: str = "", project: Project | None =
 
 
 def _markdown_items(sources: list[Source], indented_code: bool) -> Iterator[Item]:
-    from exactlearn.checker.documents import markdown
+    from . import markdown
 
     macros = Macros()
     for source in sources:

@@ -1,4 +1,4 @@
-"""The verdicts on the steps of one chain, under one reading of its notation."""
+"""The verdicts on the steps of one chain, under the usual reading that fails fewest of them."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
-from itertools import islice
+from itertools import islice, product
 
 from sympy import Basic, Expr, MatrixBase, Tuple
 from sympy.core.function import AppliedUndef
@@ -15,20 +15,20 @@ from exactlearn.errors import ExactLearnError, NoClosedForm, TooLarge
 from exactlearn.model.scope import sources
 
 from ..findings import Finding
-from ..formulas import Tree, lone_names, written_number
-from ..formulas.names import holds
+from ..formulas import READINGS, Tree, ambiguities, lone_names, written_number
+from ..formulas import tree as nodes
+from ..formulas.numerals import Shifts, WrittenDecimal
 from ..formulas.readings import chosen
-from ..formulas.tree import children, walk
+from ..formulas.tree import Call, Division, InRound, Listing, MatrixOf, Over, QueryOf, holds, stem_of, walk
 from ..items import Chain
+from ..models.declaration_reader import is_defined_by
 from ..models.declarations import Declaration
-from ..models.declaring import is_defined_by
-from ..models.meanings import Setting
-from . import algebra, doubts
-from .numeric import OK, NumericStep, entries, order
-from .plain import plain_value
-from .rounding import Decimal, Shifts, Slack
-from .sides import ENCLOSED_DIGITS, Value, evaluate
-from .wording import shown
+from ..models.model_builder import FormulaSetting
+from . import algebra
+from . import alternative_readings as alternatives
+from .numeric import OK, NumericStep, entries, order, shown
+from .rounding import Slack
+from .sides import ENCLOSED_DIGITS, Value, evaluate, plain_value
 
 JUDGED = ("=", "~=", "<", "<=", ">", ">=", "!=")
 _SIGNIFICANT_IF_ROUNDED = 3
@@ -36,6 +36,7 @@ _LONGEST_REASON = 200
 _PARTS_TRIED = 200
 # SymPy's own ways of giving up on a formula that nobody foresaw.
 _GIVING_UP = (ArithmeticError, TypeError, ValueError, NotImplementedError, RecursionError, AttributeError)
+MOST_READINGS = 48
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,9 +60,9 @@ def reason_of(error: Exception) -> str:
 class ChainJudge:
     chain: Chain
     trees: Sequence[Tree | Exception]
-    setting: Setting
-    rounded_earlier: Collection[Decimal]  # short decimals that the document has shown to be rounded
-    shown_exact: set[Decimal] = field(default_factory=set)
+    setting: FormulaSetting
+    rounded_earlier: Collection[WrittenDecimal]  # short decimals that the document has shown to be rounded
+    shown_exact: set[WrittenDecimal] = field(default_factory=set)
     values: dict[tuple[int, bool, frozenset[str]], Value] = field(default_factory=dict)
     done: list[Judged] = field(default_factory=list)
 
@@ -110,7 +111,7 @@ class ChainJudge:
             raise tree
         return tree
 
-    def _value(self, place: int, setting: Setting) -> Value:
+    def _value(self, place: int, setting: FormulaSetting) -> Value:
         if plain := self.plain[place]:
             return plain
         key = (place, setting.with_values, setting.factors)
@@ -121,12 +122,14 @@ class ChainJudge:
     def _is_calculation(self) -> bool:
         """Whether the chain works something out, and so is no equation that is being solved."""
         first = self.trees[0]
-        named = isinstance(first, Tree) and first.kind in ("call", "question", "extreme")
+        named = isinstance(first, (Call, QueryOf)) or (
+            isinstance(first, Over) and first.notation.below == "variable"
+        )
         named = named or any(value.is_calculus for (place, *_), value in self.values.items() if place == 0)
-        unread_name = isinstance(first, Exception) and doubts.looks_named(self.chain.sides[0].text)
+        unread_name = isinstance(first, Exception) and alternatives.looks_named(self.chain.sides[0].text)
         return (
             named or unread_name or any(step.is_identity for step in self.done)
-        ) and not doubts.is_solving(self.chain)
+        ) and not alternatives.is_solving(self.chain)
 
     def _recovers(self, place: int) -> bool:
         """Whether a = b = c holds without its middle."""
@@ -148,7 +151,7 @@ class ChainJudge:
         if relation == "=" and place == 0 and isinstance(first, Tree) and self._names_something(first):
             return unchecked("an event" if known.is_random(first) else "a definition or an assignment")
         trees = self._tree(place), self._tree(place + 1)
-        if reason := doubts.before_judging(trees):
+        if reason := alternatives.before_judging(trees):
             return unchecked(reason)
         lone = lone_names(trees[0]) | lone_names(trees[1])
         setting = replace(self.setting, factors=lone) if lone else self.setting
@@ -156,11 +159,11 @@ class ChainJudge:
         general = None
         if (
             known.by_name
-            and (lone or any(holds(t, "call") for t in trees))
+            and (lone or any(holds(t, Call) for t in trees))
             and not any(map(known.is_modelled, trees))
         ):
             general = self._compare(place, replace(setting, with_values=False))
-            if general.finding.status == "ok" and any(holds(tree, "quotient") for tree in trees):
+            if general.finding.status == "ok" and any(holds(tree, Division) for tree in trees):
                 with suppress(NoClosedForm, TooLarge):  # but the declared values may make it divide by zero
                     self._compare(place, setting)
             if general.finding.status != "unchecked":
@@ -170,15 +173,15 @@ class ChainJudge:
             if general.false_algebra:
                 return general
             only_functions = all(each.kind == "function" for each in particular.declarations)
-            follows = doubts.follows_from(self.chain, particular.declarations)
+            follows = alternatives.follows_from(self.chain, particular.declarations)
             if particular.declarations and not (follows or (only_functions and self._is_calculation())):
                 return unchecked("it may be an equation, and not a calculation with the declared values")
         return particular
 
     def _names_something(self, tree: Tree) -> bool:
-        if tree.kind == "name" and tree.parts[0] in ("e", "pi") and tree.parts[1:] == (None, 0, ""):
-            return not doubts.is_near_constant(tree, self.trees[1], self.setting)
-        if tree.kind == "call" and tree.parts[0].parts[0] in lone_names(tree) | self._lone_on_the_right():
+        if stem_of(tree) in ("e", "pi"):
+            return not alternatives.is_near_constant(stem_of(tree), self.trees[1], self.setting)
+        if isinstance(tree, Call) and tree.name.stem in lone_names(tree) | self._lone_on_the_right():
             return False  # p(p) and a(b) = ab are products
         return is_defined_by(tree)
 
@@ -186,7 +189,7 @@ class ChainJudge:
         right = self.trees[1]
         return lone_names(right) if isinstance(right, Tree) else frozenset()
 
-    def _compare(self, place: int, setting: Setting) -> Judged:
+    def _compare(self, place: int, setting: FormulaSetting) -> Judged:
         left, right = self._value(place, setting), self._value(place + 1, setting)
         used = tuple(dict.fromkeys(left.declarations + right.declarations))
         if left.value.is_Rational and left.value == right.value and self.chain.signs[place].relation == "=":
@@ -200,7 +203,7 @@ class ChainJudge:
         if finding.status == "ok" and self.chain.signs[place].relation == "=":
             self._note_exact(left, right)
         if finding.status == "wrong":
-            finding = doubts.weigh(
+            finding = alternatives.weigh(
                 finding, self.chain, place, (left, right), (self._tree(place), self._tree(place + 1)), setting
             )
         return Judged(finding, used)
@@ -209,7 +212,7 @@ class ChainJudge:
         if right.decimals and not self._open(left):
             self.shown_exact.update(right.decimals)
 
-    def _open(self, side: Value) -> set[Decimal]:
+    def _open(self, side: Value) -> set[WrittenDecimal]:
         return {
             decimal
             for decimal, digits in side.decimals.items()
@@ -217,7 +220,7 @@ class ChainJudge:
             and (digits >= _SIGNIFICANT_IF_ROUNDED or decimal in self.rounded_earlier)
         }
 
-    def _numeric(self, place: int, left: Value, right: Value, setting: Setting) -> NumericStep:
+    def _numeric(self, place: int, left: Value, right: Value, setting: FormulaSetting) -> NumericStep:
         relation, trees = self.chain.signs[place].relation, (self._tree(place), self._tree(place + 1))
         left_number, right_number = (written_number(tree, setting.reading) for tree in trees)
         if relation == "=" and not (
@@ -230,12 +233,12 @@ class ChainJudge:
         lists_numbers = is_equation and _lists_numbers(trees[1], setting)
         relation = "=" if lists_numbers else relation
 
-        def inputs() -> set[Decimal]:
+        def inputs() -> set[WrittenDecimal]:
             found = set() if left_number and is_equation else self._open(left)
             if not (right_number and is_equation):
                 found |= self._open(right) | self._roundings(trees[0], right, setting)
             found |= set(right.decimals) if lists_numbers else set()
-            return found | doubts.table_arguments((left, right))
+            return found | alternatives.table_arguments((left, right))
 
         def sides_at(shifts: Shifts) -> tuple[Basic, Basic]:
             moved = replace(setting, shifts=shifts)
@@ -252,10 +255,10 @@ class ChainJudge:
             right_number,
             cache(inputs),
             sides_at,
-            doubts.is_about_spread(self.chain),
+            alternatives.is_about_spread(self.chain),
         )
 
-    def _roundings(self, left: Tree, right: Value, setting: Setting) -> set[Decimal]:
+    def _roundings(self, left: Tree, right: Value, setting: FormulaSetting) -> set[WrittenDecimal]:
         """The short decimals on the right that stand for a part of the left side, as 0.0024 for 0.1204/50."""
         short = [d for d, digits in right.decimals.items() if digits == _SIGNIFICANT_IF_ROUNDED - 1]
         found = set()
@@ -279,7 +282,7 @@ class ChainJudge:
         relation = self.chain.signs[place].relation
         conditions = tuple(dict.fromkeys(left.conditions + right.conditions))
         pairs = list(zip(entries(left.value), entries(right.value), strict=True))
-        if doubts.may_be_matrices((left, right), self.setting):
+        if alternatives.may_be_matrices((left, right), self.setting):
             return unchecked("its capital letters may be matrices")
         if relation not in ("=", "~=") and sources(left.value, right.value):
             return unchecked("an event")
@@ -308,7 +311,7 @@ class ChainJudge:
                     continue
                 return unchecked("it could not be shown to hold for all values of its symbols")
             equation = unchecked("it is no identity, and may be an equation")
-            if algebra.holds_by_convention(one, other) or doubts.about_algebra(
+            if algebra.holds_by_convention(one, other) or alternatives.about_algebra(
                 self.chain, place, (left, right), self.setting
             ):
                 return equation
@@ -322,13 +325,13 @@ class ChainJudge:
         return Judged(OK, is_identity=True)
 
 
-def _lists_numbers(tree: Tree, setting: Setting) -> bool:
+def _lists_numbers(tree: Tree, setting: FormulaSetting) -> bool:
     """Whether it is a matrix or tuple of written numbers, each of which may be rounded."""
     tree = chosen(tree, setting.reading)
-    if tree.kind == "round":
-        return _lists_numbers(tree.parts[0], setting)
-    return tree.kind in ("matrix", "list") and all(
-        written_number(part, setting.reading) for part in children(tree.parts)
+    if isinstance(tree, InRound):
+        return _lists_numbers(tree.operand, setting)
+    return isinstance(tree, (MatrixOf, Listing)) and all(
+        written_number(part, setting.reading) for part in nodes.children(tree)
     )
 
 
@@ -341,3 +344,32 @@ def _alike(left: Basic, right: Basic) -> bool:
         return left.shape == right.shape
     single = len(entries(left)) == len(entries(right)) == 1
     return single or (isinstance(left, Tuple) and isinstance(right, Tuple) and len(left) == len(right))
+
+
+def _failures(steps: Sequence[Judged]) -> int:
+    # A reading under which a step cannot be judged has not made it hold.
+    return sum(step.finding.status not in ("ok", "rounded") for step in steps)
+
+
+def judge_chain(
+    chain: Chain,
+    trees: Sequence[Tree | Exception],
+    setting: FormulaSetting,
+    rounded_earlier: Collection[WrittenDecimal],
+) -> tuple[list[Judged], str, dict[str, int]]:
+    """The verdicts, the reading in words if it is not the first, and the reading itself."""
+    best = ChainJudge(chain, trees, setting, rounded_earlier).judge()
+    if all(step.finding.status == "ok" for step in best):
+        return best, "", {}
+    kinds = sorted(frozenset().union(*(ambiguities(tree) for tree in trees if isinstance(tree, Tree))))
+    options = {kind: READINGS[kind] for kind in kinds} | setting.conventions_met
+    choices = sorted(islice(product(*(range(len(words)) for words in options.values())), 10_000), key=sum)
+    chosen: dict[str, int] = {}
+    for choice in choices[1:MOST_READINGS] if _failures(best) else ():
+        reading = dict(zip(options, choice, strict=True))
+        steps = ChainJudge(
+            chain, trees, replace(setting, reading=reading, conventions_met={}), rounded_earlier
+        ).judge()
+        if _failures(steps) < _failures(best):
+            best, chosen = steps, reading
+    return best, ", and ".join(options[kind][index] for kind, index in chosen.items() if index), chosen
