@@ -45,21 +45,6 @@ class Tree(Record):
     def __repr__(self) -> str:
         return f"{type(self).__name__}({', '.join(map(repr, self.__dict__.values()))})"
 
-    # MOVED: `kind`, `parts`, unpacking, `_OLD_KINDS` and `number` serve checker/models/laws.py alone.
-    @property
-    def kind(self) -> str:
-        if isinstance(self, Application):
-            return type(self.notation).__name__.lower()
-        return _OLD_KINDS.get(type(self), self.method[3:])
-
-    @property
-    def parts(self) -> tuple[Any, ...]:
-        fields = self.__dict__.items()
-        return tuple(value.name if field == "notation" else value for field, value in fields)
-
-    def __iter__(self) -> Iterator[Any]:
-        return iter((self.kind, self.parts))
-
 
 class Numeral(Tree):
     text: str  # digits, with a point and an exponent if it has them
@@ -277,18 +262,6 @@ _JOINTS: dict[type[Tree], str] = {
     Division: "/",
     Multiplication: "×",
 }
-_OLD_KINDS: dict[type[Tree], str] = {  # MOVED
-    Numeral: "number",
-    Juxtaposition: "product",
-    Comparison: "relation",
-    IntervalOf: "interval",
-    Listing: "list",
-    SetOf: "set",
-    InRound: "round",
-    InSquare: "square",
-    QueryOf: "question",
-}
-number = Numeral  # MOVED
 
 
 def children(tree: Tree) -> list[Tree]:

@@ -20,8 +20,10 @@ from exactlearn.model.laws.formulas import ByFormula, families
 from exactlearn.model.laws.written import Density, Written
 
 from ..formulas import Builder, Tree, Unreadable, spelling, written_number
+from ..formulas import tree as nodes
 from ..formulas.readings import chosen
-from ..formulas.tree import number, stem_of
+from ..formulas.shapes import Function, Query
+from ..formulas.tree import DOTS, TWO, Juxtaposition, Name, equated, items_of, stem_of
 
 Build = Callable[[Tree], Basic]
 Family = tuple[str, Sequence[Convention]]
@@ -33,10 +35,10 @@ _MEANINGFUL = ("mean", "rate", "scale", "variance", "var", "std", "sd", "precisi
 
 def _uniform_on(elements: Sequence[Tree], build: Build) -> Distribution:
     """Unif{1, 4, 9} or Unif{1, 2, ..., n}."""
-    values = [build(element) for element in elements if element.kind != "dots"]
+    values = [build(element) for element in elements if element != DOTS]
     if len(values) == len(elements):
         return Finite.uniform(values)
-    place = [element.kind for element in elements].index("dots")
+    place = elements.index(DOTS)
     runs = (values[:place], values[place:])
     if (
         not all(runs)
@@ -49,59 +51,60 @@ def _uniform_on(elements: Sequence[Tree], build: Build) -> Distribution:
 
 def _word(tree: Tree) -> str:
     """The letters or digits of a word that may have been read as a product."""
-    letters = tree.parts[0] if tree.kind == "product" else [tree]
-    if tree.kind == "number":
-        return str(tree.parts[0])
-    return "".join(spelling(letter) for letter in letters if letter.kind == "name").lower()
+    if isinstance(tree, nodes.Numeral):
+        return tree.text
+    letters = tree.items if isinstance(tree, Juxtaposition) else [tree]
+    return "".join(spelling(letter) for letter in letters if isinstance(letter, Name)).lower()
 
 
 def _keyword(argument: Tree) -> tuple[str, Tree | None]:
     """The name and the value in `std = 2`; sigma^2 is the variance. An option, as start=0, has no value."""
-    if argument.kind != "relation" or argument.parts[1] != ("=",):
+    if not (sides := equated(argument)):
         return "", argument
-    label, value = argument.parts[0]
+    label, value = sides
     if _word(label) in _OPTIONS:
         return f"{_word(label)}={_word(value)}", None
     return "variance" if is_square(label) else _word(label), value
 
 
 def is_square(tree: Tree) -> bool:
-    return tree.kind == "power" and written_number(tree.parts[1], {}) is not None
+    return isinstance(tree, nodes.Power) and written_number(tree.exponent, {}) is not None
 
 
 def _listed(tree: Tree) -> tuple[Tree, ...]:
     """The parameters in a subscript or an interval: (5), [0,1] or [0,1)."""
     tree = chosen(tree, {"pair": 1})
-    if tree.kind in ("round", "square"):
-        return _listed(tree.parts[0])
-    return tree.parts[1:3] if tree.kind == "interval" else tree.parts[0] if tree.kind == "list" else (tree,)
+    if isinstance(tree, (nodes.InRound, nodes.InSquare)):
+        return _listed(tree.operand)
+    return (tree.low, tree.high) if isinstance(tree, nodes.IntervalOf) else items_of(tree)
 
 
 def _call(tree: Tree) -> tuple[str, tuple[Tree, ...]]:
     """A law's name and parameters, from a tree that was read as arithmetic."""
-    kind, parts = tree
-    if kind == "name":
-        return parts[0], () if parts[1] is None else _listed(parts[1])
-    if kind == "call" and stem_of(parts[0]):
-        is_uniform = parts[0].parts[0].lower() in _UNIFORM and len(parts[1]) == 1
-        return parts[0].parts[0], _listed(parts[1][0]) if is_uniform else parts[1]
-    if kind == "function" and parts[0] == "exp":
-        return parts[:2]
-    if kind == "function" and parts[0] in ("log", "ln") and len(parts[1]) == 1:
-        word, arguments = _call(parts[1][0])
-        return "log" + word, arguments
-    if kind == "question" and parts[0] in ("E", "P") and parts[1] is None and not parts[3]:
-        return parts[0], parts[2]
-    if kind in ("power", "raised_call") and parts[0].kind == "name" and parts[1] == number("2"):
-        word, subscripts = _call(parts[0])
-        if word == "chi":
-            return "ChiSquared", subscripts + (parts[2] if kind == "raised_call" else ())
-    if kind == "product" and all(map(stem_of, parts[0])):
-        return "".join(map(stem_of, parts[0])), ()  # a bare word was read letter by letter
-    if kind == "product" and len(parts[0]) == 2 and stem_of(parts[0][0]):
-        letter, rest = parts[0]
-        word, arguments = ("", _listed(rest)) if rest.kind == "interval" else _call(rest)
-        return stem_of(letter) + word, arguments  # Po(3), NB(r, p), U[0, 1)
+    match tree:
+        case Name(stem, subscript):
+            return stem, () if subscript is None else _listed(subscript)
+        case nodes.Call(name, arguments) if stem_of(name):
+            is_uniform = name.stem.lower() in _UNIFORM and len(arguments) == 1
+            return name.stem, _listed(arguments[0]) if is_uniform else arguments
+        case nodes.Application(Function("exp"), arguments):
+            return "exp", arguments
+        case nodes.Application(Function("log" | "ln"), (inner,)):
+            word, arguments = _call(inner)
+            return "log" + word, arguments
+        case nodes.QueryOf(Query("E" | "P" as letter), None, bodies, ()):
+            return letter, bodies
+        case nodes.Power(Name("chi") as name, order) | nodes.RaisedCall(Name("chi") as name, order) if (
+            order == TWO
+        ):
+            return "ChiSquared", _call(name)[1] + (
+                tree.arguments if isinstance(tree, nodes.RaisedCall) else ()
+            )
+        case Juxtaposition(letters) if all(map(stem_of, letters)):
+            return "".join(map(stem_of, letters)), ()  # a bare word was read letter by letter
+        case Juxtaposition((first, rest)) if stem_of(first):
+            word, arguments = ("", _listed(rest)) if isinstance(rest, nodes.IntervalOf) else _call(rest)
+            return stem_of(first) + word, arguments  # Po(3), NB(r, p), U[0, 1)
     raise Unreadable("its law is not written as a name with parameters")
 
 
@@ -109,7 +112,7 @@ def _density(arguments: Sequence[Tree], builder: Builder) -> Distribution:
     """Density(x, 3x^2, (0, 1)), or with the ends as two arguments."""
     variable, formula, *ends = arguments
     extent = [builder.build(end) for each in ends for end in _listed(each)]
-    if variable.kind != "name" or len(extent) != 2:
+    if not isinstance(variable, Name) or len(extent) != 2:
         raise Unreadable("write a density as in Density(x, 3x^2, 0, 1)")
     point = Dummy(spelling(variable), real=True)
     with builder.binding(variable, point):
@@ -180,8 +183,8 @@ def read_law(
     """The law that a tree names. Conventions between which it could choose are noted in `met`."""
     name, arguments = _call(tree)
     word = name.lower().replace(" ", "").replace("-", "")
-    if word in _UNIFORM and len(arguments) == 1 and arguments[0].kind == "set":
-        return _uniform_on(arguments[0].parts[0], builder.build)
+    if word in _UNIFORM and len(arguments) == 1 and isinstance(arguments[0], nodes.SetOf):
+        return _uniform_on(arguments[0].items, builder.build)
     if word == "density" and len(arguments) > 2:
         return _density(arguments, builder)
     labelled = [_keyword(argument) for argument in arguments]
