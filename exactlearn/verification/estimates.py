@@ -9,7 +9,7 @@ from math import inf, sqrt
 from typing import Any, NamedTuple
 
 import numpy as np
-from sympy import Add, And, Basic, Expr, Integral, S, Sum, Tuple
+from sympy import Add, And, Basic, Expr, Integral, Mul, S, Sum, Tuple
 
 from exactlearn.engine import reference
 from exactlearn.engine.calculus.comparison import _FAILURES, _estimate
@@ -140,11 +140,11 @@ def _by_lattice(question: Binder, problem: Weighted, points: int, probe: Probe |
         raise NoClosedForm("there are too many draws for a lattice")
     lattice = Lattice(points, Experiment(0))
     world = World(lattice, lattice.weights.shape, {})
-    columns = [probe(problem.columns)] if probe else problem.columns
+    columns, factors = [probe(problem.columns)] if probe else problem.columns, Mul.make_args(problem.weight)
     with np.errstate(all="ignore"):
-        with rounding.watched() as signs:  # a continuous probe is not harmed by rounding
+        with rounding.watched() as signs:  # it does no harm to a density or a continuous probe
             world.draw(found)
-            for part in (problem.weight, *problem.columns, *(c for c in columns if isinstance(c, Indicator))):
+            for part in (*problem.columns, *(f for f in (*factors, *columns) if isinstance(f, Indicator))):
                 world(part)
         likelihood = world(problem.weight)
         weights = lattice.weights * np.where(lattice.weights > 0, likelihood, 0.0)

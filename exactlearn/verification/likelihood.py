@@ -13,9 +13,9 @@ from exactlearn.engine.rules.base import integrand
 from exactlearn.errors import NoClosedForm
 from exactlearn.model.branching import Cases, Indicator
 from exactlearn.model.laws.base import Distribution
+from exactlearn.model.laws.bounded import Beta
 from exactlearn.model.laws.formulas import ByFormula, line
 from exactlearn.model.laws.joint import Dirichlet, MultivariateNormal
-from exactlearn.model.laws.bounded import Beta
 from exactlearn.model.laws.mixture import Mixture
 from exactlearn.model.laws.normal import Normal
 from exactlearn.model.queries import Binder, Known, Variance
@@ -59,7 +59,8 @@ def weighted(question: Binder, shift: Expr = S.Zero) -> Weighted:
     for source in question.bound:
         if isinstance(source, Sample):
             is_summarised = not all(isinstance(leaf, Draw) for leaf in leaves_of(source, equations))
-            parts = write_out_draws(parts, source, every=is_summarised and source.n <= _MOST_OBSERVED)
+            every = is_summarised and source.n <= _MOST_OBSERVED
+            parts = write_out_draws(parts, source, every) if every or parts.has(Draw) else parts
         elif isinstance(source.law, MultivariateNormal) and source in lineage(equations):
             parts = substitute(parts, _by_standard_normals(source))
         elif isinstance(source.law, Dirichlet):
@@ -86,7 +87,9 @@ def _by_betas(seal: Seal) -> dict[Basic, Basic]:
     """Each share is a beta variable times what the earlier ones leave."""
     shares, rest, weights = [], S.One, seal.law.args[0]
     for place, name in enumerate(seal.names[:-1]):
-        (part,) = Seal((name,), Beta(weights[place], Add(*weights[place + 1 :])), seal.scope, "part").variables
+        (part,) = Seal(
+            (name,), Beta(weights[place], Add(*weights[place + 1 :])), seal.scope, "part"
+        ).variables
         shares, rest = [*shares, part * rest], (1 - part) * rest
     return dict(zip(seal.variables, [*shares, rest], strict=True))
 

@@ -62,7 +62,7 @@ from exactlearn.simulation.world import World
 from .estimates import EFFORTS, Estimator, Probe, estimator, of_number
 from .likelihood import weighted
 
-_CLOSE, _ROUGH = 1e-2, 5e-2  # radii, relative to the value
+_CLOSE, _ROUGH = 2e-3, 5e-2  # radii, relative to the value
 _NOISE = 1e-12  # that floats leave of a value of 0
 _SHIFT = Rational(1, 10**13)
 _DRAWS = 3  # of the random variables that an identity leaves free
