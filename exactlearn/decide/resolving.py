@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 
-from sympy import Abs, And, Basic, Eq, Expr, Ge, Gt, Max, Min, Not, Or, Piecewise, S, conjugate, im, re, sign
+from sympy import And, Basic, Expr, Ge, Max, Min, Not, Or, Piecewise, S, conjugate, im, re
+from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
+from exactlearn.decide.cases import Kink, kinked_types, spelling
 from exactlearn.decide.claims import SECONDS, truth_in
 from exactlearn.decide.logic import Formula, reduced
 from exactlearn.decide.regions import Region
@@ -12,16 +14,17 @@ from exactlearn.decide.unknowns import is_transparent, unknowns
 from exactlearn.limits.budget import raised
 from exactlearn.limits.clock import processor_time
 
-_CASES = (Abs, sign, Max, Min, Piecewise, re, im, conjugate)
+_PARTS = (re, im, conjugate)
+_SIGNS = {">=": (0, 1), "<=": (-1, 0), ">": (1,), "<": (-1,), "==": (0,)}
 _TOTAL_SECONDS = 4.0
 
 
 def resolve(expr: Expr, assuming: Sequence[Boolean] = ()) -> Expr:
-    """`expr` without the Abs, sign, Max and Min arguments and Piecewise branches that are decided.
+    """`expr` without the kinks, the arguments of Max and Min, and the Piecewise branches that are decided.
 
     What is not reached within a few seconds stays as it is.
     """
-    if not isinstance(expr, Basic) or not expr.has(*_CASES):
+    if not isinstance(expr, Basic) or not expr.has(*kinked_types(), *_PARTS):
         return expr
     return _Resolver(Region(map(reduced, assuming), unknowns([expr]))).visit(expr)
 
@@ -44,20 +47,24 @@ class _Resolver:
         if kind is Piecewise:
             return self._piecewise(node)
         args = [self.visit(arg) for arg in node.args]
-        if kind is Abs:
-            if self._at_least(args[0], S.Zero):
-                return args[0]
-            if self._at_least(S.Zero, args[0]):
-                return -args[0]
-        elif kind in (re, im, conjugate) and args[0].is_Symbol:  # SymPy's Abs leaves these behind
+        if kind in _PARTS and args[0].is_Symbol:  # SymPy's Abs leaves these behind
             return S.Zero if kind is im else args[0]
-        elif kind is sign:
-            for value, case, sides in ((1, Gt, (args[0], 0)), (-1, Gt, (0, args[0])), (0, Eq, (args[0], 0))):
-                if self._truth(case(*sides, evaluate=False)):
-                    return S(value)
-        elif kind in (Max, Min):
+        if kind in (Max, Min):
             args = self._extremes(args, greatest=kind is Max)
+        elif isinstance(node, Expr) and isinstance(node, kinked_types()):
+            kink = spelling(node.func(*args, evaluate=False))
+            if isinstance(kink, Kink) and (formula := self._only_formula(kink)) is not None:
+                return formula
         return node if tuple(args) == node.args else node.func(*args)
+
+    def _only_formula(self, kink: Kink) -> Basic | None:
+        for relation, signs in _SIGNS.items():
+            formula = kink.only_formula(signs)
+            if formula is not None and self._truth(Relational(kink.switch, 0, relation, evaluate=False)):
+                return formula
+            if kink.is_continuous and relation == "<=":
+                break
+        return None
 
     def _extremes(self, args: list[Expr], greatest: bool) -> list[Expr]:
         def beats(one: Expr, other: Expr) -> bool:

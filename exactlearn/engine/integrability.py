@@ -10,6 +10,7 @@ from sympy.core.function import AppliedUndef
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import BooleanAtom, BooleanFunction
 
+from exactlearn.decide.cases import Kink, spelling
 from exactlearn.errors import NoClosedForm, Undefined
 from exactlearn.model.branching import Branching, Cases, Indicator, Minimum, Select
 from exactlearn.model.cancellation import Cancelled
@@ -31,7 +32,7 @@ from exactlearn.model.variables import RandomVariable
 BOUNDED = S.Infinity
 _EVERY_ORDER = S(10**6)  # finite, since a product with an unbounded factor loses some
 _ORDERS_TRIED = (16, 8, 4, 2)
-_BOUNDED_FUNCTIONS = (sympy.sin, sympy.cos, sympy.atan, sympy.tanh, sympy.erf, sympy.erfc, sympy.sign)
+_BOUNDED_FUNCTIONS = (sympy.sin, sympy.cos, sympy.atan, sympy.tanh, sympy.erf, sympy.erfc)
 _OF_LINEAR_GROWTH = (sympy.Abs, sympy.floor, sympy.ceiling, Minimum)
 _BOREL_SETS = (sympy.Interval, sympy.FiniteSet, sympy.Range, type(S.Integers), Defined)
 
@@ -123,6 +124,9 @@ class Integrability:
             return self._of_unknown_function(expr)
         if expr.is_Add or isinstance(expr, (Tuple, *_OF_LINEAR_GROWTH)):
             return self._least(expr.args)
+        if isinstance(kink := spelling(expr), Kink):
+            self.order(kink.switch)
+            return self._least([kink.below, kink.at, kink.above])
         if expr.is_Mul:
             return self._of_product(expr.args)
         if expr.is_Pow or isinstance(expr, (sympy.exp, sympy.log)):

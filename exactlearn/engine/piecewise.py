@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from sympy import And, Basic, Contains, Eq, Expr, Ne, Not, Or, S, Tuple
+from sympy import And, Basic, Eq, Expr, Ne, Not, Or, S, Tuple
 from sympy.core.relational import Relational
 
 from exactlearn.errors import NoClosedForm, Undefined
@@ -14,10 +14,11 @@ from exactlearn.model.context import Context
 from exactlearn.model.extended_reals import is_undefined
 from exactlearn.model.scope import substitute
 from exactlearn.numbers.polynomials import coefficients, is_zero
+from exactlearn.symbolic.pieces import first_comparison
+from exactlearn.symbolic.signs import solved
 
 from .agreement import tidy
-from .calculus.cases import solved, takes_log_of_zero
-from .calculus.kinks import guards_first
+from .calculus.cases import takes_log_of_zero
 
 MOST_ROWS = 64
 
@@ -26,17 +27,6 @@ MOST_ROWS = 64
 class Row:
     path: tuple[Basic, ...]  # comparisons that describe it in full
     values: Tuple
-
-
-def _first_question(expr: Basic) -> Basic | None:
-    """An innermost comparison. Guards come before what they may rule out."""
-    if isinstance(expr, Cases):
-        return _first_question(expr.events()[0])
-    if not expr.has(Cases, Indicator, Relational, Contains):
-        return None
-    inner = (_first_question(arg) for arg in sorted(expr.args, key=guards_first))
-    found = next((question for question in inner if question is not None), None)
-    return expr if found is None and isinstance(expr, (Relational, Contains)) else found
 
 
 def _strict(claim: Basic) -> Basic:
@@ -73,7 +63,7 @@ class _Sorter:
         )
 
     def rows(self, values: Tuple, path: tuple[Basic, ...]) -> Iterator[Row]:
-        while (question := _first_question(values)) is not None:
+        while (question := first_comparison(values)) is not None:
             if (held := self._truth(question, path)) is None:
                 break
             values = substitute(values, {question: S.true if held else S.false})

@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import Any
 
 from sympy import (
-    Abs,
     Basic,
     Dummy,
     Expr,
@@ -19,13 +18,12 @@ from sympy import (
     ceiling,
     floor,
 )
-from sympy.core.relational import Relational
 
 from exactlearn.engine.guard import guarded
 from exactlearn.engine.rules.laws import ByValues
 from exactlearn.engine.rules.quantiles.questions import for_each_value, unmixed
 from exactlearn.errors import InvalidModel, NoClosedForm
-from exactlearn.model.branching import Cases, Minimum
+from exactlearn.model.branching import Cases
 from exactlearn.model.context import Context
 from exactlearn.model.laws.base import Distribution, QuantileAt
 from exactlearn.model.named import Computed, Defined, SetValued
@@ -37,11 +35,17 @@ from exactlearn.model.scope import as_written
 from exactlearn.model.variables import RandomVariable
 from exactlearn.numbers.lists import read_list
 
-from .convexity import is_convex
-from .losses import hinge, incurred, log_loss, read_loss
-from .medians import best_quantiles, pinball_level
+from .location import best_quantiles, modes
+from .loss_properties import (
+    all_or_nothing_costs,
+    attains_its_minimum,
+    has_kinks,
+    is_convex,
+    is_logarithmic,
+    pinball_level,
+)
+from .losses import incurred, read_loss
 from .minimisers import Minimisers
-from .modes import is_all_or_nothing, modes
 from .optima import ACTION, POSITIVE_ACTION, LeastPoint, LeastPoints, LeastValue, over_actions
 from .outcomes import check_law
 from .predictors import apply
@@ -121,9 +125,9 @@ class _ByLoss(Computed):
             return cases
         if law.size is None and isinstance(actions, Interval) and (level := pinball_level(loss, context)):
             return self.at_quantiles(level)
-        if law.size is None and is_all_or_nothing(loss, context):
+        if law.size is None and (costs := all_or_nothing_costs(loss, context)):
             if all(part.is_continuous or part.size for _, part in unmixed(law)):
-                hit, miss = (apply(loss, [S.Zero, truth]) for truth in (S.Zero, S.One))
+                hit, miss = costs
                 return self.searching(miss - (miss - hit) * law.mass_at(ACTION))
             return self.at_modes(modes(law, actions))
         return self.searching(PosteriorRisk.unchecked(law, loss, _stand_in(actions)))
@@ -171,28 +175,9 @@ def _has_few_values(posterior: Distribution) -> bool:
     return ByValues.rewrite(posterior) is not None if size is None else size <= _FEW_VALUES
 
 
-def _has_kinks(loss: Lambda) -> bool:
-    return any(kink.has(loss.signature[0]) for kink in loss.atoms(Abs, Minimum, Relational))
-
-
 def _needs_the_law(posterior: Distribution, loss: Lambda) -> bool:
     """A smooth loss needs only some expectations, and so does a posterior with few values."""
-    return posterior.dimension == 1 and _has_kinks(loss) and not _has_few_values(posterior)
-
-
-def _reaches_its_least(loss: Lambda) -> bool:
-    """Whether its risk over finitely many outcomes surely has a least value, as that of a step does."""
-    return (
-        loss == hinge
-        or _only_compared(loss.expr, loss.signature[0])
-        or pinball_level(loss, Context()) is not None
-    )
-
-
-def _only_compared(expr: Basic, action: Basic) -> bool:
-    return isinstance(expr, Relational) or (
-        expr != action and all(_only_compared(a, action) for a in expr.args)
-    )
+    return posterior.dimension == 1 and has_kinks(loss) and not _has_few_values(posterior)
 
 
 def bayes_loss(posterior: Law, loss: Lambda) -> Expr:
@@ -200,7 +185,7 @@ def bayes_loss(posterior: Law, loss: Lambda) -> Expr:
     if _needs_the_law(posterior, loss):
         return BestRisk.make(posterior, loss, S.Reals)
     risk = PosteriorRisk.unchecked(posterior, loss, ACTION)
-    if posterior.given and not posterior.is_table and posterior.dimension == 1 and _reaches_its_least(loss):
+    if posterior.given and not posterior.is_table and posterior.dimension == 1 and attains_its_minimum(loss):
         # The risk of a Bayes rule is an average under the model itself, with no quotient of densities in it.
         return incurred(loss, LeastPoint.make(risk, S.Reals), as_written(posterior.body))
     return LeastValue.make(risk, S.Reals)
@@ -282,7 +267,8 @@ class BayesActions(Defined, SetValued):
             best = cls(posterior, loss, Interval(whole.inf, whole.sup)).definition
             return cls.make(BestWhole.make(best, Tuple(posterior, loss), whole), posterior, whole)
         actions = _read_actions(over)
-        if loss == log_loss and actions in (S.Reals, Interval(0, 1)) and _is_on_zero_and_one(posterior):
+        is_forecast = actions in (S.Reals, Interval(0, 1)) and _is_on_zero_and_one(posterior)
+        if is_forecast and is_logarithmic(loss, on_unit_interval=actions != S.Reals):
             return cls.make(BestForecast.make(average_over(posterior, "T", lambda t: t)), posterior, actions)
         if not isinstance(actions, FiniteSet):
             if _needs_the_law(posterior, loss):

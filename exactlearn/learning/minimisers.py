@@ -27,7 +27,6 @@ from sympy import (
 from sympy.core.relational import Relational
 
 from exactlearn import decide
-from exactlearn.engine.calculus.kinks import inner_point
 from exactlearn.engine.piecewise import described, rows_of
 from exactlearn.engine.rules.parameters import Parameters
 from exactlearn.errors import NoClosedForm
@@ -36,6 +35,7 @@ from exactlearn.model.context import Context
 from exactlearn.model.named import Computed, SetValued
 from exactlearn.model.pen import Pen
 from exactlearn.numbers.polynomials import normal_form
+from exactlearn.symbolic.pieces import inner_point
 
 _UNDECIDED_CONTENDERS = 6
 

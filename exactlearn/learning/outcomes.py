@@ -67,13 +67,13 @@ def _keeps_to(outcome: Basic, allowed: list[Basic]) -> bool:
 
 @lru_cache(maxsize=64)
 def formula_for(loss: Lambda, outcome: Basic) -> Lambda:
-    """The loss, less its condition on the outcome if it is one formula and this outcome meets that."""
-    is_one_case = isinstance(loss.expr, Cases) and len(loss.expr.options) == 1
-    if is_one_case and (allowed := outcomes_of(loss)) and _keeps_to(outcome, allowed):
-        (event,), (formula,) = loss.expr.args
-        if all(substitute(event, {loss.signature[1]: value}) is S.true for value in allowed):
-            return Lambda(loss.signature, formula)
-    return loss
+    """The loss, less each condition on the outcome that guards one formula, if this outcome meets it."""
+    guarded = [table for table in loss.expr.atoms(Cases) if len(table.options) == 1]
+    if not (guarded and (allowed := outcomes_of(loss)) and _keeps_to(outcome, allowed)):
+        return loss
+    points = [{loss.signature[1]: value} for value in allowed]
+    met = (t for t in guarded if all(substitute(t.events()[0], point) is S.true for point in points))
+    return Lambda(loss.signature, substitute(loss.expr, {table: table.options[0] for table in met}))
 
 
 def check_law(loss: Lambda, law: Distribution, subject: object = "an outcome") -> None:

@@ -13,6 +13,7 @@ from sympy import And, Basic, Eq, Expr, Max, Min, Piecewise, S, Tuple, log
 from sympy.core.relational import Relational
 
 from exactlearn.decide import sign
+from exactlearn.decide.cases import Fork, Kink, extreme_kink, spelling
 from exactlearn.errors import InvalidModel
 
 from .node import Scalar
@@ -39,6 +40,7 @@ class Indicator(Scalar):
     """1 where the event holds, else 0. As a factor, its 0 outweighs an undefined or infinite value."""
 
     is_real = True
+    is_guard = True
 
     def __new__(cls, event: Any) -> Expr:
         from .reading import read_event
@@ -227,6 +229,27 @@ class Surprisal(StandIn):
 
     def notation(self, pen: Pen) -> str:
         return pen(self.public())
+
+
+@spelling.register
+def _(part: Indicator) -> Fork:
+    return Fork(part.args[0], S.One, S.Zero)
+
+
+@spelling.register
+def _(part: Cases) -> Fork:
+    events, options = part.args
+    return Fork(events[0], options[0], Cases.assemble(events.args[1:], options.args[1:]))
+
+
+@spelling.register
+def _(part: Branching) -> Kink:
+    return Kink.respelt(part, Cases(zip(part.options, part.events(), strict=True)))
+
+
+@spelling.register
+def _(part: Minimum) -> Kink:
+    return extreme_kink(part, part.direction, *(part.assemble(arg, *part.args[2:]) for arg in part.args[:2]))
 
 
 def public_form(value: Basic, kinds: Any = StandIn) -> Basic:

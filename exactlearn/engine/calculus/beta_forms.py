@@ -7,13 +7,14 @@ from sympy import Add, Dummy, Expr, Pow, S, asin, betainc_regularized, gamma, lo
 from exactlearn.model.scope import substitute
 from exactlearn.numbers.growth import check_growth
 from exactlearn.numbers.polynomials import normal_form
+from exactlearn.symbolic.polynomials import linear, shifted
+from exactlearn.symbolic.signs import is_infinite
 
-from .cases import Known, is_infinite
+from .cases import Known
 from .factorials import gamma_quotient
 from .integrands import Integrand
 from .long_sums import term_by_term
 from .result import K, Result, X
-from .shapes import linear, shifted
 from .summands import Summand
 
 _A, _B = Dummy("a", positive=True), Dummy("b", positive=True)

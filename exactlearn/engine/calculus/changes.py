@@ -23,12 +23,13 @@ from sympy import (
 from exactlearn.model.branching import Indicator
 from exactlearn.model.scope import substitute
 from exactlearn.numbers.polynomials import normal_form
+from exactlearn.symbolic.polynomials import linear, polynomial
+from exactlearn.symbolic.signs import is_infinite
 
-from .cases import Known, is_infinite
+from .cases import Known
 from .factorials import cancelled
 from .growth import approaching, limit_at_infinity
 from .result import X
-from .shapes import linear, polynomial
 
 _U = Dummy("u", positive=True)
 

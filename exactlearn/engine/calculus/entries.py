@@ -16,13 +16,14 @@ from exactlearn.model.context import Context
 from exactlearn.model.definedness import where_defined
 from exactlearn.model.reading import protect
 from exactlearn.model.scope import substitute
+from exactlearn.symbolic.pieces import first_kink
+from exactlearn.symbolic.signs import is_infinite
 
 from .. import budget
-from .cases import Known, by_cases, is_infinite
+from .cases import Known, by_cases
 from .comparison import bears_out
 from .growth import approaching, leading_sign, limit_at_infinity
 from .integrals import definite, plainly
-from .kinks import first_kink
 from .last_resort import ask_sympy
 from .result import K, Result, X
 from .series import multiplied, summed

@@ -7,11 +7,11 @@ from enum import Enum
 from sympy import Expr, Mul, S, cos, sin
 
 from exactlearn.errors import Undefined
+from exactlearn.symbolic.polynomials import linear
 
 from .cases import Known
 from .growth import T, growth
 from .result import Result
-from .shapes import linear
 
 
 class Tail(Enum):

@@ -6,11 +6,12 @@ from sympy import Add, Expr, Mul, S, asin, atan, cos, erf, exp, pi, sin, sqrt
 
 from exactlearn.model.scope import substitute
 from exactlearn.numbers.polynomials import is_zero, normal_form
+from exactlearn.symbolic.polynomials import linear, polynomial, polynomial_at
+from exactlearn.symbolic.signs import is_infinite
 
-from .cases import Known, is_infinite
+from .cases import Known
 from .integrands import Integrand
 from .result import Result, X
-from .shapes import evaluated, linear, polynomial
 
 _MOST_ERFS = 20
 
@@ -50,7 +51,7 @@ def _primitive(weights: list[Expr], exponent: Expr, known: Known) -> Expr | None
     if (shape := _parabola(exponent, known)) is None:
         return None
     found, rest = _reduced(weights, *shape[:2])
-    primitive = evaluated(found, X) * exp(exponent)
+    primitive = polynomial_at(found, X) * exp(exponent)
     if rest is S.Zero:
         return primitive
     half, arg = _bell(*shape)
@@ -92,7 +93,12 @@ def wave(term: Integrand) -> Result | None:
         cosines[j], sines[j] = (normal_form(top / (b**2 + w**2)) for top in (b * p - w * q, w * p + b * q))
     parts = ((cosines, cos), (sines, sin))
     return term.between(
-        Add(*(evaluated(weights, X) * kind(factor.args[0]) * exp(term.exponent) for weights, kind in parts))
+        Add(
+            *(
+                polynomial_at(weights, X) * kind(factor.args[0]) * exp(term.exponent)
+                for weights, kind in parts
+            )
+        )
     )
 
 
@@ -141,7 +147,7 @@ def _with_erfs(
     if (shape := _parabola(exponent, term.known)) is None:
         return None
     found, rest = _reduced(weights, *shape[:2])
-    primitive, value = evaluated(found, X) * exp(exponent) * Mul(*map(erf, args)), S.Zero
+    primitive, value = polynomial_at(found, X) * exp(exponent) * Mul(*map(erf, args)), S.Zero
     for arg in dict.fromkeys(args if any(found) else ()):
         others = list(args)
         others.remove(arg)

@@ -6,13 +6,13 @@ from sympy import Add, Expr, Mul, S, exp, factorial, lowergamma, uppergamma
 
 from exactlearn.model.scope import substitute
 from exactlearn.numbers.polynomials import normal_form
+from exactlearn.symbolic.polynomials import polynomial, shifted
 
 from .beta_forms import beta_share
 from .cases import is_infinite
 from .factorials import gamma_quotient, rising
 from .result import K
 from .series_forms import binomial_parts, falling, over_factorial
-from .shapes import polynomial, shifted
 from .summands import Summand
 
 

@@ -30,9 +30,10 @@ from sympy import (
 
 from exactlearn.model.scope import substitute
 from exactlearn.numbers.polynomials import normal_form
+from exactlearn.symbolic.polynomials import is_rational, polynomial
+from exactlearn.symbolic.signs import is_infinite
 
-from .cases import Known, is_infinite
-from .shapes import is_rational, polynomial
+from .cases import Known
 
 T = Dummy("t", positive=True)  # always on its way to infinity
 

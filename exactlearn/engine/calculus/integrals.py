@@ -14,6 +14,7 @@ from sympy import (
     Integral,
     Mod,
     Mul,
+    Pow,
     S,
     binomial,
     ceiling,
@@ -40,18 +41,19 @@ from sympy.simplify.fu import TR8
 from exactlearn.errors import NoClosedForm, Undefined
 from exactlearn.model.branching import Cases, Surprisal
 from exactlearn.model.scope import substitute
+from exactlearn.symbolic.pieces import Piece, first_kink, inner_point, pieces, singular_parts
+from exactlearn.symbolic.polynomials import by_kernel, linear
+from exactlearn.symbolic.signs import is_infinite
 
 from . import beta_forms, exponential_forms, power_forms
-from .cases import Known, is_infinite
+from .cases import Known
 from .changes import changes_of_variable
 from .existence import Tail, combined, divergence, integral_tail
 from .growth import T, approaching
 from .integrands import Integrand
-from .kinks import crossings, first_kink, fragile_argument, fragile_parts, inner_point
 from .last_resort import ask_sympy
 from .result import K, Result, X, total
 from .series import summed
-from .shapes import by_kernel, linear
 from .steps import by_steps, without_compared_floors
 
 FORMS: tuple[tuple[Callable[[Integrand], Result | None], str], ...] = (
@@ -106,25 +108,16 @@ def definite(expr: Expr, low: Expr, high: Expr, known: Known) -> Result:
     return replace(backwards, value=-backwards.value)
 
 
-def _cut(expr: Expr, points: list[Expr], low: Expr, high: Expr, known: Known) -> Result | None:
-    for point in points:
-        if known.less(low, point) and known.less(point, high):
-            halves = [_stretch(expr, low, point, known), _stretch(expr, point, high, known)]
-            return total(halves).after("splitting the range")
-    return None
-
-
 def _stretch(expr: Expr, low: Expr, high: Expr, known: Known) -> Result:
-    inside = {X: inner_point(low, high)}
-    while kink := first_kink(expr, X):
-        if (points := crossings(kink.switch, X, low, high, known)) is None:
-            break
-        if halves := _cut(expr, points, low, high, known):
-            return halves
-        expr = kink.removed(expr, inside, known)
+    results = [_on_piece(piece, known) for piece in pieces(expr, X, low, high, known, smooth=True)]
+    return total(results).after("splitting the range") if results[1:] else results[0]
+
+
+def _on_piece(piece: Piece, known: Known) -> Result:
+    low, high, expr, points = piece
     if steps := by_steps(expr, low, high, known, definite, summed):
         return steps
-    if kink:
+    if first_kink(expr, X):
         return ask_sympy(Integral(expr, (X, low, high)), known)
     if expr.has(S.NaN, S.ComplexInfinity):
         raise Undefined("the integrand has no value on part of the range")
@@ -132,15 +125,11 @@ def _stretch(expr: Expr, low: Expr, high: Expr, known: Known) -> Result:
         return Result(expr)
     if expr.has(S.Infinity, S.NegativeInfinity) and expr.is_Mul and any(map(is_infinite, expr.args)):
         raise NoClosedForm("the integrand is infinite on part of the range")
-    fragile = fragile_parts(expr, X)
-    found = [crossings(fragile_argument(part), X, low, high, known) for part in fragile or ()]
-    points = [point for some in found for point in some or ()]
-    if halves := _cut(expr, points, low, high, known):
-        return halves
-    if fragile is None or None in found:
+    parts = singular_parts(expr, X) or {}
+    if points is None or not all(isinstance(part, (Pow, log, lowergamma)) for part in parts):
         return ask_sympy(Integral(expr, (X, low, high)), known)
-    for part in fragile:
-        _require_real(part, inside, known)
+    for part in parts:
+        _require_real(part, {X: inner_point(low, high)}, known)
     ends = [(end, side) for end, side in ((low, 1), (high, -1)) if _is_improper(end, points, known)]
     return _smooth(expr, low, high, ends, known)
 

@@ -9,12 +9,13 @@ from sympy import Add, Expr, Mul, Pow, S, exp, log
 from exactlearn.model.extended_reals import is_undefined
 from exactlearn.model.scope import substitute
 from exactlearn.numbers.polynomials import normal_form
+from exactlearn.symbolic.pieces import inner_point
+from exactlearn.symbolic.polynomials import factors, is_rational, linear, polynomial
+from exactlearn.symbolic.signs import is_infinite
 
-from .cases import Known, is_infinite
+from .cases import Known
 from .growth import T, approaching, growth, limit_at_infinity
-from .kinks import inner_point
 from .result import Result, X
-from .shapes import factors, is_rational, linear, polynomial
 
 
 @dataclass

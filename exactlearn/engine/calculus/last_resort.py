@@ -33,9 +33,10 @@ from exactlearn.model.branching import public_form
 from exactlearn.model.context import Context
 from exactlearn.model.reading import protect
 from exactlearn.model.scope import substitute
+from exactlearn.symbolic.signs import is_infinite
 
 from . import worker
-from .cases import Known, is_infinite
+from .cases import Known
 from .comparison import bears_out, parameters_of
 from .numerical import is_computable
 from .result import K, Result, X

@@ -9,11 +9,11 @@ from exactlearn.model.scope import substitute
 from exactlearn.numbers.growth import check_growth
 from exactlearn.numbers.polynomials import normal_form
 from exactlearn.numbers.rationals import from_fmpq, to_fmpq
+from exactlearn.symbolic.polynomials import is_rational, polynomial
 
 from .. import budget
 from .factorials import gamma_quotient, rising
 from .result import K
-from .shapes import is_rational, polynomial
 from .summands import Summand
 
 _MOST_BITS = 12_000_000

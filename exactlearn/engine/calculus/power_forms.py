@@ -9,19 +9,20 @@ from sympy import Add, Dummy, Expr, Pow, S, atan, exp, gamma, log, lowergamma, s
 from exactlearn.model.scope import substitute
 from exactlearn.numbers.growth import check_growth
 from exactlearn.numbers.polynomials import normal_form
+from exactlearn.symbolic.pieces import inner_point
+from exactlearn.symbolic.polynomials import linear, partial_fractions, polynomial, polynomial_at, shifted
+from exactlearn.symbolic.signs import is_infinite
 
-from .cases import Known, is_infinite
+from .cases import Known
 from .factorials import gamma_quotient
 from .integrands import Integrand
-from .kinks import inner_point
 from .result import Result, X
-from .shapes import evaluated, linear, partial_fractions, polynomial, shifted
 
 _ORDER = Dummy("s", positive=True)
 
 
 def _primitive(weights: list[Expr]) -> Expr:
-    return evaluated([S.Zero, *(weight / (j + 1) for j, weight in enumerate(weights))], X)
+    return polynomial_at([S.Zero, *(weight / (j + 1) for j, weight in enumerate(weights))], X)
 
 
 def power_rule(term: Integrand) -> Result | None:

@@ -6,23 +6,25 @@ from collections.abc import Callable
 
 from sympy import Add, Expr, Mul, Pow, Product, S, Sum, binomial, ceiling, exp, floor
 
+from exactlearn.decide.cases import Kink
 from exactlearn.errors import NoClosedForm, Undefined
 from exactlearn.model.branching import Branching, Indicator
 from exactlearn.model.extended_reals import is_undefined
 from exactlearn.model.scope import substitute
 from exactlearn.numbers.growth import check_growth
 from exactlearn.numbers.polynomials import normal_form
+from exactlearn.symbolic.pieces import crossings, first_kink, formula_at
+from exactlearn.symbolic.polynomials import by_kernel, factors, is_rational, linear
+from exactlearn.symbolic.signs import is_infinite
 
 from . import factorial_sums, series_forms
-from .cases import Known, is_infinite
+from .cases import Known
 from .existence import Tail, combined, divergence, steady_tail
 from .factorials import gamma_quotient
 from .growth import T
-from .kinks import Kink, crossings, first_kink
 from .last_resort import ask_sympy
 from .long_sums import term_by_term
 from .result import K, Result, total
-from .shapes import by_kernel, factors, is_rational, linear
 from .steps import by_remainders
 from .summands import Summand
 
@@ -84,7 +86,7 @@ def summed(expr: Expr, low: Expr, high: Expr, known: Known) -> Result:
         for point in points:
             if not known.less(point, low) and not known.less(high, point):
                 return _halved(expr, kink, point, low, high, known) or _cut(expr, point, low, high, known)
-        expr = kink.removed(expr, {K: low}, known)
+        expr = substitute(expr, {kink.part: formula_at(kink, {K: low}, known)})
     if expr is S.Zero or is_infinite(expr):
         return Result(expr)
     if expr.has(S.NaN, S.ComplexInfinity):

@@ -11,12 +11,12 @@ from sympy import Add, Expr, Mul, Pow, S, exp, factorial, harmonic, log, polygam
 from exactlearn.model.scope import substitute
 from exactlearn.numbers.growth import check_bits, check_growth
 from exactlearn.numbers.polynomials import normal_form
+from exactlearn.symbolic.polynomials import partial_fractions, polynomial, polynomial_at, shifted
 
 from .cases import is_infinite
 from .factorials import gamma_quotient, rising
 from .long_sums import term_by_term
 from .result import K
-from .shapes import evaluated, partial_fractions, polynomial, shifted
 from .summands import Summand
 
 FEW = 200  # terms that may be missing at an end
@@ -70,7 +70,7 @@ def geometric(term: Summand) -> Expr | None:
         carried = Add(*(comb(i, j) * found[i] for i in range(j + 1, len(weights))))
         found[j] = normal_form((weights[j] - ratio * carried) / (ratio - 1))
     first, last = (
-        S.Zero if is_infinite(end) else evaluated(found, end) * term.geometric_at(end)
+        S.Zero if is_infinite(end) else polynomial_at(found, end) * term.geometric_at(end)
         for end in (term.low, term.high + 1)
     )
     return last - first
@@ -144,7 +144,7 @@ def logarithmic(term: Summand) -> Expr | None:
     ratio, known = term.ratio, term.known
     if known.zero(ratio - 1) or known.zero(ratio):
         return None
-    parts = [geometric(replace(term, rational=evaluated(split[0], K)))]
+    parts = [geometric(replace(term, rational=polynomial_at(split[0], K)))]
     for weight, shift, power in split[1]:
         start = term.low + shift
         if not start.is_Integer or start > _MOST_MISSING or (power > 1 and ratio != -1):
@@ -196,7 +196,7 @@ def _from_zero(
         return None
     whole = Add(*(w * term.geometric_at(m - shift) * moment(m) for m, w in enumerate(falling(weights)) if w))
     left_out = (
-        evaluated(weights, S(j)) * above(j) * term.geometric_at(j - shift) / factorial(j)
+        polynomial_at(weights, S(j)) * above(j) * term.geometric_at(j - shift) / factorial(j)
         for j in missing or ()
     )
     return whole - head - Add(*left_out)
@@ -263,6 +263,6 @@ def binomial_theorem(term: Summand) -> Expr | None:
         return rising(size - m + 1, m) * others ** (size - m) if known.positive(size - m + 1) else S.Zero
 
     whole = Add(*(w * x**m * part(m, both) for m, w in enumerate(falling(weights)) if w))
-    whole -= Add(*(evaluated(weights, S(j)) * x**j * part(j, y) / factorial(j) for j in first))
-    whole -= Add(*(evaluated(weights, size - j) * y**j * part(j, x) / factorial(j) for j in last))
+    whole -= Add(*(polynomial_at(weights, S(j)) * x**j * part(j, y) / factorial(j) for j in first))
+    whole -= Add(*(polynomial_at(weights, size - j) * y**j * part(j, x) / factorial(j) for j in last))
     return scale * whole / gamma_quotient([size + 1], [])

@@ -29,10 +29,11 @@ from sympy.core.relational import Relational
 from exactlearn.errors import NoClosedForm, Undefined
 from exactlearn.model.context import Context
 from exactlearn.model.scope import substitute
+from exactlearn.symbolic.polynomials import linear
+from exactlearn.symbolic.signs import is_infinite
 
-from .cases import Known, by_cases, is_infinite
+from .cases import Known, by_cases
 from .result import K, Result, X, total
-from .shapes import linear
 
 _FEW_STEPS = 24
 _LONGEST_PERIOD = 60

@@ -9,9 +9,10 @@ from exactlearn.limits.budget import raised
 from exactlearn.limits.clock import processor_time
 from exactlearn.model.context import Context
 from exactlearn.numbers.polynomials import is_zero
+from exactlearn.symbolic.pieces import first_kink, pieces
+from exactlearn.symbolic.signs import OpenQuestion
 
-from .cases import Known, OpenQuestion
-from .kinks import crossings, first_kink, inner_point
+from .cases import Known
 
 Stretch = tuple[Expr, Expr, Expr]  # low, high, formula
 
@@ -20,10 +21,11 @@ _SECONDS = 4.0
 
 def stretches(expr: Expr, x: Expr, context: Context) -> list[Stretch] | None:
     """They cover the line in order, but for their ends. None if their order depends on the parameters."""
+    known = Known(context, processor_time() + raised(_SECONDS))
     try:
-        found = _between(
-            expr, x, S.NegativeInfinity, S.Infinity, Known(context, processor_time() + raised(_SECONDS))
-        )
+        found = [piece[:3] for piece in pieces(expr, x, S.NegativeInfinity, S.Infinity, known)]
+        if any(first_kink(formula, x) for _, _, formula in found):
+            return None
     except (OpenQuestion, NoClosedForm):
         return None
     merged = found[:1]
@@ -33,14 +35,3 @@ def stretches(expr: Expr, x: Expr, context: Context) -> list[Stretch] | None:
         else:
             merged.append((low, high, formula))
     return merged
-
-
-def _between(expr: Expr, x: Expr, low: Expr, high: Expr, known: Known) -> list[Stretch]:
-    while kink := first_kink(expr, x):
-        if (points := crossings(kink.switch, x, low, high, known)) is None:
-            raise NoClosedForm(f"the zeros of {kink.switch} are not known")
-        for point in points:
-            if known.less(low, point) and known.less(point, high):
-                return _between(expr, x, low, point, known) + _between(expr, x, point, high, known)
-        expr = kink.removed(expr, {x: inner_point(low, high)}, known)
-    return [(low, high, expr)]

@@ -9,13 +9,13 @@ from sympy import Abs, Add, Expr, Ge, Mul, S, binomial, exp, factorial, gamma
 
 from exactlearn.model.scope import substitute
 from exactlearn.numbers.polynomials import normal_form
+from exactlearn.symbolic.polynomials import linear
 
 from .cases import Known
 from .existence import Tail, alternating_tail, steady_tail
 from .factorials import gamma_quotient, rising
 from .growth import T, growth
 from .result import K
-from .shapes import linear
 
 _MOST_PAIRED = 12
 

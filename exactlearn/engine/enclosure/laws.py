@@ -3,12 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import cmp_to_key
-from itertools import pairwise
-from math import inf
 
 from flint import arb
-from sympy import Abs, Add, Basic, Contains, Dummy, Expr, Mul, Rel, S, floor
+from sympy import Add, Basic, Dummy, Expr, Mul, S, floor
 
 from exactlearn import decide
 from exactlearn.model.context import Context
@@ -23,9 +20,9 @@ from exactlearn.model.statistics import OfSample, Total
 from exactlearn.model.variables import rv
 from exactlearn.numbers.balls import ball
 from exactlearn.numbers.special import beta_below, gamma_above, gamma_below
+from exactlearn.symbolic.pieces import pieces
 
 from ..calculus.cases import Known
-from ..calculus.kinks import crossings, inner_point
 from ..rules.iterated import factors_of
 from .constants import Effort, Opaque
 
@@ -85,34 +82,16 @@ def cdf(law: Distribution, point: Expr, effort: Effort) -> Expr:
     return 1 - tail if is_upper else tail
 
 
-def _branches(gap: Expr) -> list[Expr]:
-    """The expression with each choice of signs for its absolute values."""
-    if (size := next((part for part in gap.atoms(Abs) if part.has(X)), None)) is None:
-        return [gap]
-    return [branch for side in (1, -1) for branch in _branches(gap.xreplace({size: side * size.args[0]}))]
-
-
 def chance(law: Distribution, indicator: Expr) -> Expr | None:
     """The mean of a product of indicators in X, in terms of the cdf. None if its jumps are not known."""
-    known = Known(Context(), inf)
-    gaps = [gap for part in indicator.atoms(Rel) for gap in _branches(part.lhs - part.rhs)]
-    jumps = [crossings(gap, X, S.NegativeInfinity, S.Infinity, known) for gap in gaps]
-    if None in jumps or indicator.has(Contains):
-        return None
-    points: set[Expr] = {point for some in jumps for point in some or ()}
-    if law.is_whole:  # the integer at or below a jump is a stretch of its own
-        points = {floor(point) - back for point in points for back in (0, 1)}
-
-    def order(one: Expr, other: Expr) -> int:
-        return known.sign(one - other)
-
-    ends = sorted(points, key=cmp_to_key(order))
     total = S.Zero
-    for low, high in pairwise([S.NegativeInfinity, *ends, S.Infinity]):
-        inside = high if law.is_whole and high is not S.Infinity else inner_point(low, high)
-        if (value := substitute(indicator, {X: inside})) not in (0, 1):
+    for low, high, value, _ in pieces(indicator, X, S.NegativeInfinity, S.Infinity, Known(Context())):
+        is_atom = law.is_whole and high.is_finite and decide.sign(high - floor(high)) == 0
+        last = high - 1 if is_atom else high  # a whole number at a jump is a piece of its own
+        at_end = substitute(indicator, {X: high}) if is_atom else S.Zero
+        if value not in (0, 1) or at_end not in (0, 1):
             return None
-        total += value * (law.cdf(high) - law.cdf(low))
+        total += value * (law.cdf(last) - law.cdf(low)) + at_end * (law.cdf(high) - law.cdf(last))
     return total
 
 

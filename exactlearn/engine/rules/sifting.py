@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 
 from sympy import Abs, Add, Basic, Contains, Dummy, Eq, Expr, Mul, Ne, Not, S
 
+from exactlearn.decide.cases import fork, kinked_types
 from exactlearn.errors import NoClosedForm
-from exactlearn.model.branching import Branching, Cases, Indicator, Minimum
+from exactlearn.model.branching import Indicator, Minimum
 from exactlearn.model.context import Context
 from exactlearn.model.derivation import Step
 from exactlearn.model.laws.base import Distribution
@@ -19,11 +20,11 @@ from exactlearn.model.statistics import OfSample
 from exactlearn.model.supports import is_whole, surely
 from exactlearn.model.variables import RandomVariable, Seal
 from exactlearn.numbers.polynomials import normal_form
+from exactlearn.symbolic.roots import Unsolved, roots
 
 from .. import budget
 from .base import Move, Theorem, all_listable
 from .iterated import Iterated, Near, factors_of, unconditioned
-from .roots import roots
 
 if TYPE_CHECKING:
     from ..search import Search
@@ -90,26 +91,19 @@ def _solvable(question: Binder, gap: Expr) -> list[RandomVariable]:
 
 
 def _branches(gap: Expr, question: Binder) -> list[tuple[Expr, Basic]] | None:
-    """The gap without one of its kinks, on each side of that kink."""
-    kinks = (k for k in gap.atoms(Abs, Minimum, Branching, Indicator) if question.random_in(k))
-    kink = min(
-        kinks, key=lambda k: (-len(k.atoms(Abs, Minimum, Branching, Indicator)), k.sort_key()), default=None
-    )
-    if kink is None:
+    """The gap without its outermost kink, on each side of that kink."""
+    kinds = kinked_types()
+    kinks = [part for part in gap.atoms(*kinds) if isinstance(part, Expr) and question.random_in(part)]
+    if not kinks:
         return None
-    if isinstance(kink, Abs):
-        first, event, second = kink.args[0], kink.args[0] >= 0, -kink.args[0]
-    elif isinstance(kink, Minimum):
-        first, second = kink.args[0], kink.assemble(*kink.args[1:])
-        event = first <= second if kink.direction > 0 else first >= second
-    elif isinstance(kink, Indicator):
-        first, event, second = S.One, kink.args[0], S.Zero
+    kink = min(kinks, key=lambda part: (-len(part.atoms(*kinds)), part.sort_key()))
+    if isinstance(kink, Minimum):  # one argument against all the rest, so that n of them make n cases
+        then, otherwise = kink.args[0], kink.assemble(*kink.args[1:])
+        test = then <= otherwise if kink.direction > 0 else then >= otherwise
     else:
-        (first, event), *rest = zip(kink.options, kink.events(), strict=True)
-        if not rest:
-            return [(substitute(gap, {kink: first}), event)]
-        second = Cases(rest)
-    return [(substitute(gap, {kink: first}), event), (substitute(gap, {kink: second}), Not(event))]
+        test, then, otherwise = fork(kink)
+    sides = [(then, test)] if otherwise is S.NaN else [(then, test), (otherwise, Not(test))]
+    return [(substitute(gap, {kink: value}), event) for value, event in sides]
 
 
 class OnAtoms(Theorem):
@@ -260,7 +254,11 @@ def _changed(gap: Expr, variable: RandomVariable, rest: Expr) -> Iterator[Expr]:
     scale, core = normal_form(moving).as_independent(x, as_Add=False)
     if any(map(sources, _may_vanish(normal_form(core.diff(x)).as_independent(x, as_Add=False)[0]))):
         raise NoClosedForm(f"{gap} may not depend on {variable} at every outcome: ask for its cdf or a mean")
-    for root, guards in list(roots(function, S.Zero, x, law.extent)):
+    try:
+        found = roots(function, S.Zero, x, law.extent, simple=True)
+    except Unsolved as refusal:
+        raise NoClosedForm(f"{refusal}, which its density needs: ask for its cdf or a mean instead") from None
+    for root, guards in found:
         stretch = _size(normal_form(substitute(function.diff(x), {x: root})))
         weight = Mul(*map(_indicator, guards)) * _weight(law, root) / stretch
         yield _at(weight, rest, {variable: root})

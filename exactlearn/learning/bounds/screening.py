@@ -14,9 +14,10 @@ from math import ceil, floor, lcm
 from operator import and_, or_
 from typing import Any
 
-from sympy import Abs, And, Basic, Dummy, Expr, Not, Or, Symbol
+from sympy import And, Basic, Dummy, Expr, Not, Or, S, Symbol
 from sympy.core.relational import Relational
 
+from exactlearn.decide.cases import fork, kinked_types
 from exactlearn.engine import exact
 from exactlearn.engine.rules.base import all_listable
 from exactlearn.engine.rules.substitution import inner_nouns
@@ -44,6 +45,8 @@ def _at(terms: dict[tuple[int, ...], Expr], power: int, n: int) -> Fraction:
 
 
 def _mask(event: Basic, total: Expr, size: Symbol) -> Mask:
+    if event is S.true or event is S.false:
+        return lambda totals, n: (totals == totals) & bool(event)
     if isinstance(event, (And, Or, Not)):
         parts = [_mask(part, total, size) for part in event.args]
         if isinstance(event, Not):
@@ -52,10 +55,17 @@ def _mask(event: Basic, total: Expr, size: Symbol) -> Mask:
         return lambda totals, n: reduce(join, (part(totals, n) for part in parts))
     if not isinstance(event, Relational) or event.rel_op in ("==", "!="):
         raise _Unsuited
-    if kink := next((part for part in event.atoms(Abs) if not part.args[0].has(Abs)), None):
-        (inside,) = kink.args
-        above, below = (substitute(event, {kink: side * inside}) for side in (1, -1))
-        return _mask(Or(And(inside >= 0, above), And(inside < 0, below)), total, size)
+    if kinks := [
+        part for side in event.args for part in side.atoms(*kinked_types()) if isinstance(part, Expr)
+    ]:
+        kink = min(kinks, key=lambda part: (part.count_ops(), part.sort_key()))
+        test, *values = fork(kink)
+        if S.NaN in values:
+            raise _Unsuited
+        held, then, otherwise = (
+            _mask(part, total, size) for part in (test, *(substitute(event, {kink: v}) for v in values))
+        )
+        return lambda totals, n: (where := held(totals, n)) & then(totals, n) | ~where & otherwise(totals, n)
     top, bottom = (event.gts - event.lts).as_numer_denom()
     terms = coefficients(top, [total, size])
     if not (terms and bottom.is_positive and all(c.is_Rational and i < 2 for (i, _), c in terms.items())):

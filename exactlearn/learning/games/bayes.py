@@ -28,8 +28,7 @@ from exactlearn.model.variables import rv
 from exactlearn.numbers.polynomials import coefficients
 
 from ..decisions import BayesActions, PosteriorRisk, bayes_loss
-from ..losses import squared
-from ..medians import pinball_level
+from ..loss_properties import pinball_level, squared_error_weights
 from ..minimisers import Minimisers, first_best
 from ..optima import ACTION, LeastPoints, LeastValue
 from .game import MOST_RULES, atoms_of, observations_of, rule_from, times
@@ -179,7 +178,7 @@ class Belief:
         actions, loss = self.setting.actions, self.setting.args[2]
         low, high = self.prior.extent
         covers = isinstance(actions, Interval) and Interval(low, high).is_subset(actions)
-        is_central = loss.expr == squared(*loss.variables) or pinball_level(loss, Context()) is not None
+        is_central = squared_error_weights(loss, Context()) or pinball_level(loss, Context())
         return S.Reals if covers and is_central else actions
 
     def best_actions(self, seen: Basic | None) -> Basic:
@@ -197,9 +196,7 @@ class Belief:
             return LeastPoints.make(self._score(ACTION, seen), setting.actions)
         state, observation = self._joint()
         actions = (
-            self._open_actions()
-            if setting.args[2].expr == squared(*setting.args[2].variables)
-            else setting.actions
+            self._open_actions() if squared_error_weights(setting.args[2], Context()) else setting.actions
         )
         return BayesActions(Law(state, given=equals(observation, seen)), setting.args[2], actions)
 

@@ -8,13 +8,13 @@ from typing import Any
 
 from sympy import Basic, Dict, Interval, Lambda, MatrixBase, Range, S, Set, Symbol, Tuple, Union
 
-from exactlearn.engine.calculus.kinks import inner_point
 from exactlearn.errors import InvalidModel
 from exactlearn.model.laws.base import Distribution
 from exactlearn.model.laws.finite import Finite
 from exactlearn.model.node import Noun
 from exactlearn.model.reading import protect, read_expression, read_point
 from exactlearn.numbers.lists import is_list, read_list
+from exactlearn.symbolic.pieces import inner_point
 
 from ..losses import read_loss
 from ..outcomes import check_values, outcomes_of

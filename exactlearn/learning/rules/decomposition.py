@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from sympy import And, Basic, Dummy, Eq, Expr, Lambda, S, Tuple
+from sympy import And, Basic, Eq, Expr, Lambda, S, Tuple
 
 from exactlearn.engine import exact
 from exactlearn.engine.guard import guarded
@@ -21,8 +21,8 @@ from exactlearn.model.scope import in_order, lineage, sources
 from exactlearn.model.variables import Seal
 
 from ..decisions import PosteriorRisk
+from ..loss_properties import pinball_level, squared_error_weights
 from ..losses import averaged
-from ..medians import pinball_level
 from ..optima import ACTION, LeastPoint
 from ..predictors import apply, feature_symbols, is_randomised, read_predictor, shown
 
@@ -62,11 +62,8 @@ class Noise(Defined, Scalar):
     meaning = "the variance of the outcome given the features"
 
 
-def _is_squared(task: Task) -> bool:
-    action, outcome = Dummy(real=True), Dummy(real=True)
-    if isinstance(task.outcome, Tuple) or any(isinstance(part, Tuple) for part in task.loss.signature):
-        return False
-    return (apply(task.loss, [action, outcome]) - (action - outcome) ** 2).expand() is S.Zero
+def _squared_weights(task: Task) -> tuple[Expr, Expr] | None:
+    return None if isinstance(task.outcome, Tuple) else squared_error_weights(task.loss, Context())
 
 
 def _equations(task: Task, point: tuple[Basic, ...]) -> list[Basic]:
@@ -77,7 +74,7 @@ def _equations(task: Task, point: tuple[Basic, ...]) -> list[Basic]:
 
 def _best_action(task: Task, point: tuple[Basic, ...]) -> Expr:
     given = _equations(task, point) if task.features else []
-    if _is_squared(task):
+    if _squared_weights(task):
         return E(task.outcome, given=given)
     posterior = Law(task.outcome, given=given)
     if level := pinball_level(task.loss, Context()):
@@ -94,7 +91,7 @@ def bayes_predictor(task: Task) -> Lambda:
     if not task.features:
         return Lambda(point, _best_action(task, point))
     features = Law(task.features)
-    if not _is_squared(task) and features.is_table and all(map(sources, task.features)):
+    if not _squared_weights(task) and features.is_table and all(map(sources, task.features)):
         values = (
             v.args if isinstance(v, Tuple) else (v,) for v, mass in exact(features).table() if mass != 0
         )
@@ -127,7 +124,7 @@ class _Place:
     """Where a part of the squared loss is taken: at a point, or at the random features."""
 
     def __init__(self, task: Task, at: Any, predictor: Basic = S.Zero) -> None:
-        if not _is_squared(task):
+        if _squared_weights(task) != (1, 0):
             raise InvalidModel(
                 "bias, variance and noise add up to the risk under the squared loss only: "
                 "make the task with loss=squared"

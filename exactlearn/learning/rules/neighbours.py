@@ -13,6 +13,7 @@ from exactlearn.engine.guard import guarded
 from exactlearn.errors import InvalidModel, NoClosedForm, TooLarge
 from exactlearn.limits.budget import over_budget, raised
 from exactlearn.model.branching import Choice, Indicator
+from exactlearn.model.context import Context
 from exactlearn.model.named import Defined
 from exactlearn.model.node import Scalar
 from exactlearn.model.pen import Pen
@@ -21,7 +22,7 @@ from exactlearn.model.reading import read_expression
 from exactlearn.model.samples import Sample
 from exactlearn.model.variables import RandomVariable
 
-from ..losses import zero_one
+from ..loss_properties import all_or_nothing_costs
 from ..options import read_flag
 from ..predictors import feature_symbols
 from .data import check_sampled, named_draws, read_examples
@@ -149,7 +150,7 @@ def nearest_neighbour(task: Task, data: Any, k: Any = 1, vote: bool | None = Non
         raise InvalidModel(f"k is a whole number of neighbours, at least 1, not {k}")
     if not task.features or isinstance(task.outcome, Tuple):
         raise InvalidModel("nearest neighbours need features, and an outcome that is one number")
-    votes = task.loss == zero_one if vote is None else read_flag(vote, "vote")
+    votes = bool(all_or_nothing_costs(task.loss, Context())) if vote is None else read_flag(vote, "vote")
     if isinstance(data, Sample):
         check_sampled(task, data)
         size, point = data.n, feature_symbols(len(task.features), task, data)

@@ -13,7 +13,8 @@ from sympy import Abs, Add, Basic, Dummy, Expr, Mul, S, asin, atan, erf, exp, pi
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import BooleanAtom, BooleanFunction
 
-from exactlearn.model.branching import Cases, Indicator, Minimum
+from exactlearn.decide.cases import Fork, has_jumps, spelling
+from exactlearn.model.branching import Cases, Minimum
 from exactlearn.model.context import Context
 from exactlearn.model.queries import Binder, Expectation, Probability
 from exactlearn.numbers.polynomials import coefficients
@@ -51,19 +52,10 @@ class _Piece:
             return expr
         if isinstance(expr, Relational):
             return expr.func(S(self._order(*expr.args)), 0)
-        if isinstance(expr, Indicator):
-            return Indicator.assemble(self.value(expr.args[0]))
-        if isinstance(expr, Cases):
-            chosen = (option for event, option in zip(*expr.args, strict=True) if self.value(event))
-            return self.value(next(chosen, S.NaN))
-        if isinstance(expr, (Abs, sign)):
-            inside = self.value(expr.args[0])
-            return self.sign(inside) * (inside if isinstance(expr, Abs) else S.One)
-        if isinstance(expr, Minimum):
-            best, *others = map(self.value, expr.args)
-            for other in others:
-                best = other if expr.direction * self.sign(other - best) < 0 else best
-            return best
+        if isinstance(found := spelling(expr), Fork):
+            return self.value(found.then if self.value(found.test) else found.otherwise)
+        if found:
+            return self.value(found.formula(self.sign(self.value(found.switch))))
         if (
             expr.is_Add
             or expr.is_Mul
@@ -252,7 +244,7 @@ class Orthants(JointRule):
             terms, boundaries = _by_signs(body := integrand(expr), family, context)
             moments = family.moments_of(boundaries)
             doubtful = [i for i in range(len(boundaries)) if not holds(moments.variance(i) > 0, context)]
-            jumps = body.has(Indicator, Cases, sign)
+            jumps = has_jumps(body)
             is_single = len(family.found_in([body])) == 1
             if any(moments.variance(i) == 0 for i in doubtful) or (doubtful and jumps and is_single):
                 return None

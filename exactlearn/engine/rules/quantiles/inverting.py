@@ -5,23 +5,26 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
-from sympy import Add, Basic, Dummy, Eq, Expr, Not, S, Tuple
+from sympy import Add, And, Basic, Dummy, Eq, Expr, Not, S, Tuple
 
+from exactlearn.errors import NoClosedForm
 from exactlearn.model.branching import Cases
 from exactlearn.model.context import Context
 from exactlearn.model.derivation import Derivation, Step
+from exactlearn.model.extended_reals import is_undefined
 from exactlearn.model.laws.base import CdfAt, MassAt, QuantileAt
 from exactlearn.model.laws.mixture import Mixture
 from exactlearn.model.scope import substitute
+from exactlearn.numbers.polynomials import is_zero
+from exactlearn.symbolic.polynomials import polynomial
+from exactlearn.symbolic.roots import roots
+from exactlearn.symbolic.signs import solved
 
 from ... import calculus
 from ...agreement import tidy
-from ...calculus.cases import solved
-from ...calculus.shapes import polynomial
 from ..base import Move
 from ..parameters import Parameters
 from .questions import no_formula, reaches, unmixed
-from .solving import crossing
 from .stepping import first_integer
 
 if TYPE_CHECKING:
@@ -30,6 +33,34 @@ if TYPE_CHECKING:
 _X = Dummy("x", real=True, dummy_index=3 * 10**6)
 
 Stretch = tuple[Expr, Expr, Expr]
+
+
+def _only_root(
+    formula: Expr, level: Expr, extent: tuple[Expr, Expr], context: Context, guesses: list[Expr]
+) -> Expr | None:
+    """The one solution strictly within the extent, given a context in which there is one."""
+    low, high = extent
+
+    def inside(point: Expr) -> bool | None:
+        return context.truth(And(low.is_infinite or point > low, high.is_infinite or point < high))
+
+    for guess in guesses:
+        is_usable = guess.is_finite is not False and not is_undefined(guess) and inside(guess)
+        if is_usable and is_zero(substitute(formula, {_X: guess}) - level):
+            return guess
+    try:
+        found = [root for root in roots(formula, level, _X, extent) if not is_undefined(root.value)]
+    except NoClosedForm:
+        return None
+    possible = []
+    for root, guards in dict.fromkeys(found):
+        exists = context.truth(And(*guards))
+        within = exists is not False and inside(root)
+        if exists and within:
+            return root
+        if within is not False:
+            possible.append(root if exists else None)
+    return possible[0] if len(possible) == 1 else None
 
 
 class _Inversion:
@@ -86,7 +117,7 @@ class _Inversion:
         for point, event in branches:
             there = Context([*inside.conditions, event])
             level, simpler, *ends = substitute(Tuple(self.level, formula, low, high), point)
-            if (root := crossing(simpler, level, _X, (ends[0], ends[1]), there, guesses)) is None:
+            if (root := _only_root(simpler, level, (ends[0], ends[1]), there, guesses)) is None:
                 raise no_formula(self.question)
             yield tidy(root, there), event
             inside.require(Not(event))

@@ -7,10 +7,11 @@ from functools import reduce
 from typing import Any, NamedTuple
 
 from flint import fmpq_mpoly
-from sympy import Abs, And, Basic, Expr, Mod, Not, Or, S, ceiling, floor, frac, sign
+from sympy import And, Basic, Expr, Mod, Not, Or, S, ceiling, floor, frac
 from sympy.core.relational import Relational
 
-from exactlearn.model.branching import Branching, Choice, Indicator, Minimum
+from exactlearn.decide.cases import Fork, Kink, spelling
+from exactlearn.model.branching import Choice, Indicator, Minimum
 from exactlearn.numbers.cell_integrals import Line, Space
 from exactlearn.numbers.polytopes import Cell, Effort, whole
 from exactlearn.numbers.rationals import from_fmpq
@@ -148,21 +149,22 @@ class Cutter:
             return self._compared(expr.lhs, expr.rhs, _SIGNS[expr.rel_op], cell)
         if isinstance(expr, Choice):
             return self._chosen(expr, cell)
-        if isinstance(expr, Branching):
-            return self._first_case(expr, cell)
+        if not isinstance(expr, Minimum) and (found := spelling(expr)):
+            return [
+                piece for part, formula in self._cases(found, cell) for piece in self.values(formula, part)
+            ]
+        if not expr.args:
+            raise Unsuited
         return [p for part, args in self._jointly(expr.args, cell) for p in self._applied(expr, args, part)]
 
     def _applied(self, expr: Basic, args: Sequence[Any], cell: Cell) -> Pieces:
         first = args[0]
         if expr.is_Add or expr.is_Pow:
             return [(cell, self._arithmetic(expr, args))]
-        if isinstance(expr, (Indicator, Not)):
-            return [(cell, not first if isinstance(expr, Not) else self.number(int(first)))]
+        if isinstance(expr, Not):
+            return [(cell, not first)]
         if isinstance(expr, Minimum):
             return [(part, args[best]) for part, best in self._best(args, expr.direction, cell)]
-        if isinstance(expr, (Abs, sign)):
-            size = first if isinstance(expr, Abs) else self.number(1)
-            return [(part, Ratio(side * size.top, size.bottom)) for part, side in self.signs(first, cell)]
         if isinstance(expr, (floor, ceiling)):
             side = 1 if isinstance(expr, floor) else -1
             steps = self._floors(Ratio(side * first.top, first.bottom), cell)
@@ -220,15 +222,15 @@ class Cutter:
             for piece in self.values(expr.options[best], p)
         ]
 
-    def _first_case(self, expr: Branching, cell: Cell) -> Pieces:
-        pieces, undecided = [], [cell]
-        for event, option in zip(expr.events(), expr.options, strict=True):
-            tested = [piece for part in undecided for piece in self.values(event, part)]
-            pieces += [piece for part, held in tested if held for piece in self.values(option, part)]
-            undecided = [part for part, held in tested if not held]
-        if undecided:
-            raise Unsuited
-        return pieces
+    def _cases(self, found: Kink | Fork, cell: Cell) -> Pieces:
+        """Parts of the cell, each with the formula that holds on it."""
+        if isinstance(found, Fork):
+            return [
+                (part, found.then if held else found.otherwise)
+                for part, held in self.values(found.test, cell)
+            ]
+        switches = self.values(found.switch, cell)
+        return [(p, found.formula(side)) for part, value in switches for p, side in self.signs(value, part)]
 
     def _floors(self, value: Ratio, cell: Cell) -> Pieces:
         heights = list(zip(cell.heights(self.line(value)), cell.corners, strict=True))

@@ -1,32 +1,66 @@
-"""The zero-one loss, whose best actions are the most probable values."""
+"""Best actions that a law gives directly: quantiles under a pinball loss, modes under the 0-1 loss."""
 
 from __future__ import annotations
 
 from itertools import chain, count
 
-from sympy import Basic, Contains, Dummy, Expr, FiniteSet, Integer, Lambda, S, Set, ceiling, floor
+from sympy import (
+    Abs,
+    Basic,
+    Contains,
+    Expr,
+    FiniteSet,
+    Integer,
+    Interval,
+    S,
+    Set,
+    ceiling,
+    floor,
+)
 
 from exactlearn import decide
-from exactlearn.engine.rules.quantiles.questions import unmixed
+from exactlearn.engine.rules.quantiles.questions import UpperQuantileAt, unmixed
 from exactlearn.errors import NoClosedForm, TooLarge
-from exactlearn.model.branching import Maximum, Minimum
+from exactlearn.model.branching import Cases, Maximum, Minimum
 from exactlearn.model.context import Context
-from exactlearn.model.laws.base import Distribution
+from exactlearn.model.laws.base import Distribution, QuantileAt
 from exactlearn.model.laws.countable import Poisson, Waiting
 from exactlearn.model.laws.counts import Binomial
+from exactlearn.model.named import Computed, SetValued
+from exactlearn.model.queries import average_over
 
-from .predictors import apply
+from .minimisers import nearest
 
-_TRUTH, _GAP = Dummy("t", real=True), Dummy("d", positive=True)
 _MOST_VALUES = 1_000
 
 
-def is_all_or_nothing(loss: Lambda, context: Context) -> bool:
-    """Whether every miss costs the same, and more than a hit."""
-    if not all(variable.is_Symbol for variable in loss.signature):
-        return False
-    under, hit, over = (apply(loss, [_TRUTH + side * _GAP, _TRUTH]) for side in (-1, 0, 1))
-    return under == over and not (under + hit).has(_TRUTH, _GAP) and context.truth(under > hit) is True
+class Between(Computed, SetValued):
+    """The best actions under a pinball loss, with args (least quantile, greatest quantile, size, actions)."""
+
+    text = "nearest([%s, %s], if %s is finite, in %s)"
+    latex = (
+        r"\operatorname{nearest}\left(\left[%s, %s\right], \text{ if } %s \text{ is finite, in } %s\right)"
+    )
+    meaning = "the risk falls up to the first quantile and rises after the last, unless it is always infinite"
+
+    def compute(self, context: Context) -> Basic:
+        low, high, size, actions = self.args
+        best = nearest(low, high, actions, context)
+        sizes = (
+            [*zip(size.options, size.events(), strict=True)] if isinstance(size, Cases) else [(size, S.true)]
+        )
+        if any(value.has(S.Infinity) and value is not S.Infinity for value, _ in sizes):
+            raise NoClosedForm(f"cannot tell whether the mean {size} is finite: give numbers for its symbols")
+        return Cases((actions if value is S.Infinity else best, event) for value, event in sizes)
+
+
+def best_quantiles(law: Distribution, level: Expr, actions: Interval) -> Set:
+    size = S.One if _has_a_mean(law) else average_over(law, "T", Abs)
+    return Between.make(QuantileAt.make(law, level), UpperQuantileAt.make(law, level), size, actions)
+
+
+def _has_a_mean(law: Distribution) -> bool:
+    return law.sizes is not None or not any(end.is_infinite for end in law.extent)
 
 
 def _peak(law: Distribution) -> Expr | None:
