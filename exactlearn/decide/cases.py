@@ -3,7 +3,7 @@
 A higher layer adds its own kinds of expression with `spelling.register`.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import singledispatch
 from typing import NamedTuple
 
@@ -208,9 +208,17 @@ def _replaced(relation: Basic, values: dict[Basic, Basic]) -> Basic:
 
 def _essential(where: tuple[Basic, ...], conditions: Sequence[Basic]) -> tuple[Basic, ...]:
     """Leaving a condition out only widens a case."""
-    kept = list(dict.fromkeys(where))
-    for condition in list(kept):
-        others = [other for other in kept if other != condition]
-        if Bounds([*conditions, *others], condition).decides(reduced(condition)):
+    return irredundant(
+        where, lambda claim, others: Bounds([*conditions, *others], claim).decides(reduced(claim))
+    )
+
+
+def irredundant(
+    claims: Sequence[Basic], is_idle: Callable[[Basic, list[Basic]], bool | None]
+) -> tuple[Basic, ...]:
+    """The claims, less each in turn that adds nothing to the others."""
+    kept = list(dict.fromkeys(claims))
+    for claim in list(kept):
+        if is_idle(claim, others := [other for other in kept if other != claim]):
             kept = others
     return tuple(kept)

@@ -8,17 +8,17 @@ from dataclasses import dataclass
 from sympy import And, Basic, Eq, Expr, Ne, Not, Or, S, Tuple
 from sympy.core.relational import Relational
 
-from exactlearn.errors import NoClosedForm, Undefined
+from exactlearn.decide.cases import irredundant
+from exactlearn.errors import NoClosedForm
 from exactlearn.model.branching import Cases, Indicator
 from exactlearn.model.context import Context
-from exactlearn.model.extended_reals import is_undefined
 from exactlearn.model.scope import substitute
-from exactlearn.numbers.polynomials import coefficients, is_zero
+from exactlearn.numbers.polynomials import coefficients
 from exactlearn.symbolic.pieces import first_comparison
 from exactlearn.symbolic.signs import solved
 
 from .agreement import tidy
-from .calculus.cases import takes_log_of_zero
+from .calculus.cases import serves
 
 MOST_ROWS = 64
 
@@ -109,17 +109,6 @@ def pinned(claims: Iterable[Basic], context: Context) -> dict[Basic, Basic]:
     return point
 
 
-def serves(general: Tuple, point: dict[Basic, Basic], special: Tuple) -> bool:
-    try:
-        if takes_log_of_zero(general, point):
-            return False
-        there, special = substitute(Tuple(general, special), point)
-        pairs = zip(there, special, strict=True)
-        return all(a == b or (not is_undefined(a) and is_zero(a - b)) for a, b in pairs)
-    except (Undefined, ZeroDivisionError):  # mpmath divides by zero at the poles of special functions
-        return False
-
-
 def rows_of(values: Tuple, context: Context, continuous: frozenset[Basic] = frozenset()) -> list[Row]:
     """The cases of the values. In the `continuous` symbols they need be right only almost everywhere."""
     return list(_Sorter(context, continuous).rows(values, ()))
@@ -131,14 +120,12 @@ def _is_polynomial(claim: Basic) -> bool:
 
 def described(claims: tuple[Basic, ...], context: Context) -> Basic:
     """The conjunction, without the claims that the others imply."""
-    kept = list(claims)
-    for claim in claims if len(claims) > 1 else ():
-        others = [other for other in kept if other != claim]
+
+    def is_implied(claim: Basic, others: list[Basic]) -> bool | None:
         # A comparison that holds a logarithm or a root may rely on this one in order to exist.
-        plain = (other for other in others if _is_polynomial(other))
-        if Context([*context.conditions, *plain]).truth(claim) is True:
-            kept = others
-    return And(*kept)
+        return Context([*context.conditions, *filter(_is_polynomial, others)]).truth(claim)
+
+    return And(*(irredundant(claims, is_implied) if claims[1:] else claims))
 
 
 def where(condition: Basic, context: Context) -> Basic:

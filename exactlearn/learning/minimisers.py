@@ -35,7 +35,6 @@ from exactlearn.model.context import Context
 from exactlearn.model.named import Computed, SetValued
 from exactlearn.model.pen import Pen
 from exactlearn.numbers.polynomials import normal_form
-from exactlearn.symbolic.pieces import inner_point
 
 _UNDECIDED_CONTENDERS = 6
 
@@ -68,10 +67,6 @@ def nearest(low: Expr, high: Expr, actions: Interval, context: Context) -> Basic
         )
         cases.append((found, described(row.path, context)))
     return Cases([*cases[:-1], (cases[-1][0], S.true)])
-
-
-def a_member(actions: Set) -> Expr:
-    return actions.args[0] if isinstance(actions, FiniteSet) else inner_point(actions.start, actions.end)
 
 
 def _no_worse(first: Expr, second: Expr, context: Context) -> Basic:

@@ -8,7 +8,7 @@ from sympy import (
     Basic,
     Dummy,
     Expr,
-    Interval,
+    FiniteSet,
     Not,
     S,
     Set,
@@ -19,6 +19,7 @@ from sympy import (
 from sympy.core.relational import Relational
 
 from exactlearn.engine.agreement import tidy
+from exactlearn.engine.calculus import limit
 from exactlearn.engine.calculus.cases import MOST_CASES, Known
 from exactlearn.engine.piecewise import pinned
 from exactlearn.engine.rules.parameters import Parameters
@@ -32,9 +33,11 @@ from exactlearn.model.pen import Pen
 from exactlearn.model.scope import substitute
 from exactlearn.numbers.polynomials import normal_form
 from exactlearn.symbolic.minima import Minimiser
+from exactlearn.symbolic.pieces import inner_point
+from exactlearn.symbolic.polynomials import polynomial
 from exactlearn.symbolic.signs import OpenQuestion
 
-from .minimisers import Minimisers, a_member, first_best, nearest
+from .minimisers import Minimisers, first_best
 
 # A fixed index makes two such nouns equal, in any process, when their parts are.
 ACTION = Dummy("a", real=True, dummy_index=0)
@@ -64,12 +67,13 @@ class _Risk(Minimiser):
                 raise self.refusal(value)  # an infinite loss counts only where its mass is not 0
         return S.NaN if is_undefined(value) else normal_form(value)
 
-    def scores(self, actions: Set) -> list[tuple[Set, Expr]]:
-        """The candidates. One that lies outside the actions is given an infinite risk."""
-        return [
-            (points, Cases([(value, inside), (S.Infinity, S.true)]))
-            for points, value, inside in self.candidates(actions)
-        ]
+    def limit(self, expr: Expr, end: Expr, side: str) -> Expr:
+        if end.is_infinite and polynomial(expr, ACTION):
+            return super().limit(expr, end, side)
+        try:
+            return limit(expr, ACTION, end, side, self.known.context).value
+        except (NoClosedForm, Undefined):
+            raise self.refusal(expr) from None
 
 
 class _Optimum(Computed):
@@ -121,27 +125,35 @@ class LeastValue(_Optimum, Scalar):
     operator = "inf"
 
     def solve(self, risk: _Risk) -> Basic:
-        return Minimum(*(value for _, value in risk.scores(self.args[1])))
+        return Minimum(*(value for _, value in risk.candidates(self.args[1])))
 
 
 class LeastPoints(_Optimum, SetValued):
     operator = "argmin"
 
     def solve(self, risk: _Risk) -> Basic:
-        actions = self.args[1]
         if not risk.function.has(ACTION):
-            return actions
-        if isinstance(actions, Interval) and actions != S.Reals and (vertex := risk.vertex()) is not None:
-            return nearest(vertex, vertex, actions, risk.known.context)
-        labels, values = zip(*risk.scores(actions), strict=True)
+            return self.args[1]
+        labels, values = zip(*risk.candidates(self.args[1]), strict=True)
         return Minimisers.make(Tuple(*labels), Tuple(*values))
 
 
 class LeastPoint(_Optimum, Scalar):
-    """One action at which the risk is least, for a risk that is known to have one."""
+    """One action at which the risk is least. It has no value where the infimum is not attained."""
 
     operator = "first_argmin"
 
+    def compute(self, context: Context) -> Basic:
+        if (action := super().compute(context)) is S.NaN:
+            raise Undefined(f"no action has the least risk in {self}: restrict the actions with BayesActions")
+        return action
+
     def solve(self, risk: _Risk) -> Basic:
-        found = ((actions, value) for actions, value in risk.scores(S.Reals) if actions is not S.EmptySet)
-        return first_best([(a_member(actions), value) for actions, value in found], risk.known.context)
+        found = sorted(risk.candidates(S.Reals), key=lambda candidate: candidate[0] is S.EmptySet)
+        return first_best([(_member(actions), value) for actions, value in found], risk.known.context)
+
+
+def _member(actions: Set) -> Expr:
+    if actions is S.EmptySet:
+        return S.NaN
+    return actions.args[0] if isinstance(actions, FiniteSet) else inner_point(actions.start, actions.end)

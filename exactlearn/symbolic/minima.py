@@ -9,19 +9,16 @@ from typing import NamedTuple
 
 from sympy import (
     AccumBounds,
-    And,
     Basic,
     Expr,
     FiniteSet,
     Interval,
     Ne,
-    Not,
     Or,
     S,
     Set,
     Union,
     expand_log,
-    limit,
 )
 
 from exactlearn.errors import NoClosedForm, Undefined
@@ -31,15 +28,15 @@ from exactlearn.numbers.polynomials import coefficients, normal_form
 from .pieces import Piece, inner_point, pieces
 from .polynomials import like_terms
 from .roots import Unsolved, roots
-from .signs import SignOracle
+from .signs import SignOracle, is_infinite
 
 _MOST_KINKS = 400
 
 
-class Candidate(NamedTuple):
+class _Candidate(NamedTuple):
     points: Set  # empty where the value is only approached
     value: Expr
-    condition: Basic = S.true  # for the points to lie in the domain
+    is_beaten: bool = False  # whether the function is shown to go below this value
 
 
 @dataclass(frozen=True)
@@ -50,9 +47,9 @@ class Minimiser:
     x: Expr
     known: SignOracle
 
-    def candidates(self, domain: Set) -> list[Candidate]:
-        """Every least point is among these, and the infimum is the least of their values."""
-        found: list[Candidate] = []
+    def candidates(self, domain: Set) -> list[tuple[Set, Expr]]:
+        """Points with their values. They include every least point, and the least value is the infimum."""
+        found: list[_Candidate] = []
         for part in domain.args if isinstance(domain, Union) else [domain]:
             if isinstance(part, FiniteSet):
                 found += self._at_points(*part)
@@ -64,16 +61,10 @@ class Minimiser:
                 raise NoClosedForm(f"cannot search {part}: give finite sets and intervals with numeric ends")
         if not found:
             raise Undefined("the loss exists at none of the allowed actions: allow others")
-        reached = {c.value for c in found if c.points is not S.EmptySet and c.condition is S.true}
-        kept = (c for c in found if c.points is not S.EmptySet or c.value not in {S.Infinity, *reached})
-        return list(dict.fromkeys(kept))
-
-    def vertex(self) -> Expr | None:
-        """The lowest point, if the function is a parabola that opens upwards."""
-        terms = coefficients(self.function, [self.x])
-        if terms is None or max(terms, default=(0,)) != (2,) or not self.known.proves(terms[2,] > 0):
-            return None
-        return normal_form(-terms.get((1,), S.Zero) / (2 * terms[2,]))
+        beaten = {c.value for c in found if c.is_beaten}
+        reached = {S.Infinity, *(c.value for c in found if c.points is not S.EmptySet)}
+        kept = (c for c in found if c.points is not S.EmptySet or c.value not in reached)
+        return list(dict.fromkeys((c.points, c.value) for c in kept if c.value not in beaten))
 
     def value_at(self, expr: Expr, point: Expr) -> Expr:
         """NaN where it has none."""
@@ -87,11 +78,11 @@ class Minimiser:
             "the parameters, or a finite set of actions as over="
         )
 
-    def _at_points(self, *points: Expr) -> list[Candidate]:
-        found = (Candidate(FiniteSet(point), self.value_at(self.function, point)) for point in points)
+    def _at_points(self, *points: Expr) -> list[_Candidate]:
+        found = (_Candidate(FiniteSet(point), self.value_at(self.function, point)) for point in points)
         return [candidate for candidate in found if candidate.value is not S.NaN]
 
-    def _between(self, low: Expr, high: Expr) -> Iterator[Candidate]:
+    def _between(self, low: Expr, high: Expr) -> Iterator[_Candidate]:
         most = raised(_MOST_KINKS)
         found = list(islice(pieces(self.function, self.x, low, high, self.known, smooth=True), most + 2))
         if len(found) > most + 1:
@@ -103,29 +94,33 @@ class Minimiser:
             if self.value_at(piece.formula, inner_point(piece.low, piece.high)) is not S.NaN:
                 yield from self._on_smooth(piece)
 
-    def _on_smooth(self, piece: Piece) -> Iterator[Candidate]:
-        x, (low, high, expr, _) = self.x, piece
+    def _on_smooth(self, piece: Piece) -> Iterator[_Candidate]:
+        x, known, (low, high, expr, _) = self.x, self.known, piece
         slope, probe = normal_form(expr.diff(x)), inner_point(low, high)
-        is_level = slope.has(x) and self._is_zero_throughout(slope)
+        if not expr.has(x) or (slope.has(x) and self._is_zero_throughout(slope)):
+            yield _Candidate(Interval.open(low, high), self.value_at(expr, probe))
+            return
         try:
-            stationary = [] if is_level else roots(slope, S.Zero, x, (low, high), self.known)
+            found = roots(slope, S.Zero, x, (low, high), known)
         except Unsolved:
             raise self.refusal(slope) from None
-        # With no isolated stationary point, it is least inside only if it is level throughout.
-        if not stationary and not self.known.proves(Ne(self.value_at(slope, probe), 0)):
-            yield Candidate(Interval.open(low, high), self.value_at(expr, probe))
-        if is_level or not expr.has(x):
-            return
-        is_polynomial = coefficients(expr, [x]) is not None  # then its limits are quick to find
-        for root, guards in stationary:
-            point = normal_form(expand_log(root))
-            inside = _within(point, low, high)
-            if (held := self.known.proves(inside)) is not False:
-                yield Candidate(FiniteSet(point), self.value_at(expr, point), S.true if held else inside)
-                if held and not (guards or is_polynomial) and self._is_convex(piece, slope):
-                    return
-        for end, side in ((low, "+"), (high, "-")):
-            yield Candidate(S.EmptySet, self._limit(expr, end, side))
+        inside = [root for root in found if known.less(low, root.value) and known.less(root.value, high)]
+        for point in (normal_form(expand_log(root.value)) for root in inside):
+            yield _Candidate(FiniteSet(point), self.value_at(expr, point))
+        if inside:
+            rises = [not inside[0].guards and self._is_convex(piece, slope)] * 2
+        else:
+            steepness = self.value_at(slope, probe)
+            rises = [bool(known.proves(side * steepness > 0)) for side in (-1, 1)]
+            if not any(rises) and not known.proves(Ne(steepness, 0)):
+                # It is monotone, so it is least inside only if it is level throughout.
+                yield _Candidate(Interval.open(low, high), self.value_at(expr, probe))
+        for end, side, is_beaten in zip((low, high), "+-", rises, strict=True):
+            value = S.NaN if is_infinite(end) else self.value_at(expr, end)
+            if value is not S.NaN or not is_beaten:
+                yield _Candidate(
+                    S.EmptySet, self.limit(expr, end, side) if value is S.NaN else value, is_beaten
+                )
 
     def _is_zero_throughout(self, slope: Expr) -> bool:
         if slope.free_symbols == {self.x}:
@@ -135,22 +130,16 @@ class Minimiser:
 
     def _is_convex(self, piece: Piece, slope: Expr) -> bool:
         curved = normal_form(slope.diff(self.x)) > 0
-        return self.known.proves(Or(Not(_within(self.x, piece.low, piece.high)), curved)) is True
+        ends = ((piece.low, self.x <= piece.low), (piece.high, self.x >= piece.high))
+        return (
+            self.known.proves(Or(curved, *(outside for end, outside in ends if not is_infinite(end)))) is True
+        )
 
-    def _limit(self, expr: Expr, end: Expr, side: str) -> Expr:
-        if end.is_finite is not False and (value := self.value_at(expr, end)) is not S.NaN:
-            return value
-        if end.is_infinite and (terms := coefficients(expr, [self.x])) is not None:
-            for (degree,), weight in sorted(terms.items(), reverse=True):
-                if degree and (rises := self.known.sign(weight) * (1 if end > 0 else -1) ** degree):
-                    return rises * S.Infinity
-            return terms.get((0,), S.Zero)
-        if expr.free_symbols == {self.x}:
-            value = limit(expr, self.x, end, side)
-            if value.is_number and value.is_extended_real:
-                return value
-        raise self.refusal(expr)
-
-
-def _within(point: Expr, low: Expr, high: Expr) -> Basic:
-    return And(low.is_infinite or point > low, high.is_infinite or point < high)
+    def limit(self, expr: Expr, end: Expr, side: str) -> Expr:
+        """Of a polynomial. A layer that can find other limits overrides this: SymPy's are not reliable."""
+        if not is_infinite(end) or (terms := coefficients(expr, [self.x])) is None:
+            raise self.refusal(expr)
+        for (degree,), weight in sorted(terms.items(), reverse=True):
+            if degree and (rises := self.known.sign(weight) * (1 if end > 0 else -1) ** degree):
+                return rises * S.Infinity
+        return terms.get((0,), S.Zero)

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from sympy import And, Basic, Eq, Or, S, Tuple, floor, log
 from sympy.core.relational import Relational
 
+from exactlearn.decide.cases import irredundant
 from exactlearn.decide.unknowns import facts, meets
 from exactlearn.errors import NoClosedForm, Undefined
 from exactlearn.limits.clock import processor_time
@@ -54,25 +55,25 @@ def _joined(leaves: list[_Leaf]) -> Result | None:
     return Result(value, tuple(reason for result in results for reason in result.reasons))
 
 
-def takes_log_of_zero(formula: Basic, point: dict[Basic, Basic]) -> bool:
-    """Such a formula may have the right limit at the point, but SymPy finds no value there."""
-    return any(substitute(part.args[0], point) is S.Zero for part in formula.atoms(log))
+def serves(general: Tuple, point: dict[Basic, Basic], special: Tuple) -> bool:
+    """Whether the general formulas give the special values at the point."""
+    try:
+        # Such a formula may have the right limit at the point, but SymPy finds no value there.
+        if any(substitute(part.args[0], point) is S.Zero for part in general.atoms(log)):
+            return False
+        pairs = zip(*substitute(Tuple(general, special), point), strict=True)
+        return all(a == b or (not is_undefined(a) and is_zero(a - b)) for a, b in pairs)
+    except (Undefined, ZeroDivisionError):  # mpmath divides by zero at the poles of special functions
+        return False
 
 
 def _covers(general: list[_Leaf], special: list[_Leaf], values: dict[Basic, Basic]) -> bool:
     """Whether the answer for one case is also right in the other."""
     one, other = _joined(general), _joined(special)
-    if one is None or other is None:
+    if one is None or other is None or not serves(Tuple(one.value), values, Tuple(other.value)):
         return False
-    try:
-        value, wanted = (substitute(result.value, values) for result in (one, other))
-        if takes_log_of_zero(one.value, values):
-            return False
-    except Undefined:
-        return False
-    if value.has(S.NaN, S.ComplexInfinity) or (values and value.has(S.Infinity) and value != wanted):
-        return False
-    return bool(value == wanted or (not value.has(Cases) and is_zero(value - wanted)))
+    value, wanted = (substitute(result.value, values) for result in (one, other))
+    return not value.has(S.NaN, S.ComplexInfinity) and (value == wanted or not value.has(Cases, S.Infinity))
 
 
 def _few_points(claim: Relational, context: Context) -> list[dict[Basic, Basic]]:
@@ -154,16 +155,15 @@ class _Splitter:
         ]
 
 
-def _needed(path: tuple[Basic, ...], leaves: list[_Leaf], known: Known) -> list[Basic]:
+def _needed(path: tuple[Basic, ...], leaves: list[_Leaf], known: Known) -> tuple[Basic, ...]:
     """As few of the claims as still rule out every case without a value."""
     refused = Or(*(And(*leaf.path) for leaf in leaves if not isinstance(leaf.outcome, Result)))
-    kept = list(path)
-    for claim in path:
-        others = [other for other in kept if other != claim]
+
+    def is_idle(_: Basic, others: list[Basic]) -> bool:
         context = Context([*known.context.conditions, *others])
-        if others and processor_time() < known.deadline and context.truth(refused) is False:
-            kept = others
-    return kept
+        return bool(others) and processor_time() < known.deadline and context.truth(refused) is False
+
+    return irredundant(path, is_idle)
 
 
 def by_cases(solve: Callable[..., Result], problem: Tuple, known: Known) -> Result:

@@ -10,6 +10,7 @@ from sympy import And, Basic, Dummy, Eq, Expr, Integral, Limit, Product, S, Sum,
 
 from exactlearn.decide.unknowns import unknowns
 from exactlearn.errors import InvalidModel, NoClosedForm, TooLarge, Undefined
+from exactlearn.limits.budget import share
 from exactlearn.limits.clock import processor_time
 from exactlearn.model.branching import Indicator
 from exactlearn.model.context import Context
@@ -19,7 +20,6 @@ from exactlearn.model.scope import substitute
 from exactlearn.symbolic.pieces import first_kink
 from exactlearn.symbolic.signs import is_infinite
 
-from .. import budget
 from .cases import Known, by_cases
 from .comparison import bears_out
 from .growth import approaching, leading_sign, limit_at_infinity
@@ -56,7 +56,7 @@ def _solve(
     problem = Tuple(protect(plainly(substitute(body, names))), *(substitute(end, parameters) for end in ends))
     inner = Context(substitute(condition, parameters) for condition in context.conditions)
     started = processor_time()
-    known = Known(inner, started + max(seconds_allowed(), _LEAST_SECONDS * budget.share()), absolutely)
+    known = Known(inner, started + max(seconds_allowed(), _LEAST_SECONDS * share()), absolutely)
     try:
         result = by_cases(solve, problem, known)
     except Undefined as refusal:

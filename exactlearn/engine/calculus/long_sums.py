@@ -5,13 +5,13 @@ from __future__ import annotations
 from flint import fmpq, fmpq_poly, fmpz, fmpz_poly
 from sympy import Expr, Mul, Pow, S
 
+from exactlearn.limits.budget import over_budget, roughly, share
 from exactlearn.model.scope import substitute
 from exactlearn.numbers.growth import check_growth
 from exactlearn.numbers.polynomials import normal_form
 from exactlearn.numbers.rationals import from_fmpq, to_fmpq
 from exactlearn.symbolic.polynomials import is_rational, polynomial
 
-from .. import budget
 from .factorials import gamma_quotient, rising
 from .result import K
 from .summands import Summand
@@ -52,7 +52,9 @@ def term_by_term(term: Summand) -> Expr | None:
         return None
     polynomials = (*weight, *ratio)
     each = sum(max(abs(p(low)), abs(p(high))).bit_length() for p in polynomials)
-    budget.check_count((high - low) * each, _MOST_BITS, "bits in the terms of a sum")
+    if (needed := (high - low) * each) > (limit := int(_MOST_BITS * share())):
+        message = f"this needs {roughly(needed)} bits in the terms of a sum, and the limit is {limit:,}"
+        raise over_budget(f"{message}: use a shorter range, or try enclose", needed, limit)
 
     def between(start: int, stop: int) -> tuple[fmpz, fmpz, fmpz]:
         """(p, q, t): the ratios multiply to p/q, and the terms add up to t/q times the first kernel."""

@@ -260,7 +260,7 @@ class ByPosterior(Move):
 
 
 class ByMarginal(ByPosterior):
-    """A continuous law whose shape is a random count has a simpler marginal density than cdf."""
+    """E[h(X)] is the mean of h under the marginal law of X, where a random count is among its parameters."""
 
     def explain(self, step: Step) -> str:
         return "a variable with a prime has the marginal law"

@@ -73,6 +73,8 @@ def _splits(question: Binder) -> Iterator[tuple[RandomVariable, Expr, Expr]]:
 
 
 class Collect(Move):
+    """E[c] = c, once no variable is left to average over."""
+
     applies_to = Iterated
     reason = "simplifying"
     tidies = True

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from sympy import Abs, Add, Basic, Contains, Dummy, Eq, Expr, Mul, Ne, Not, S
 
@@ -23,11 +22,8 @@ from exactlearn.numbers.polynomials import normal_form
 from exactlearn.symbolic.roots import Unsolved, roots
 
 from .. import budget
-from .base import Move, Theorem, all_listable
+from .base import Theorem, all_listable
 from .iterated import Iterated, Near, factors_of, unconditioned
-
-if TYPE_CHECKING:
-    from ..search import Search
 
 # The width of the window in `Near`. A density comes multiplied by it, so that a mass outweighs a density.
 WIDTH = Dummy("epsilon", positive=True, dummy_index=10**6)
@@ -107,7 +103,7 @@ def _branches(gap: Expr, question: Binder) -> list[tuple[Expr, Basic]] | None:
 
 
 class OnAtoms(Theorem):
-    """A quantity that takes only isolated values is near a point just when it equals it."""
+    """E[h Near(g)] = E[h 1{g = 0}], where g takes only isolated values."""
 
     applies_to = Expectation
     reason = "it has masses, and no density"
@@ -123,18 +119,10 @@ class OnAtoms(Theorem):
         return expr.ask(type(expr), substitute(expr.body, events)) if events else None
 
 
-class Sift(Move):
+class Sift(Theorem):
     """E[h 1{X = x}] = E[h(x) P(X = x | the rest)], and likewise with a density and a change of variable."""
 
     applies_to = (Expectation, Probability)
-
-    @classmethod
-    def attempt(cls, expr: Binder, search: Search) -> Step | None:
-        right = cls._right(expr)
-        return None if right is None else Step(expr, "=", right, cls())
-
-    def check(self, step: Step, context: Context) -> bool:
-        return isinstance(step.left, self.applies_to) and bool(self._right(step.left) == step.right)
 
     def explain(self, step: Step) -> str:
         if step.right.has(Near) and not step.right.has(WIDTH) and step.right.is_Add:
@@ -144,7 +132,7 @@ class Sift(Move):
         return "the mass at the value that the equation fixes" if step.right != 0 else "it has no mass there"
 
     @classmethod
-    def _right(cls, expr: Binder) -> Basic | None:
+    def rewrite(cls, expr: Binder) -> Basic | None:
         factors = factors_of(expr)
         if all_listable(expr.bound) and not _has_long_formula(expr):
             return None

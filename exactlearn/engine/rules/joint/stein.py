@@ -222,6 +222,8 @@ def _average(terms: Terms, family: Family) -> Expr:
 
 
 class Isserlis(JointRule):
+    """E[X f] = E[X] E[f] + the sum of Cov(X, Y) E[df/dY], for a polynomial f in jointly normal variables."""
+
     applies_to = Expectation
     reason = "the moments of jointly normal variables follow from their means and covariances"
 
@@ -233,6 +235,8 @@ class Isserlis(JointRule):
 
 
 class Orthants(JointRule):
+    """E[sign(X) sign(Y)] = 2 asin(Corr(X, Y)) / pi at mean 0, once Stein's identity leaves only signs."""
+
     applies_to = (Expectation, Probability)
     reason = "normal averages over half-spaces and orthants, from the means and covariances"
 

@@ -146,6 +146,8 @@ class _Inversion:
 
 
 class InvertCdf(Move):
+    """Q(u) = inf {x : F(x) >= u}: a root of F(x) = u where F rises, or the point of a jump."""
+
     applies_to = QuantileAt
     reason = "solving for the point at which the distribution function passes the level"
 

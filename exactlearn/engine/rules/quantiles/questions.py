@@ -55,6 +55,8 @@ def for_each_value(question: Basic) -> Basic | None:
 
 
 class EachValue(Theorem):
+    """Q(law(T), u) = the sum of 1{T = t} Q(law(t), u), over the few values t of T."""
+
     applies_to = QuantileAt
     reason = "one case for each value of the parameter"
 

@@ -67,6 +67,8 @@ def _beyond(law: Written, side: int) -> Expr:
 
 
 class Endless(Move):
+    """Q(0) = -oo if F(x) > 0 for every x, and Q(1) = oo if F(x) < 1 for every x."""
+
     applies_to = QuantileAt
     reason = "there is mass beyond every bound"
 
@@ -88,6 +90,8 @@ class Endless(Move):
 
 
 class FirstInteger(Move):
+    """Q(u) = k if F(k - 1) < u <= F(k), for a law on the integers."""
+
     applies_to = QuantileAt
     reason = "the distribution function passes the level here, and not one step before"
 

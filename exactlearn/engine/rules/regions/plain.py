@@ -18,6 +18,7 @@ from sympy import (
     And,
     Basic,
     Expr,
+    Heaviside,
     Mod,
     Mul,
     Not,
@@ -174,6 +175,9 @@ class _Plain:
         if isinstance(expr, (Abs, signum)):
             side = self.sign(inner := next(args), zero, region)
             return (side * inner[0], inner[1]) if isinstance(expr, Abs) else (side * one, one)
+        if isinstance(expr, Heaviside):
+            side = self.sign(next(args), zero, region)
+            return (one, one) if side > 0 else zero if side < 0 else next(args)
         if isinstance(expr, Minimum):
             scores = list(args)
             return scores[self.best(scores, expr.direction, region)]

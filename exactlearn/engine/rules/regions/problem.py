@@ -14,6 +14,7 @@ from sympy import (
     Eq,
     Expr,
     Function,
+    Heaviside,
     Mod,
     Mul,
     Not,
@@ -42,7 +43,7 @@ from exactlearn.numbers.polynomials import is_zero, normal_form
 
 from ..iterated import Near, factors_of
 
-KINKS = (Abs, Minimum, floor, ceiling, frac, Mod, sign)
+KINKS = (Abs, Minimum, floor, ceiling, frac, Mod, sign, Heaviside)
 BRANCHES = (Indicator, Branching, *KINKS)
 _COMPOUNDS = (*BRANCHES, Add, Mul, Tuple, And, Or, Not, Relational, BooleanAtom)
 
