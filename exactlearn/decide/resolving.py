@@ -51,7 +51,7 @@ class _Resolver:
             return S.Zero if kind is im else args[0]
         if kind in (Max, Min):
             args = self._extremes(args, greatest=kind is Max)
-        elif isinstance(node, Expr) and isinstance(node, kinked_types()):
+        elif isinstance(node, Expr) and issubclass(kind, kinked_types()):
             kink = spelling(node.func(*args, evaluate=False))
             if isinstance(kink, Kink) and (formula := self._only_formula(kink)) is not None:
                 return formula

@@ -4,20 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from sympy import (
-    Basic,
-    Dummy,
-    Expr,
-    FiniteSet,
-    Interval,
-    Lambda,
-    Range,
-    S,
-    Set,
-    Tuple,
-    ceiling,
-    floor,
-)
+from sympy import Basic, Dummy, Expr, FiniteSet, Interval, Lambda, Range, S, Set, Tuple, ceiling, floor
 
 from exactlearn.engine.guard import guarded
 from exactlearn.engine.rules.laws import ByValues
@@ -35,7 +22,6 @@ from exactlearn.model.scope import as_written
 from exactlearn.model.variables import RandomVariable
 from exactlearn.numbers.lists import read_list
 
-from .location import best_quantiles, modes
 from .loss_properties import (
     all_or_nothing_costs,
     attains_its_minimum,
@@ -46,7 +32,16 @@ from .loss_properties import (
 )
 from .losses import incurred, read_loss
 from .minimisers import Minimisers
-from .optima import ACTION, POSITIVE_ACTION, LeastPoint, LeastPoints, LeastValue, over_actions
+from .optima import (
+    ACTION,
+    POSITIVE_ACTION,
+    LeastPoint,
+    LeastPoints,
+    LeastValue,
+    best_quantiles,
+    modes,
+    over_actions,
+)
 from .outcomes import check_law
 from .predictors import apply
 

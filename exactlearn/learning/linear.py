@@ -4,18 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from sympy import (
-    Add,
-    Basic,
-    Expr,
-    ImmutableMatrix,
-    Integer,
-    MatrixBase,
-    MatrixExpr,
-    Ne,
-    S,
-    fraction,
-)
+from sympy import Add, Basic, Expr, ImmutableMatrix, Integer, MatrixBase, MatrixExpr, Ne, S, fraction
 from sympy.matrices.expressions.matexpr import MatrixElement
 
 from exactlearn.engine.guard import guarded

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
-from sympy import Add, Basic, Dummy, Expr, Integer, Lambda, Tuple
+from sympy import Add, Basic, Dummy, Expr, FiniteSet, Integer, Lambda, Tuple
 
+from exactlearn.engine import exact
 from exactlearn.engine.guard import guarded
 from exactlearn.errors import InvalidModel, NoClosedForm
 from exactlearn.model.branching import Choice, Minimum, Select
@@ -21,19 +22,20 @@ from exactlearn.model.queries import E, Law
 from exactlearn.model.reading import read_point
 from exactlearn.model.samples import Sample
 from exactlearn.model.scope import sources
+from exactlearn.model.table import Table
+from exactlearn.numbers.lists import read_list
 
-from . import contenders
+from ..learning import contenders
 from .classes.base import InfiniteClass
 from .decisions import bayes_loss
 from .dictionaries import Dictionary
+from .examples import check_sampled, drawn_examples, read_examples, sample
 from .linear import SolutionEntry
 from .losses import incurred, read_loss
 from .minimisers import Minimisers
 from .outcomes import check_outcome, formula_for
 from .predictors import Entry, apply, body_of, check_unbound, known_to, read_predictor, shown
-from .risk_table import risk_table
-from .rules import assessment, decomposition, fitting, neighbours, validation
-from .rules.data import check_sampled, drawn_examples, read_examples, sample
+from .rules import assessment, decomposition, fitting, neighbours
 
 _FEW_DRAWS = 3
 
@@ -236,8 +238,35 @@ class Task(Node):
         }
         return Dictionary(losses)
 
+    def risk_table(self, dictionary: Any, data: Any = None, *, assuming: Any = None) -> Table:
+        """A table of each entry's key, predictor and risk, in which those of least risk are marked "oracle".
+
+        With rows of `data`, it also has the empirical risks, and marks "ERM" the entry that `erm` takes.
+        """
+        if isinstance(dictionary, InfiniteClass):
+            raise InvalidModel("an infinite class has no table: list some of its members in a Dictionary")
+        entries = self._read_dictionary(dictionary)
+        columns: dict[str, Any] = {
+            "key": entries.keys(),
+            "predictor": map(shown, entries),
+            "risk": [exact(self.risk(entry), assuming=assuming) for entry in entries.entries],
+        }
+        winners = {"oracle": _least(entries, columns["risk"], assuming)}
+        if data is not None:
+            rows = read_list(data, "rows") if isinstance(data, Iterator) else data
+            scores = [exact(self.empirical_risk(entry, rows), assuming=assuming) for entry in entries.entries]
+            columns["empirical risk"], winners["ERM"] = scores, _least(entries, scores, assuming)[:1]
+        columns["best"] = [
+            ", ".join(mark for mark, keys in winners.items() if key in keys) or None for key in columns["key"]
+        ]
+        notes = [
+            f"No {mark} is marked: which entry it is depends on what is unknown or random."
+            for mark, keys in winners.items()
+            if not keys
+        ]
+        return Table(columns, zip(*columns.values(), strict=True), notes)
+
     sample = sample
-    risk_table = risk_table
 
     bayes_predictor = decomposition.bayes_predictor
     nearest_neighbour = neighbours.nearest_neighbour
@@ -252,9 +281,21 @@ class Task(Node):
     expected_excess_risk = assessment.expected_excess_risk
     generalisation_gap = assessment.generalisation_gap
     learning_curve = assessment.learning_curve
-    leave_one_out = validation.leave_one_out
+    leave_one_out = assessment.leave_one_out
 
     average_predictor = decomposition.average_predictor
     squared_bias = decomposition.squared_bias
     variance = decomposition.variance
     noise = decomposition.noise
+
+
+def _least(entries: Dictionary, values: list[Expr], assuming: Any) -> list[Basic]:
+    """The keys of the least values, in the dictionary's order; none unless they are always the same."""
+    if any(map(sources, values)):
+        return []
+    try:
+        keys = exact(Minimisers.make(entries.keys(), Tuple(*values)), assuming=assuming)
+    except NoClosedForm:
+        return []
+    least = set(keys.args) if isinstance(keys, FiniteSet) else set()
+    return [key for key, _ in entries.items() if key in least]

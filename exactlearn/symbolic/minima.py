@@ -7,19 +7,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
 
-from sympy import (
-    AccumBounds,
-    Basic,
-    Expr,
-    FiniteSet,
-    Interval,
-    Ne,
-    Or,
-    S,
-    Set,
-    Union,
-    expand_log,
-)
+from sympy import AccumBounds, Basic, Expr, FiniteSet, Interval, Ne, Or, S, Set, Union, expand_log
 
 from exactlearn.errors import NoClosedForm, Undefined
 from exactlearn.limits.budget import over_budget, raised

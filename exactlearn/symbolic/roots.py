@@ -121,7 +121,8 @@ class _Solver:
             for held in self._if(guards, scale, "!="):
                 yield from self.solve(core, (level - constant) / scale, held)
         elif expr.is_Pow or isinstance(expr, exp):
-            yield from self._of_power(*expr.as_base_exp(), level, guards)
+            base, power = expr.as_base_exp()
+            yield from self._of_power(base, power, level, guards)
         elif is_rational(expr, x):
             yield from self._of_quotient(expr, level, guards)
         elif type(expr) in _MONOTONE:

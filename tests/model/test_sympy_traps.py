@@ -39,7 +39,7 @@ from exactlearn.engine.rules.iterated import Iterated, Near
 from exactlearn.engine.rules.sampling.sums import UniformSum
 from exactlearn.learning.classes.kolmogorov import KolmogorovDensity
 from exactlearn.learning.linear import Solution
-from exactlearn.learning.location import best_quantiles
+from exactlearn.learning.optima import best_quantiles
 from exactlearn.model.node import Node
 from exactlearn.model.variables import Seal
 from exactlearn.proof.parameters.meaning import Where

@@ -19,8 +19,8 @@ from exactlearn.model.scope import substitute
 from exactlearn.numbers.polynomials import is_zero
 from exactlearn.symbolic.signs import OpenQuestion, SignOracle, is_infinite, solved
 
-from .factorials import cancelled
 from .result import Result
+from .simplification import cancelled
 
 MOST_CASES = 48
 _FEW_POINTS = 6

@@ -17,16 +17,14 @@ from exactlearn.symbolic.pieces import crossings, first_kink, formula_at
 from exactlearn.symbolic.polynomials import by_kernel, factors, is_rational, linear
 from exactlearn.symbolic.signs import is_infinite
 
-from . import factorial_sums, series_forms
+from . import series_forms
 from .cases import Known
-from .existence import Tail, combined, divergence, steady_tail
-from .factorials import gamma_quotient
-from .growth import T
+from .growth import T, Tail, combined, divergence, steady_tail
 from .last_resort import ask_sympy
-from .long_sums import term_by_term
 from .result import K, Result, total
+from .simplification import gamma_quotient
 from .steps import by_remainders
-from .summands import Summand
+from .summands import Summand, term_by_term
 
 FORMS: tuple[tuple[Callable[[Summand], Expr | None], str], ...] = (
     (series_forms.faulhaber, "the sums of powers"),
@@ -37,12 +35,12 @@ FORMS: tuple[tuple[Callable[[Summand], Expr | None], str], ...] = (
     (series_forms.exponential, "the exponential series"),
     (series_forms.binomial_theorem, "the binomial theorem"),
     (series_forms.negative_binomial, "the negative binomial series"),
-    (factorial_sums.gamma_ratio, "a quotient of factorials, which telescopes"),
-    (factorial_sums.vandermonde, "Vandermonde's identity"),
+    (series_forms.gamma_ratio, "a quotient of factorials, which telescopes"),
+    (series_forms.vandermonde, "Vandermonde's identity"),
     (term_by_term, "adding the terms"),
-    (factorial_sums.poisson_tail, "the tail of the exponential series"),
-    (factorial_sums.negative_binomial_tail, "the tail of the negative binomial series"),
-    (factorial_sums.binomial_tail, "the tail of the binomial sum"),
+    (series_forms.poisson_tail, "the tail of the exponential series"),
+    (series_forms.negative_binomial_tail, "the tail of the negative binomial series"),
+    (series_forms.binomial_tail, "the tail of the binomial sum"),
 )
 
 

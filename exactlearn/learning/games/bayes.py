@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import product
 from math import prod
 
-from sympy import Add, Basic, Dummy, Eq, Expr, FiniteSet, Interval, Lambda, S, Tuple, Union
+from sympy import Add, Basic, Dummy, Eq, Expr, FiniteSet, Interval, Lambda, Rational, S, Tuple, Union
 from sympy.core.relational import Relational
 
 from exactlearn.engine.piecewise import described, rows_of
@@ -26,17 +26,66 @@ from exactlearn.model.reading import coordinates
 from exactlearn.model.scope import sources
 from exactlearn.model.variables import rv
 from exactlearn.numbers.polynomials import coefficients
+from exactlearn.numbers.rationals import from_fmpq
 
 from ..decisions import BayesActions, PosteriorRisk, bayes_loss
 from ..loss_properties import pinball_level, squared_error_weights
 from ..minimisers import Minimisers, first_best
 from ..optima import ACTION, LeastPoints, LeastValue
-from .game import MOST_RULES, atoms_of, observations_of, rule_from, times
-from .risks import ListedMean
-from .setting import Setting
-from .weighing import EachBest, SumOfLeast
+from .game import MOST_RULES, atoms_of, observations_of, rationals, rule_from, times
+from .risks import ListedMean, Setting
+from .solving import weighted
 
 _MOST_WRITTEN = 100
+
+
+class _Weighed(Computed):
+    """With args (game, the prior's mass for each state)."""
+
+    meaning = "at each observation, each action's losses are weighted by prior times likelihood"
+    checked_by = "enumeration"
+
+    def compute(self, context: Context) -> Basic:
+        prior = rationals(self.args[1])
+        return self.summary(
+            [[from_fmpq(weighted(prior, cost)) for cost in row] for row in self.args[0].costs]
+        )
+
+    def check(self, value: Basic, context: Context) -> bool:
+        game, prior = self.args
+        joint = ([p * mass for p, mass in zip(prior, masses, strict=True)] for masses in game.likelihoods)
+        scores = [
+            [sum(w * loss for w, loss in zip(ws, row, strict=True)) for row in game.args[2]] for ws in joint
+        ]
+        return bool(value == self.summary(scores))
+
+    def summary(self, scores: list[list[Rational]]) -> Basic:
+        raise NotImplementedError
+
+
+class SumOfLeast(_Weighed, Scalar):
+    def summary(self, scores: list[list[Rational]]) -> Basic:
+        return Add(*map(min, scores))
+
+    def notation(self, pen: Pen) -> str:
+        return pen.either(
+            "sum(min(sum(pi(theta)*P(x | theta)*L(a, theta), theta), a), x)",
+            r"\sum_{x} \min_{a} \sum_{\theta} \pi(\theta) P(x \mid \theta) L(a, \theta)",
+        )
+
+
+class EachBest(_Weighed):
+    def summary(self, scores: list[list[Rational]]) -> Basic:
+        actions = self.args[0].actions
+        return Tuple(
+            *(
+                FiniteSet(*(action for action, score in zip(actions, row, strict=True) if score == least))
+                for row, least in zip(scores, map(min, scores), strict=True)
+            )
+        )
+
+    def notation(self, pen: Pen) -> str:
+        return pen.words("the best actions at each observation")
 
 
 class PriorRisk(Defined, Scalar):

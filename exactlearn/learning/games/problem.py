@@ -19,12 +19,19 @@ from exactlearn.model.table import Table
 from ..options import read_flag
 from ..predictors import check_unbound, shown
 from ..restrictions import Restricted
-from .admissibility import Admissibility, AdmissibleRules, DominatingRule
 from .bayes import Belief, PriorRisk
-from .minimax import LeastFavourablePrior, MinimaxRisk, MinimaxRule, PureMinimaxRisk, PureMinimaxRules
+from .minimax import (
+    Admissibility,
+    AdmissibleRules,
+    DominatingRule,
+    LeastFavourablePrior,
+    MinimaxRisk,
+    MinimaxRule,
+    PureMinimaxRisk,
+    PureMinimaxRules,
+)
 from .reading import place_of, read_data, read_label, read_losses, read_prior, read_rule, read_space
-from .risks import GreatestOverStates, MaximumRisk
-from .setting import Setting
+from .risks import GreatestOverStates, MaximumRisk, Setting
 
 
 class PureRisks(Computed):

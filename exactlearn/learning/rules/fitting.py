@@ -18,10 +18,10 @@ from exactlearn.model.samples import Sample
 from exactlearn.numbers.powers import exponential
 
 from ..dictionaries import Dictionary
+from ..examples import check_sampled, read_examples
 from ..predictors import combined, feature_symbols, is_randomised
 from ..restrictions import Restricted
 from ..ridge import Ridge
-from .data import check_sampled, read_examples
 
 if TYPE_CHECKING:
     from ..tasks import Task

@@ -1,8 +1,7 @@
 """Inverting a distribution function."""
 
 from ..base import Move
-from .inverting import InvertCdf
+from .inversion import Endless, FirstInteger, InvertCdf
 from .questions import EachValue
-from .stepping import Endless, FirstInteger
 
 RULES: tuple[type[Move], ...] = (EachValue, Endless, FirstInteger, InvertCdf)
