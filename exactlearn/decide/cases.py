@@ -1,6 +1,6 @@
 """How abs, sign, Heaviside, Max, Min and Piecewise are spelt as cases, and a comparison split into these.
 
-A higher layer adds its own kinds of expression with `spelling.register`.
+A higher layer adds its own kinds of expression with `as_cases.register`.
 """
 
 from collections.abc import Callable, Collection, Sequence
@@ -19,7 +19,7 @@ from exactlearn.numbers.polynomials import normal_form
 
 _MOST_CASES, _MOST_KINKS = 40, 1000
 
-Branch = tuple[Basic, tuple[Basic, ...]]  # a comparison without kinks, and where it stands for the whole
+_Branch = tuple[Basic, tuple[Basic, ...]]  # a comparison without kinks, and where it stands for the whole
 
 
 class Fork(NamedTuple):
@@ -64,39 +64,39 @@ class Kink(NamedTuple):
 
 
 @singledispatch
-def spelling(part: Basic) -> Kink | Fork | None:
+def as_cases(part: Basic) -> Kink | Fork | None:
     """The outermost function as cases; None if it has only one."""
     return None
 
 
 def kinked_types() -> tuple[type, ...]:
     """The kinds of expression that have cases. Comparisons are among them."""
-    return tuple(kind for kind in spelling.registry if kind is not object)
+    return tuple(kind for kind in as_cases.registry if kind is not object)
 
 
-@spelling.register
+@as_cases.register
 def _(part: Abs) -> Kink:
     (inner,) = part.args
     return Kink(part, inner, -inner, inner, inner, is_continuous=True)
 
 
-@spelling.register
+@as_cases.register
 def _(part: sign) -> Kink:
     return Kink(part, part.args[0], S.NegativeOne, S.Zero, S.One)
 
 
-@spelling.register
+@as_cases.register
 def _(part: Heaviside) -> Kink:
     return Kink(part, part.args[0], S.Zero, part.args[1], S.One)
 
 
-@spelling.register
+@as_cases.register
 def _(part: KroneckerDelta) -> Kink:
     return Kink(part, part.args[0] - part.args[1], S.Zero, S.One, S.Zero)
 
 
-@spelling.register(Max)
-@spelling.register(Min)
+@as_cases.register(Max)
+@as_cases.register(Min)
 def _(part: Max | Min) -> Kink:
     kept = (part.func(arg, *part.args[2:], evaluate=False) if part.args[2:] else arg for arg in part.args[:2])
     return extreme_kink(part, 1 if isinstance(part, Min) else -1, *kept)
@@ -108,7 +108,7 @@ def extreme_kink(part: Basic, direction: int, with_first: Expr, with_second: Exp
     return Kink(part, switch, with_first, with_first, with_second, is_continuous=True)
 
 
-@spelling.register
+@as_cases.register
 def _(part: Piecewise) -> Fork:
     (then, test), *later = part.args
     if later and later[0].cond is S.true:
@@ -116,7 +116,7 @@ def _(part: Piecewise) -> Fork:
     return Fork(test, then, Piecewise(*later, evaluate=False) if later else S.NaN)
 
 
-@spelling.register
+@as_cases.register
 def _(part: Relational) -> Kink:
     holds = COMPARISONS[part.rel_op]
     if not any(side in INFINITIES for side in part.args):
@@ -128,13 +128,13 @@ def _(part: Relational) -> Kink:
 
 def has_jumps(expr: Basic) -> bool:
     """Whether it has a kink at which it need not be continuous."""
-    kinks = map(spelling, (part for part in expr.atoms(*kinked_types()) if isinstance(part, Expr)))
+    kinks = map(as_cases, (part for part in expr.atoms(*kinked_types()) if isinstance(part, Expr)))
     return not all(isinstance(kink, Kink) and kink.is_continuous for kink in kinks)
 
 
 def fork(part: Basic) -> Fork:
     """An expression of one of the `kinked_types` as two cases. Either may hold a kink again."""
-    found = spelling(part)
+    found = as_cases(part)
     assert found is not None
     if isinstance(found, Fork):
         return found
@@ -144,12 +144,12 @@ def fork(part: Basic) -> Fork:
     return Fork(Relational(found.switch, 0, relation), then, otherwise)
 
 
-def cases(relation: Basic, conditions: Sequence[Basic]) -> list[Branch] | None:
+def cases(relation: Basic, conditions: Sequence[Basic]) -> list[_Branch] | None:
     """Cases that cover every point at which the conditions hold and the relation is defined.
 
     None if there is no kink, or there are too many cases.
     """
-    found: list[Branch] = []
+    found: list[_Branch] = []
     pending: list[tuple[Basic, tuple[Basic, ...], Bounds]] = [(relation, (), Bounds(conditions, relation))]
     for _ in range(_MOST_KINKS):
         if not pending or len(found) + len(pending) > _MOST_CASES:
@@ -180,7 +180,7 @@ def _is_kink(part: Basic) -> bool:
 
 def _fork_within(part: Basic, bounds: Bounds) -> Fork:
     """A test that the bounds settle is given as true."""
-    if isinstance(kink := spelling(part), Kink):
+    if isinstance(kink := as_cases(part), Kink):
         if (formula := kink.only_formula(bounds.signs(kink.switch))) is not None:
             return Fork(S.true, formula, S.NaN)
         relation, then, otherwise = ("<=", kink.below, kink.above) if kink.is_continuous else kink.sides()

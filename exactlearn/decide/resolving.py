@@ -6,7 +6,7 @@ from sympy import And, Basic, Expr, Ge, Max, Min, Not, Or, Piecewise, S, conjuga
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
-from exactlearn.decide.cases import Kink, kinked_types, spelling
+from exactlearn.decide.cases import Kink, as_cases, kinked_types
 from exactlearn.decide.claims import SECONDS, truth_in
 from exactlearn.decide.logic import Formula, reduced
 from exactlearn.decide.regions import Region
@@ -52,7 +52,7 @@ class _Resolver:
         if kind in (Max, Min):
             args = self._extremes(args, greatest=kind is Max)
         elif isinstance(node, Expr) and issubclass(kind, kinked_types()):
-            kink = spelling(node.func(*args, evaluate=False))
+            kink = as_cases(node.func(*args, evaluate=False))
             if isinstance(kink, Kink) and (formula := self._only_formula(kink)) is not None:
                 return formula
         return node if tuple(args) == node.args else node.func(*args)

@@ -10,7 +10,7 @@ from sympy.core.function import AppliedUndef
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import BooleanAtom, BooleanFunction
 
-from exactlearn.decide.cases import Kink, spelling
+from exactlearn.decide.cases import Kink, as_cases
 from exactlearn.errors import NoClosedForm, Undefined
 from exactlearn.model.branching import Branching, Cases, Indicator, Minimum, Select
 from exactlearn.model.cancellation import Cancelled
@@ -124,7 +124,7 @@ class Integrability:
             return self._of_unknown_function(expr)
         if expr.is_Add or isinstance(expr, (Tuple, *_OF_LINEAR_GROWTH)):
             return self._least(expr.args)
-        if isinstance(kink := spelling(expr), Kink):
+        if isinstance(kink := as_cases(expr), Kink):
             self.order(kink.switch)
             return self._least([kink.below, kink.at, kink.above])
         if expr.is_Mul:

@@ -7,8 +7,8 @@ from itertools import pairwise
 
 from sympy import Abs, Basic, Dummy, Expr, Lambda, S, exp, expand_mul, log
 
-from exactlearn.decide.cases import Kink, kinked_types, spelling
-from exactlearn.engine.calculus.cases import Known
+from exactlearn.decide.cases import Kink, as_cases, kinked_types
+from exactlearn.engine.calculus.cases import Case
 from exactlearn.errors import NoClosedForm, Undefined
 from exactlearn.model.branching import Branching, Cases, Maximum, Surprisal
 from exactlearn.model.context import Context
@@ -38,7 +38,7 @@ def _pieces(
     """No pieces, unless each has a plain formula in _X that does not involve the outcome."""
     try:
         found = [
-            p._replace(formula=normal_form(p.formula)) for p in pieces(expr, _X, low, high, Known(context))
+            p._replace(formula=normal_form(p.formula)) for p in pieces(expr, _X, low, high, Case(context))
         ]
         is_plain = not any(
             p.formula.has(_TRUTH, S.NaN) or p.high.has(_TRUTH) or first_kink(p.formula, _X) for p in found
@@ -170,7 +170,7 @@ def is_convex(loss: Lambda) -> bool:
 
 
 def _is_step_function(expr: Basic, action: Basic) -> bool:
-    if isinstance(kink := spelling(expr), Kink):
+    if isinstance(kink := as_cases(expr), Kink):
         return all(_is_step_function(kink.formula(side), action) for side in (-1, 0, 1))
     return expr != action and all(_is_step_function(arg, action) for arg in expr.args)
 

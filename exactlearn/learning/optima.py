@@ -28,7 +28,7 @@ from sympy.core.relational import Relational
 from exactlearn import decide
 from exactlearn.engine.agreement import tidy
 from exactlearn.engine.calculus import limit
-from exactlearn.engine.calculus.cases import MOST_CASES, Known
+from exactlearn.engine.calculus.cases import MOST_CASES, Case
 from exactlearn.engine.piecewise import pinned
 from exactlearn.engine.rules.parameters import Parameters
 from exactlearn.engine.rules.quantiles.questions import UpperQuantileAt, unmixed
@@ -68,7 +68,7 @@ def over_actions(pen: Pen, operator: str, risk: str, actions: Basic) -> str:
 class _Risk(Minimiser):
     """A function of the action that may be infinite, or guarded by indicators."""
 
-    known: Known
+    known: Case
 
     def value_at(self, expr: Expr, point: Expr) -> Expr:
         try:
@@ -113,7 +113,7 @@ class _Optimum(Computed):
             claim = min(splits, key=default_sort_key)
         else:
             try:
-                return self.solve(_Risk(risk, ACTION, Known(context)))
+                return self.solve(_Risk(risk, ACTION, Case(context)))
             except OpenQuestion as question:
                 claim = question.claim
             if next(allowance, None) is None:

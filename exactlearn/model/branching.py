@@ -13,7 +13,7 @@ from sympy import And, Basic, Eq, Expr, Max, Min, Piecewise, S, Tuple, log
 from sympy.core.relational import Relational
 
 from exactlearn.decide import sign
-from exactlearn.decide.cases import Fork, Kink, extreme_kink, spelling
+from exactlearn.decide.cases import Fork, Kink, as_cases, extreme_kink
 from exactlearn.errors import InvalidModel
 
 from .node import Scalar
@@ -231,23 +231,23 @@ class Surprisal(StandIn):
         return pen(self.public())
 
 
-@spelling.register
+@as_cases.register
 def _(part: Indicator) -> Fork:
     return Fork(part.args[0], S.One, S.Zero)
 
 
-@spelling.register
+@as_cases.register
 def _(part: Cases) -> Fork:
     events, options = part.args
     return Fork(events[0], options[0], Cases.assemble(events.args[1:], options.args[1:]))
 
 
-@spelling.register
+@as_cases.register
 def _(part: Branching) -> Kink:
     return Kink.respelt(part, Cases(zip(part.options, part.events(), strict=True)))
 
 
-@spelling.register
+@as_cases.register
 def _(part: Minimum) -> Kink:
     return extreme_kink(part, part.direction, *(part.assemble(arg, *part.args[2:]) for arg in part.args[:2]))
 

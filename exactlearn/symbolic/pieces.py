@@ -9,7 +9,7 @@ import sympy
 from sympy import Add, Basic, Contains, Expr, Function, Pow, S, log
 from sympy.core.relational import Relational
 
-from exactlearn.decide.cases import Fork, Kink, spelling
+from exactlearn.decide.cases import Fork, Kink, as_cases
 
 from .polynomials import is_rational
 from .roots import Unsolved, roots
@@ -53,7 +53,7 @@ def first_kink(expr: Basic, x: Expr, deciding: bool = False) -> Kink | None:
     """An innermost kink in x. The test of a table comes before its options, which it may rule out."""
     if not deciding and not expr.has(x):
         return None
-    found = None if _is_guard(expr) else spelling(expr)
+    found = None if _is_guard(expr) else as_cases(expr)
     if isinstance(found, Fork):
         return first_kink(found.test, x, deciding=True)
     if found and found.switch is S.One:
@@ -61,7 +61,7 @@ def first_kink(expr: Basic, x: Expr, deciding: bool = False) -> Kink | None:
     for arg in sorted(expr.args, key=_guards_first):
         if kink := first_kink(arg, x, deciding and not isinstance(expr, Relational)):
             return kink
-    found = found or spelling(expr)
+    found = found or as_cases(expr)
     return found if isinstance(found, Kink) else None
 
 
@@ -69,7 +69,7 @@ def first_comparison(expr: Basic) -> Basic | None:
     """An innermost comparison in any symbols, in the same order."""
     if not expr.has(Relational, Contains):
         return None
-    if not _is_guard(expr) and isinstance(found := spelling(expr), Fork):
+    if not _is_guard(expr) and isinstance(found := as_cases(expr), Fork):
         return first_comparison(found.test)
     for arg in sorted(expr.args, key=_guards_first):
         if (inner := first_comparison(arg)) is not None:

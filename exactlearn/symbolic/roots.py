@@ -50,12 +50,12 @@ _MONOTONE = {  # the inverse, and the ends of the range
 }
 _HYPERBOLIC = (sympy.sinh, sympy.cosh, sympy.tanh)
 
-Guards = tuple[Basic, ...]
+_Guards = tuple[Basic, ...]
 
 
 class Root(NamedTuple):
     value: Expr
-    guards: Guards  # the conditions on the parameters under which it is a root
+    guards: _Guards  # the conditions on the parameters under which it is a root
 
 
 class Unsolved(NoClosedForm):
@@ -86,14 +86,14 @@ class _Solver:
     simple: bool
     is_rearranged: bool = False
 
-    def _if(self, guards: Guards, left: Expr, relation: str, right: Expr = S.Zero) -> list[Guards]:
+    def _if(self, guards: _Guards, left: Expr, relation: str, right: Expr = S.Zero) -> list[_Guards]:
         """The guards with the comparison added; nothing if it is false."""
         if self.known:
             return [guards] if self.known.compare(left, relation, right) else []
         claim = Relational(left, right, relation)
         return [] if claim is S.false else [guards if claim is S.true else (*guards, claim)]
 
-    def _if_reached(self, guards: Guards, margin: Expr) -> list[Guards]:
+    def _if_reached(self, guards: _Guards, margin: Expr) -> list[_Guards]:
         """For roots that exist where the margin is positive, and merge where it is zero."""
         self._check_simple(margin != 0)
         return self._if(guards, margin, ">" if self.simple else ">=")
@@ -102,7 +102,7 @@ class _Solver:
         if self.simple and not is_regular:
             raise NoClosedForm("the density is infinite or jumps at this value: condition on one beside it")
 
-    def solve(self, expr: Expr, level: Expr, guards: Guards) -> Iterator[Root]:
+    def solve(self, expr: Expr, level: Expr, guards: _Guards) -> Iterator[Root]:
         x = self.x
         if not expr.has(x):
             return
@@ -132,7 +132,7 @@ class _Solver:
         elif self.simple or not ((gap := expr - level).is_positive or gap.is_negative):
             yield from self._by_rewriting(expr, level, guards)
 
-    def _of_quotient(self, expr: Expr, level: Expr, guards: Guards) -> Iterator[Root]:
+    def _of_quotient(self, expr: Expr, level: Expr, guards: _Guards) -> Iterator[Root]:
         x, top, bottom = self.x, expr, S.One
         if not self.known or (weights := polynomial(expr - level, x)) is None:
             top, bottom = normal_form(expr).as_numer_denom()
@@ -148,7 +148,7 @@ class _Solver:
         else:
             yield from self._of_polynomial(weights, guards)
 
-    def _of_polynomial(self, weights: list[Expr], guards: Guards) -> Iterator[Root]:
+    def _of_polynomial(self, weights: list[Expr], guards: _Guards) -> Iterator[Root]:
         if (degree := len(weights) - 1) < 1:
             return
         for held in self._if(guards, weights[-1], "!="):
@@ -160,7 +160,7 @@ class _Solver:
         for held in [] if self.simple or degree == 1 else self._if(guards, weights[-1], "=="):
             yield from self._of_polynomial(weights[:-1], held)
 
-    def _of_quadratic(self, weights: list[Expr], centre: Expr, guards: Guards) -> Iterator[Root]:
+    def _of_quadratic(self, weights: list[Expr], centre: Expr, guards: _Guards) -> Iterator[Root]:
         square = normal_form(centre**2 - weights[0] / weights[2])
         if square.is_nonpositive and not self.simple:  # its root would be imaginary wherever it is not 0
             yield from (Root(centre, held) for held in self._if(guards, square, "=="))
@@ -168,7 +168,7 @@ class _Solver:
         for held in self._if_reached(guards, square):
             yield from (Root(centre + side * sympy.sqrt(square), held) for side in (-1, 1))
 
-    def _of_higher(self, weights: list[Expr], centre: Expr, guards: Guards) -> Iterator[Root]:
+    def _of_higher(self, weights: list[Expr], centre: Expr, guards: _Guards) -> Iterator[Root]:
         """c (x - centre)^n + d has roots in radicals. Otherwise the coefficients must be rational."""
         x, lead, degree = self.x, weights[-1], S(len(weights) - 1)
         formula, least = polynomial_at(weights, x), normal_form(polynomial_at(weights, centre))
@@ -181,7 +181,7 @@ class _Solver:
         else:
             raise Unsolved(f"no rule inverts {formula}")
 
-    def _of_power(self, base: Expr, power: Expr, level: Expr, guards: Guards) -> Iterator[Root]:
+    def _of_power(self, base: Expr, power: Expr, level: Expr, guards: _Guards) -> Iterator[Root]:
         if not base.has(self.x) and self._if((), base, ">"):
             for held in self._if(guards, level, ">"):
                 yield from self.solve(power * log(base), log(level), held)
@@ -192,7 +192,7 @@ class _Solver:
                 for value, held in self._bases(base, power, level, nonzero):
                     yield from self.solve(base, value, held)
 
-    def _bases(self, base: Expr, power: Expr, level: Expr, guards: Guards) -> Iterator[Root]:
+    def _bases(self, base: Expr, power: Expr, level: Expr, guards: _Guards) -> Iterator[Root]:
         """The values of the base whose power is the level."""
         self._check_simple(level != 0)
         if power.is_odd:
@@ -215,7 +215,7 @@ class _Solver:
             value = -((self.known.sign(level) * level if self.known else abs(level)) ** (1 / power))
             yield Root(value, (*held, Eq(Pow(value, power, evaluate=False), level, evaluate=False)))
 
-    def _of_monotone(self, function: Expr, level: Expr, guards: Guards) -> Iterator[Root]:
+    def _of_monotone(self, function: Expr, level: Expr, guards: _Guards) -> Iterator[Root]:
         (inverse, least, most), within = _MONOTONE[type(function)], [guards]
         is_closed = isinstance(function, (sympy.asin, sympy.acos)) and not self.simple
         for end, relation in ((least, ">"), (most, "<")) if least.is_finite else ():
@@ -223,7 +223,7 @@ class _Solver:
         for held in within:
             yield from self.solve(function.args[0], inverse(level), held)
 
-    def _of_wave(self, wave: Expr, level: Expr, guards: Guards) -> Iterator[Root]:
+    def _of_wave(self, wave: Expr, level: Expr, guards: _Guards) -> Iterator[Root]:
         """One root in each half turn that the angle can reach."""
         within = [guards]
         for margin in () if isinstance(wave, tan) else (level + 1, 1 - level):
@@ -244,7 +244,7 @@ class _Solver:
                     )
                 yield from self.solve(wave.args[0], angle, held)
 
-    def _by_rewriting(self, expr: Expr, level: Expr, guards: Guards) -> Iterator[Root]:
+    def _by_rewriting(self, expr: Expr, level: Expr, guards: _Guards) -> Iterator[Root]:
         """For an expression that holds the unknown in several places."""
         x, u = self.x, _KERNEL
         expr = expr.rewrite(_HYPERBOLIC, exp) if expr.has(*_HYPERBOLIC) else expr

@@ -28,10 +28,10 @@ from sympy import (
 
 from exactlearn import Bernoulli, Beta, Density, E, Exponential, Gamma, P, TooLarge, Uniform, derive, rv
 from exactlearn.engine import search
-from exactlearn.engine.rules.regions.plain import plainly
+from exactlearn.engine.rules.regions.plain import integral_by_elimination
 from exactlearn.engine.rules.regions.problem import Problem
 from exactlearn.engine.rules.regions.rule import OverRegions
-from exactlearn.engine.rules.regions.solving import solved
+from exactlearn.engine.rules.regions.solving import integral_by_cells
 from exactlearn.model.branching import Choice, Indicator, Maximum, Minimum
 from exactlearn.model.context import Context
 
@@ -203,7 +203,7 @@ def questions(draw):
 @given(questions())
 def test_the_plain_twin_agrees(question):
     problem = Problem.of(question)
-    assert solved(problem).value == plainly(problem)
+    assert integral_by_cells(problem).value == integral_by_elimination(problem)
 
 
 @settings(max_examples=8, derandomize=True, deadline=None)

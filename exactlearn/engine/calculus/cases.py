@@ -27,7 +27,7 @@ _FEW_POINTS = 6
 
 
 @dataclass(frozen=True)
-class Known(SignOracle):
+class Case(SignOracle):
     """One case of a calculation: the conditions that hold in it, and how the work is to be done."""
 
     context: Context
@@ -36,6 +36,9 @@ class Known(SignOracle):
 
     def substitute(self, expr: Basic, values: Mapping[Basic, Basic]) -> Basic:
         return substitute(expr, values)
+
+
+Known = Case  # MOVED
 
 
 @dataclass(frozen=True)
@@ -120,7 +123,7 @@ class _Splitter:
         self.solve = solve
         self.runs = 0
 
-    def leaves(self, problem: Tuple, known: Known) -> list[_Leaf]:
+    def leaves(self, problem: Tuple, known: Case) -> list[_Leaf]:
         self.runs += 1
         if self.runs > 2 * MOST_CASES:
             raise NoClosedForm(f"it has over {MOST_CASES} cases: add assumptions on the parameters")
@@ -155,7 +158,7 @@ class _Splitter:
         ]
 
 
-def _needed(path: tuple[Basic, ...], leaves: list[_Leaf], known: Known) -> tuple[Basic, ...]:
+def _needed(path: tuple[Basic, ...], leaves: list[_Leaf], known: Case) -> tuple[Basic, ...]:
     """As few of the claims as still rule out every case without a value."""
     refused = Or(*(And(*leaf.path) for leaf in leaves if not isinstance(leaf.outcome, Result)))
 
@@ -166,7 +169,7 @@ def _needed(path: tuple[Basic, ...], leaves: list[_Leaf], known: Known) -> tuple
     return irredundant(path, is_idle)
 
 
-def by_cases(solve: Callable[..., Result], problem: Tuple, known: Known) -> Result:
+def by_cases(solve: Callable[..., Result], problem: Tuple, known: Case) -> Result:
     """`solve(*problem, known)` in every case. If some case has no value, the refusal names one that has."""
     leaves = _Splitter(solve).leaves(problem, known)
     if (result := _joined(leaves)) is not None:

@@ -21,10 +21,10 @@ from exactlearn.numbers.polynomials import is_zero
 from exactlearn.symbolic.pieces import first_kink, pieces
 from exactlearn.symbolic.signs import OpenQuestion, is_infinite
 
-from .cases import Known, by_cases
+from .cases import Case, by_cases
 from .comparison import bears_out
 from .growth import approaching, leading_sign, limit_at_infinity
-from .integrals import definite, plainly
+from .integrals import definite, in_table_functions
 from .last_resort import ask_sympy
 from .result import K, Result, X
 from .series import multiplied, summed
@@ -57,10 +57,12 @@ def _solve(
     back = {new: old for old, new in names.items()}
     parameters = {old: new for old, new in names.items() if new not in (X, K)}
     body, *ends = map(protect, problem)
-    problem = Tuple(protect(plainly(substitute(body, names))), *(substitute(end, parameters) for end in ends))
+    problem = Tuple(
+        protect(in_table_functions(substitute(body, names))), *(substitute(end, parameters) for end in ends)
+    )
     inner = Context(substitute(condition, parameters) for condition in context.conditions)
     started = processor_time()
-    known = Known(inner, started + max(seconds_allowed(), _LEAST_SECONDS * share()), absolutely)
+    known = Case(inner, started + max(seconds_allowed(), _LEAST_SECONDS * share()), absolutely)
     try:
         result = by_cases(solve, problem, known)
     except Undefined as refusal:
@@ -121,7 +123,7 @@ def product(term: Expr, index: Expr, low: Expr, high: Expr, context: Context) ->
     return _solve(multiplied, problem, names, context, False, lambda: Product(term, (index, low, high)))
 
 
-def _one_sided(expr: Expr, point: Expr, side: int, known: Known) -> Result:
+def _one_sided(expr: Expr, point: Expr, side: int, known: Case) -> Result:
     while kink := first_kink(expr, X):
         found = leading_sign(approaching(kink.switch, X, point, side), known)
         if found is None:
@@ -135,7 +137,7 @@ def _one_sided(expr: Expr, point: Expr, side: int, known: Known) -> Result:
 def limit(expr: Expr, variable: Expr, point: Expr, direction: str, context: Context) -> Result:
     """The limit from above ("+"), from below ("-") or from both sides ("+-")."""
 
-    def solve(body: Expr, target: Expr, known: Known) -> Result:
+    def solve(body: Expr, target: Expr, known: Case) -> Result:
         toward = "-" if target is S.Infinity else "+" if target is S.NegativeInfinity else direction
         first, *others = (_one_sided(body, target, 1 if side == "+" else -1, known) for side in toward)
         if not all(known.same(first.value, other.value) for other in others):
@@ -190,7 +192,7 @@ def confirmed(problem: Expr, value: Expr, context: Context, absolutely: bool = F
 
 def stretches(expr: Expr, x: Expr, context: Context) -> list[Stretch] | None:
     """They cover the line in order, but for their ends. None if their order depends on the parameters."""
-    known = Known(context, processor_time() + raised(_SECONDS))
+    known = Case(context, processor_time() + raised(_SECONDS))
     try:
         found = [piece[:3] for piece in pieces(expr, x, S.NegativeInfinity, S.Infinity, known)]
         if any(first_kink(formula, x) for _, _, formula in found):

@@ -9,14 +9,14 @@ from exactlearn.numbers.polynomials import is_zero, normal_form
 from exactlearn.symbolic.polynomials import linear, polynomial, polynomial_at
 from exactlearn.symbolic.signs import is_infinite
 
-from .cases import Known
+from .cases import Case
 from .integrands import Integrand
 from .result import Result, X
 
 _MOST_ERFS = 20
 
 
-def _parabola(exponent: Expr, known: Known) -> tuple[Expr, Expr, Expr] | None:
+def _parabola(exponent: Expr, known: Case) -> tuple[Expr, Expr, Expr] | None:
     """(a, b, c) for the exponent -a x^2 + b x + c, with a >= 0. A coefficient that is zero is written so."""
     weights = polynomial(exponent, X)
     if weights is None or len(weights) > 3:
@@ -47,7 +47,7 @@ def _bell(a: Expr, b: Expr, c: Expr) -> tuple[Expr, Expr]:
     return half, sqrt(a) * (X - normal_form(b / (2 * a)))
 
 
-def _primitive(weights: list[Expr], exponent: Expr, known: Known) -> Expr | None:
+def _primitive(weights: list[Expr], exponent: Expr, known: Case) -> Expr | None:
     if (shape := _parabola(exponent, known)) is None:
         return None
     found, rest = _reduced(weights, *shape[:2])

@@ -35,7 +35,7 @@ from exactlearn.numbers.polynomials import normal_form
 from exactlearn.symbolic.polynomials import is_rational, linear, polynomial
 from exactlearn.symbolic.signs import is_infinite
 
-from .cases import Known
+from .cases import Case
 from .result import Result
 
 T = Dummy("t", positive=True)  # always on its way to infinity
@@ -68,7 +68,7 @@ class Growth:
         rates = {scale: rate * power for scale, rate in self.rates.items()}
         return Growth(self.coefficient**power, rates, self.is_bound)
 
-    def _ranked(self, known: Known) -> list[Expr]:
+    def _ranked(self, known: Case) -> list[Expr]:
         """The rates, that of the fastest scale first."""
         ranked: list[tuple[Scale, Expr]] = []
         for scale, rate in self.rates.items():
@@ -81,7 +81,7 @@ class Growth:
             ranked.insert(place, (scale, rate))
         return [rate for _, rate in ranked]
 
-    def trend(self, known: Known) -> int:
+    def trend(self, known: Case) -> int:
         """1 if it grows without bound, -1 if it dies away, 0 if it settles."""
         for rate in self._ranked(known):
             if known.positive(-rate):
@@ -90,7 +90,7 @@ class Growth:
                 return 1
         return 0
 
-    def is_summable(self, known: Known) -> bool:
+    def is_summable(self, known: Case) -> bool:
         """Whether its integral up to infinity is finite: whether it is below 1/(t log t)."""
         return (self * Growth(S.One, {_POWER: S.One, _LOG_POWER: S.One})).trend(known) < 0
 
@@ -98,7 +98,7 @@ class Growth:
 class _Reader:
     """Unless `sharp`, a leading coefficient may be zero for some parameters, which asks fewer questions."""
 
-    def __init__(self, known: Known) -> None:
+    def __init__(self, known: Case) -> None:
         self.known = known
         self.derivatives = 0
 
@@ -265,21 +265,21 @@ def approaching(expr: Expr, x: Expr, point: Expr, side: int) -> Expr:
     return substitute(expr, {x: -side * T if is_infinite(point) else point + side / T})
 
 
-def growth(expr: Expr, known: Known, sharp: bool) -> Growth | None:
+def growth(expr: Expr, known: Case, sharp: bool) -> Growth | None:
     try:
         return _Reader(known).read(expr, sharp)
     except _NoLeadingTerm:
         return None
 
 
-def limit_at_infinity(expr: Expr, known: Known) -> Expr | None:
+def limit_at_infinity(expr: Expr, known: Case) -> Expr | None:
     try:
         return _Reader(known).limit(expr)
     except _NoLeadingTerm:
         return None
 
 
-def leading_sign(expr: Expr, known: Known) -> int | None:
+def leading_sign(expr: Expr, known: Case) -> int | None:
     """The sign that the expression has from some point on."""
     found = growth(expr, known, sharp=True)
     return None if found is None or found.is_bound else known.sign(found.coefficient)
@@ -298,7 +298,7 @@ class Tail(Enum):
         return self in (Tail.CONVERGES, Tail.CONDITIONAL)
 
 
-def steady_tail(expr: Expr, known: Known) -> Tail:
+def steady_tail(expr: Expr, known: Case) -> Tail:
     """For the integral or the sum of an expression in T up to infinity, by its leading term."""
     if (bound := growth(expr, known, sharp=False)) is not None and bound.is_summable(known):
         return Tail.CONVERGES
@@ -309,7 +309,7 @@ def steady_tail(expr: Expr, known: Known) -> Tail:
     return Tail.UNKNOWN if found.is_bound else Tail.UP if known.positive(found.coefficient) else Tail.DOWN
 
 
-def alternating_tail(amplitude: Expr, known: Known) -> Tail:
+def alternating_tail(amplitude: Expr, known: Case) -> Tail:
     """Dirichlet's test, for a periodic factor of mean zero. An amplitude without waves is monotone."""
     steady = steady_tail(amplitude, known)
     if steady is Tail.CONVERGES:
@@ -319,7 +319,7 @@ def alternating_tail(amplitude: Expr, known: Known) -> Tail:
     return Tail.CONDITIONAL if found.trend(known) < 0 else Tail.OSCILLATES
 
 
-def integral_tail(expr: Expr, known: Known) -> Tail:
+def integral_tail(expr: Expr, known: Case) -> Tail:
     for part in Mul.make_args(expr):
         wave, power = part.as_base_exp()
         line = linear(wave.args[0], T) if isinstance(wave, (sin, cos)) else None
@@ -331,7 +331,7 @@ def integral_tail(expr: Expr, known: Known) -> Tail:
     return steady_tail(expr, known)
 
 
-def combined(tails: list[Tail]) -> Tail:
+def combined_tail(tails: list[Tail]) -> Tail:
     """The tail of a sum of terms. It is unknown if they might cancel."""
     rest = [tail for tail in tails if tail is not Tail.CONVERGES]
     if len(rest) < 2:
@@ -339,7 +339,7 @@ def combined(tails: list[Tail]) -> Tail:
     return rest[0] if len(set(rest)) == 1 and rest[0] in (Tail.UP, Tail.DOWN) else Tail.UNKNOWN
 
 
-def divergence(tails: list[Tail], known: Known) -> Result | None:
+def divergence(tails: list[Tail], known: Case) -> Result | None:
     """The infinite value that these ends give, if they give one. Raises if there is no value."""
     if Tail.OSCILLATES in tails:
         raise Undefined("it oscillates without settling")

@@ -54,8 +54,8 @@ from exactlearn.symbolic.polynomials import by_kernel, linear, polynomial
 from exactlearn.symbolic.signs import is_infinite
 
 from ..calculus import exponential_forms, power_forms
-from .cases import Known
-from .growth import T, Tail, approaching, combined, divergence, integral_tail, limit_at_infinity
+from .cases import Case
+from .growth import T, Tail, approaching, combined_tail, divergence, integral_tail, limit_at_infinity
 from .integrands import Integrand
 from .last_resort import ask_sympy
 from .result import K, Result, X, total
@@ -98,7 +98,7 @@ _U = Dummy("u", positive=True)
 Change = tuple[str, tuple[Expr, Expr, Expr]]
 
 
-def plainly(expr: Expr) -> Expr:
+def in_table_functions(expr: Expr) -> Expr:
     """The expression in the few functions that the table knows."""
     if expr.has(*_SPELLINGS):
         expr = expr.replace(_is_respelled, lambda part: _SPELLINGS[type(part)](*part.args))
@@ -109,7 +109,7 @@ def _is_respelled(part: Expr) -> bool:
     return type(part) in _SPELLINGS and (not isinstance(part, _IF_VARYING) or part.has(X, K))
 
 
-def definite(expr: Expr, low: Expr, high: Expr, known: Known) -> Result:
+def definite(expr: Expr, low: Expr, high: Expr, known: Case) -> Result:
     if known.same(low, high):
         return Result(S.Zero, ("the range is empty",))
     if known.less(low, high):
@@ -118,12 +118,12 @@ def definite(expr: Expr, low: Expr, high: Expr, known: Known) -> Result:
     return replace(backwards, value=-backwards.value)
 
 
-def _stretch(expr: Expr, low: Expr, high: Expr, known: Known) -> Result:
+def _stretch(expr: Expr, low: Expr, high: Expr, known: Case) -> Result:
     results = [_on_piece(piece, known) for piece in pieces(expr, X, low, high, known, smooth=True)]
     return total(results).after("splitting the range") if results[1:] else results[0]
 
 
-def _on_piece(piece: Piece, known: Known) -> Result:
+def _on_piece(piece: Piece, known: Case) -> Result:
     low, high, expr, points = piece
     if steps := by_steps(expr, low, high, known, definite, summed):
         return steps
@@ -144,11 +144,11 @@ def _on_piece(piece: Piece, known: Known) -> Result:
     return _smooth(expr, low, high, ends, known)
 
 
-def _is_improper(end: Expr, points: list[Expr], known: Known) -> bool:
+def _is_improper(end: Expr, points: list[Expr], known: Case) -> bool:
     return is_infinite(end) or any(known.same(end, point) for point in points)
 
 
-def _require_real(part: Expr, inside: dict[Expr, Expr], known: Known) -> None:
+def _require_real(part: Expr, inside: dict[Expr, Expr], known: Case) -> None:
     if isinstance(part, lowergamma):
         if all(known.positive(substitute(arg, inside)) for arg in part.args):
             return
@@ -162,7 +162,7 @@ def _require_real(part: Expr, inside: dict[Expr, Expr], known: Known) -> None:
     raise NoClosedForm("the integrand holds a power of a number that is not positive")
 
 
-def _logarithms_apart(expr: Expr, inside: Expr, known: Known) -> Expr:
+def _logarithms_apart(expr: Expr, inside: Expr, known: Case) -> Expr:
     """The logarithm of a product as a sum. Its factors keep their signs on a smooth stretch."""
 
     def apart(arg: Expr) -> Expr | None:
@@ -181,7 +181,7 @@ def _logarithms_apart(expr: Expr, inside: Expr, known: Known) -> Expr:
     return substitute(expr, {part: new for part, new in found.items() if new is not None})
 
 
-def _smooth(expr: Expr, low: Expr, high: Expr, ends: list[tuple[Expr, int]], known: Known) -> Result:
+def _smooth(expr: Expr, low: Expr, high: Expr, ends: list[tuple[Expr, int]], known: Case) -> Result:
     def tail(part: Expr, end: Expr, side: int) -> Tail:
         return integral_tail(approaching(part, X, end, side) / (1 if is_infinite(end) else T**2), known)
 
@@ -191,7 +191,7 @@ def _smooth(expr: Expr, low: Expr, high: Expr, ends: list[tuple[Expr, int]], kno
         terms = by_kernel(Add(*(rational * TR8(kernel) for rational, kernel in terms)), X)
     separately = [[tail(rational * kernel, *end) for rational, kernel in terms] for end in ends]
     tails = [
-        tail(expr, *end) if (joint := combined(some)) is Tail.UNKNOWN else joint
+        tail(expr, *end) if (joint := combined_tail(some)) is Tail.UNKNOWN else joint
         for end, some in zip(ends, separately, strict=True)
     ]
     if infinite := divergence(tails, known):
@@ -209,7 +209,7 @@ def _smooth(expr: Expr, low: Expr, high: Expr, ends: list[tuple[Expr, int]], kno
     return ask_sympy(Integral(expr, (X, low, high)), known)
 
 
-def _look_up(rational: Expr, kernel: Expr, low: Expr, high: Expr, known: Known) -> Result | None:
+def _look_up(rational: Expr, kernel: Expr, low: Expr, high: Expr, known: Case) -> Result | None:
     term = Integrand.of(rational, kernel, low, high, known)
     for form, reason in FORMS:
         if result := form(term):
@@ -223,7 +223,7 @@ def _in_u(expr: Expr, old: Expr) -> Expr:
     return substitute(expand_log(changed), {_U: X})
 
 
-def changes_of_variable(expr: Expr, low: Expr, high: Expr, known: Known) -> Iterator[Change]:
+def changes_of_variable(expr: Expr, low: Expr, high: Expr, known: Case) -> Iterator[Change]:
     """New integrals with the same value as one that is known to converge."""
     sums = [part.base for part in sorted(expr.atoms(Pow), key=str) if part.base.is_Add and part.base.has(X)]
     is_above_zero = expr.has(log(X)) and not known.less(low, S.Zero)
@@ -245,7 +245,7 @@ def changes_of_variable(expr: Expr, low: Expr, high: Expr, known: Known) -> Iter
             yield from _powers(expr, S.Zero, core.exp, low, high, known)
 
 
-def _by_distribution_function(expr: Expr, low: Expr, high: Expr, known: Known) -> Iterator[Change]:
+def _by_distribution_function(expr: Expr, low: Expr, high: Expr, known: Case) -> Iterator[Change]:
     """u = erf(...) beside its derivative, and by parts for a tail probability such as 1 - F(x)^n."""
     inner = [part for part in expr.atoms(erf) if part.has(X)]
     if len(inner) == 1 and (line := linear(inner[0].args[0], X)) and not known.zero(line[0]):
@@ -267,7 +267,7 @@ def _by_distribution_function(expr: Expr, low: Expr, high: Expr, known: Known) -
         yield "integrating by parts", (-distance * powsimp(slope, combine="exp"), low, high)
 
 
-def _powers(expr: Expr, centre: Expr, power: Expr, low: Expr, high: Expr, known: Known) -> Iterator[Change]:
+def _powers(expr: Expr, centre: Expr, power: Expr, low: Expr, high: Expr, known: Case) -> Iterator[Change]:
     """u = |x - centre|^power on one side of the centre, or on both."""
 
     def on(side: int) -> Expr:

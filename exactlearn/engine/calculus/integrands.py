@@ -13,7 +13,7 @@ from exactlearn.symbolic.pieces import inner_point
 from exactlearn.symbolic.polynomials import factors, is_rational, linear, polynomial
 from exactlearn.symbolic.signs import is_infinite
 
-from .cases import Known
+from .cases import Case
 from .growth import T, approaching, growth, limit_at_infinity
 from .result import Result, X
 
@@ -24,7 +24,7 @@ class Integrand:
 
     low: Expr
     high: Expr
-    known: Known
+    known: Case
     rational: Expr
     kernel: Expr
     weights: list[Expr] = field(default_factory=list)
@@ -33,7 +33,7 @@ class Integrand:
     others: list[Expr] = field(default_factory=list)
 
     @classmethod
-    def of(cls, rational: Expr, kernel: Expr, low: Expr, high: Expr, known: Known) -> Integrand:
+    def of(cls, rational: Expr, kernel: Expr, low: Expr, high: Expr, known: Case) -> Integrand:
         term = cls(low, high, known, rational, kernel)
         top, bottom = rational, S.One
         if (weights := polynomial(rational, X)) is None:

@@ -36,7 +36,7 @@ from exactlearn.model.scope import substitute
 from exactlearn.symbolic.signs import is_infinite
 
 from . import worker
-from .cases import Known
+from .cases import Case
 from .comparison import bears_out, parameters_of
 from .numerical import is_computable
 from .result import K, Result, X
@@ -47,7 +47,7 @@ REASON = "found by SymPy and checked numerically, not proved"
 _SIGNS = ((Gt, "positive"), (Lt, "negative"), (Ge, "nonnegative"), (Le, "nonpositive"))
 
 
-def _stand_in(unknown: Expr, known: Known) -> Dummy:
+def _stand_in(unknown: Expr, known: Case) -> Dummy:
     """A plain symbol that tells SymPy what the conditions say of the unknown's sign."""
     signs = (name for kind, name in _SIGNS if known.proves(kind(unknown, 0, evaluate=False)))
     return Dummy(real=True, integer=unknown.is_integer, **dict.fromkeys(islice(signs, 1), True))
@@ -69,7 +69,7 @@ def _attempt(problem: Expr, conditions: tuple[Basic, ...], absolutely: bool) -> 
     return "SymPy's answer could not be confirmed numerically"
 
 
-def _require_defined(value: Expr, known: Known) -> None:
+def _require_defined(value: Expr, known: Case) -> None:
     """A formula that fails at some parameters leaves them to a case of their own."""
     for part in sorted(value.atoms(Pow, Function), key=str):
         if part.is_number:
@@ -96,7 +96,7 @@ def _is_hopeless(problem: Expr) -> bool:
     return False
 
 
-def ask_sympy(problem: Expr, known: Known) -> Result:
+def ask_sympy(problem: Expr, known: Case) -> Result:
     seconds = min(worker.seconds_allowed(), known.deadline - processor_time())
     if known.changes or seconds <= 0 or _is_hopeless(problem):
         raise NoClosedForm("it is not one of the known forms")

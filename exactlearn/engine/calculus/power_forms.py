@@ -29,7 +29,7 @@ from exactlearn.symbolic.pieces import inner_point
 from exactlearn.symbolic.polynomials import linear, partial_fractions, polynomial, polynomial_at, shifted
 from exactlearn.symbolic.signs import is_infinite
 
-from .cases import Known
+from .cases import Case
 from .integrands import Integrand
 from .result import K, Result, X
 from .simplification import gamma_quotient
@@ -121,7 +121,7 @@ def power_of_linear(term: Integrand) -> Result | None:
     return term.between(Add(*parts))
 
 
-def _upper_gamma(order: Expr, start: Expr, known: Known) -> Expr | None:
+def _upper_gamma(order: Expr, start: Expr, known: Case) -> Expr | None:
     if start is S.Infinity:
         return S.Zero
     if known.zero(start):
@@ -165,7 +165,7 @@ def gamma_form(term: Integrand) -> Result | None:
     return Result(Add(*parts))
 
 
-def beta_share(a: Expr, b: Expr, z: Expr, known: Known) -> Expr:
+def beta_share(a: Expr, b: Expr, z: Expr, known: Case) -> Expr:
     """I_z(a, b), which is elementary if a shape is whole or both are halves."""
     if z is S.Zero or z is S.One or (a == b and z == S.Half):
         return z

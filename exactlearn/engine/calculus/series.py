@@ -18,8 +18,8 @@ from exactlearn.symbolic.polynomials import by_kernel, factors, is_rational, lin
 from exactlearn.symbolic.signs import is_infinite
 
 from . import series_forms
-from .cases import Known
-from .growth import T, Tail, combined, divergence, steady_tail
+from .cases import Case
+from .growth import T, Tail, combined_tail, divergence, steady_tail
 from .last_resort import ask_sympy
 from .result import K, Result, total
 from .simplification import gamma_quotient
@@ -32,7 +32,7 @@ FORMS: tuple[tuple[Callable[[Summand], Expr | None], str], ...] = (
     (series_forms.telescoping, "partial fractions, which telescope or leave a p-series"),
     (series_forms.logarithmic, "the logarithmic series"),
     (series_forms.p_series, "the p-series"),
-    (series_forms.exponential, "the exponential series"),
+    (series_forms.exponential_series, "the exponential series"),
     (series_forms.binomial_theorem, "the binomial theorem"),
     (series_forms.negative_binomial, "the negative binomial series"),
     (series_forms.gamma_ratio, "a quotient of factorials, which telescopes"),
@@ -44,7 +44,7 @@ FORMS: tuple[tuple[Callable[[Summand], Expr | None], str], ...] = (
 )
 
 
-def _term_at(expr: Expr, index: Expr, known: Known) -> Expr:
+def _term_at(expr: Expr, index: Expr, known: Case) -> Expr:
     at = {K: index}
     # A factor 0 would hide 0**a, which divides by zero if a < 0. Only a guard may rule that out.
     powers = [] if expr.has(Branching, Indicator) else sorted(expr.atoms(Pow), key=str)
@@ -57,14 +57,14 @@ def _term_at(expr: Expr, index: Expr, known: Known) -> Expr:
     return substitute(value, dict.fromkeys(ends, S.One))
 
 
-def _is_empty(low: Expr, high: Expr, known: Known) -> bool:
+def _is_empty(low: Expr, high: Expr, known: Case) -> bool:
     """The range that is only just empty is asked about apart, since most formulas cover it."""
     if is_infinite(low) or is_infinite(high):
         return low is S.Infinity or high is S.NegativeInfinity
     return known.less(high + 1, low) or known.same(high + 1, low)
 
 
-def summed(expr: Expr, low: Expr, high: Expr, known: Known) -> Result:
+def summed(expr: Expr, low: Expr, high: Expr, known: Case) -> Result:
     if expr is S.Zero:
         return Result(expr)
     if _is_empty(low, high, known):
@@ -92,7 +92,7 @@ def summed(expr: Expr, low: Expr, high: Expr, known: Known) -> Result:
     return _peeled(expr, low, high, known) or _smooth(expr, low, high, known)
 
 
-def _halved(expr: Expr, kink: Kink, point: Expr, low: Expr, high: Expr, known: Known) -> Result | None:
+def _halved(expr: Expr, kink: Kink, point: Expr, low: Expr, high: Expr, known: Case) -> Result | None:
     """The sums on the two sides of a kink, if the term at it follows the formula of one of them."""
     if not (line := linear(kink.switch, K)) or not line[0].is_Rational:
         return None
@@ -105,7 +105,7 @@ def _halved(expr: Expr, kink: Kink, point: Expr, low: Expr, high: Expr, known: K
     return total(parts).after("splitting the range")
 
 
-def _cut(expr: Expr, point: Expr, low: Expr, high: Expr, known: Known) -> Result:
+def _cut(expr: Expr, point: Expr, low: Expr, high: Expr, known: Case) -> Result:
     """The terms before a point of the range, the term at it if it is whole, and those after it."""
     before, after = ceiling(point) - 1, floor(point) + 1
     parts = [summed(expr, low, before, known), summed(expr, after, high, known)]
@@ -114,7 +114,7 @@ def _cut(expr: Expr, point: Expr, low: Expr, high: Expr, known: Known) -> Result
     return total(parts).after("splitting the range")
 
 
-def _peeled(expr: Expr, low: Expr, high: Expr, known: Known) -> Result | None:
+def _peeled(expr: Expr, low: Expr, high: Expr, known: Case) -> Result | None:
     """The sum cut at the first pole within its range, or after the last term of a power of zero."""
     for part in sorted(expr.atoms(Pow), key=str):
         if part.base is S.Zero and (line := linear(part.exp, K)) and (side := known.sign(line[0])):
@@ -134,10 +134,10 @@ def _peeled(expr: Expr, low: Expr, high: Expr, known: Known) -> Result | None:
     return None
 
 
-def _smooth(expr: Expr, low: Expr, high: Expr, known: Known) -> Result:
+def _smooth(expr: Expr, low: Expr, high: Expr, known: Case) -> Result:
     terms = [Summand.of(rational, kernel, low, high, known) for rational, kernel in by_kernel(expr, K)]
     tails = [term.tail() for term in terms] if is_infinite(high) else []
-    if (tail := combined(tails)) is Tail.UNKNOWN:
+    if (tail := combined_tail(tails)) is Tail.UNKNOWN:
         tail = steady_tail(substitute(expr, {K: T}), known)
     if infinite := divergence([tail], known):
         return infinite
@@ -155,7 +155,7 @@ def _look_up(term: Summand) -> Result | None:
     return None
 
 
-def multiplied(expr: Expr, low: Expr, high: Expr, known: Known) -> Result:
+def multiplied(expr: Expr, low: Expr, high: Expr, known: Case) -> Result:
     if _is_empty(low, high, known):
         return Result(S.One, ("the range is empty",))
     value = None if is_infinite(low) or first_kink(expr, K) else _product(expr, low, high, known)
@@ -164,7 +164,7 @@ def multiplied(expr: Expr, low: Expr, high: Expr, known: Known) -> Result:
     return Result(value, ("multiplying factor by factor",))
 
 
-def _product(expr: Expr, low: Expr, high: Expr, known: Known) -> Expr | None:
+def _product(expr: Expr, low: Expr, high: Expr, known: Case) -> Expr | None:
     """Exponents add up, and the product of k + a is a quotient of gamma functions."""
     base, power = expr.as_base_exp() if expr.has(K) else (expr, S.One)
     if not base.has(K):

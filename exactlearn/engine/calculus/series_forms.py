@@ -216,7 +216,7 @@ def _from_zero(
     return whole - head - Add(*left_out)
 
 
-def exponential(term: Summand) -> Expr | None:
+def exponential_series(term: Summand) -> Expr | None:
     """The sum of j(j-1)...(j-m+1) x^j/j! is x^m exp(x)."""
     if (found := over_factorial(term)) is None or found[2]:
         return None

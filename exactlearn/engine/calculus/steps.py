@@ -32,13 +32,13 @@ from exactlearn.model.scope import substitute
 from exactlearn.symbolic.polynomials import linear
 from exactlearn.symbolic.signs import is_infinite
 
-from .cases import Known, by_cases
+from .cases import Case, by_cases
 from .result import K, Result, X, total
 
 _FEW_STEPS = 24
 _LONGEST_PERIOD = 60
 
-Calculation = Callable[[Expr, Expr, Expr, Known], Result]
+Calculation = Callable[[Expr, Expr, Expr, Case], Result]
 
 
 def floors(expr: Basic, x: Expr) -> list[Expr]:
@@ -67,7 +67,7 @@ def without_compared_floors(expr: Expr, x: Expr) -> Expr:
 
 
 def by_steps(
-    expr: Expr, low: Expr, high: Expr, known: Known, integral: Calculation, series: Calculation
+    expr: Expr, low: Expr, high: Expr, known: Case, integral: Calculation, series: Calculation
 ) -> Result | None:
     """The integral as a sum over the intervals on which the floor of a line is constant."""
     lines = [(part, line) for part in floors(expr, X) if (line := linear(part.args[0], X))]
@@ -100,7 +100,7 @@ def _over_steps(
     on_step: Callable[[Expr], Expr],
     first: Expr,
     last: Expr,
-    known: Known,
+    known: Case,
     integral: Calculation,
     series: Calculation,
 ) -> Result:
@@ -125,7 +125,7 @@ def _over_steps(
     raise NoClosedForm("its integrand holds a floor, and is not known to be integrable")
 
 
-def by_remainders(expr: Expr, low: Expr, high: Expr, known: Known, series: Calculation) -> Result | None:
+def by_remainders(expr: Expr, low: Expr, high: Expr, known: Case, series: Calculation) -> Result | None:
     """The sum taken apart by the remainder of its index, on which each floor(k/m) is a line."""
     lines = {part: line for part in floors(expr, K) if (line := linear(part.args[0], K))}
     lines = {part: line for part, line in lines.items() if line[0].is_Rational}

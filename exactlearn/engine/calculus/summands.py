@@ -15,7 +15,7 @@ from exactlearn.numbers.polynomials import normal_form
 from exactlearn.numbers.rationals import from_fmpq, to_fmpq
 from exactlearn.symbolic.polynomials import is_rational, linear, polynomial
 
-from .cases import Known
+from .cases import Case
 from .growth import T, Tail, alternating_tail, growth, steady_tail
 from .result import K
 from .simplification import gamma_quotient, rising
@@ -30,14 +30,14 @@ class Summand:
 
     low: Expr
     high: Expr
-    known: Known
+    known: Case
     rational: Expr
     geometric: list[tuple[Expr, Expr, Expr]] = field(default_factory=list)
     gammas: dict[Expr, int] = field(default_factory=dict)
     others: Expr = S.One
 
     @classmethod
-    def of(cls, rational: Expr, kernel: Expr, low: Expr, high: Expr, known: Known) -> Summand:
+    def of(cls, rational: Expr, kernel: Expr, low: Expr, high: Expr, known: Case) -> Summand:
         term = cls(low, high, known, rational)
         for part in Mul.make_args(kernel):
             term._take(part)
@@ -116,7 +116,7 @@ class Summand:
         return steady_tail(amplitude, known) if known.positive(ratio) else alternating_tail(amplitude, known)
 
 
-def _is_tame(expr: Expr, known: Known) -> bool:
+def _is_tame(expr: Expr, known: Case) -> bool:
     """Whether it lies between two powers of k."""
     found = growth(substitute(expr, {K: T}), known, sharp=False)
     return found is not None and all(power is S.Zero and logs <= 1 for power, logs in found.rates)

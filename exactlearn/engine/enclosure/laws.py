@@ -22,7 +22,7 @@ from exactlearn.numbers.balls import ball
 from exactlearn.numbers.special import beta_below, gamma_above, gamma_below
 from exactlearn.symbolic.pieces import pieces
 
-from ..calculus.cases import Known
+from ..calculus.cases import Case
 from ..rules.iterated import factors_of
 from .constants import Effort, Opaque
 
@@ -30,7 +30,7 @@ _LARGE = 2_000  # terms in the exact distribution function
 _LOST_BITS = 96  # to the size of the parameters, which the exponents have too
 
 X = Dummy("x", real=True)
-Tail = tuple[Callable[..., arb], tuple[Expr, ...]]
+_Tail = tuple[Callable[..., arb], tuple[Expr, ...]]
 
 
 def is_large(law: Basic) -> bool:
@@ -46,7 +46,7 @@ def is_large(law: Basic) -> bool:
     return not is_sure and decide.sign(size - _LARGE) == 1
 
 
-def _tails(law: Distribution, point: Expr) -> tuple[Tail, Tail]:
+def _tails(law: Distribution, point: Expr) -> tuple[_Tail, _Tail]:
     """The chances of at most the point and of more, for a point inside the extent."""
     if isinstance(law, GammaFamily):
         args = law.parts[0], law.parts[1] * point
@@ -85,7 +85,7 @@ def cdf(law: Distribution, point: Expr, effort: Effort) -> Expr:
 def chance(law: Distribution, indicator: Expr) -> Expr | None:
     """The mean of a product of indicators in X, in terms of the cdf. None if its jumps are not known."""
     total = S.Zero
-    for low, high, value, _ in pieces(indicator, X, S.NegativeInfinity, S.Infinity, Known(Context())):
+    for low, high, value, _ in pieces(indicator, X, S.NegativeInfinity, S.Infinity, Case(Context())):
         is_atom = law.is_whole and high.is_finite and decide.sign(high - floor(high)) == 0
         last = high - 1 if is_atom else high  # a whole number at a jump is a piece of its own
         at_end = substitute(indicator, {X: high}) if is_atom else S.Zero

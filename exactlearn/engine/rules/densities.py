@@ -28,9 +28,9 @@ from ..integrability import Integrability
 from ..piecewise import Row, described, rows_of, table_of
 from .base import Move, all_listable, integrand
 from .conditioning import event_of, knowns
+from .delta_elimination import WIDTH
 from .iterated import Iterated, Near
 from .parameters import Parameters
-from .sifting import WIDTH
 
 if TYPE_CHECKING:
     from ..search import Search

@@ -22,7 +22,7 @@ from exactlearn.numbers.simplex import Vector
 from ..minimisers import Minimisers
 from .game import MOST_RULES, Game, law_on, rationals
 from .risks import Letter, delta, theta
-from .solving import Solution, dominates, is_law, least_weighted, pure_minimax, risks_of, solve, weighted
+from .solving import SaddlePoint, dominates, is_law, least_weighted, pure_minimax, risks_of, solve, weighted
 
 _MOST_UNDOMINATED = 600
 
@@ -45,7 +45,7 @@ class _Saddle(Computed):
     checked_by = "algebra"
 
     @cached_property
-    def solution(self) -> Solution:
+    def solution(self) -> SaddlePoint:
         return solve(self.args[0].programme)
 
     def check(self, value: Basic, context: Context) -> bool:

@@ -30,7 +30,15 @@ from .minimax import (
     PureMinimaxRisk,
     PureMinimaxRules,
 )
-from .reading import place_of, read_data, read_label, read_losses, read_prior, read_rule, read_space
+from .reading import (
+    place_of,
+    read_label,
+    read_losses,
+    read_observation_laws,
+    read_prior,
+    read_rule,
+    read_space,
+)
 from .risks import GreatestOverStates, MaximumRisk, Setting
 
 
@@ -67,7 +75,9 @@ class DecisionProblem(Setting):
         ]
         if names and callable(loss):
             raise InvalidModel(f"a Lambda cannot compute with the name {names[0]}: give the loss as a table")
-        return cls.make(truths, choices, read_losses(loss, truths, choices), read_data(data, truths))
+        return cls.make(
+            truths, choices, read_losses(loss, truths, choices), read_observation_laws(data, truths)
+        )
 
     def _rule(self, rule: Any) -> Basic:
         read = read_rule(rule, self.has_data)

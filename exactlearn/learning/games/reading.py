@@ -101,7 +101,7 @@ def read_masses(law: Any) -> Distribution:
     return law
 
 
-def read_data(data: Any, states: Basic) -> Basic:
+def read_observation_laws(data: Any, states: Basic) -> Basic:
     if data is None:
         return Tuple()
     if not callable(data):

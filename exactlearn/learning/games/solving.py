@@ -47,14 +47,14 @@ def dominates(risks: Vector, others: Vector) -> bool:
 
 
 @dataclass(frozen=True)
-class Solution:
+class SaddlePoint:
     rule: list[list[fmpq]]
     risks: list[fmpq]
     prior: list[fmpq]  # least favourable
     weights: list[fmpq]  # all positive, and the rule is Bayes for them: so it is admissible
 
 
-def solve(costs: Costs, benchmark: Vector | None = None) -> Solution:
+def solve(costs: Costs, benchmark: Vector | None = None) -> SaddlePoint:
     """Of the rules whose greatest excess over the benchmark is least, one with the least total risk."""
     seen, actions, states = len(costs), len(costs[0]), len(costs[0][0])
     check_size(seen, actions, states, max(e.height_bits() for row in costs for cost in row for e in cost))
@@ -79,7 +79,7 @@ def solve(costs: Costs, benchmark: Vector | None = None) -> Solution:
     # With this much weight on the excess, the vertex is best for the sum of the two objectives.
     scale = max([_ZERO, *(-t / e for e, t in zip(excess, total, strict=True) if e > 0)])
     weights = [1 + total[slack + s] + scale * excess[slack + s] for s in range(states)]
-    return Solution(rule, risks_of(costs, rule), excess[slack:-1], weights)
+    return SaddlePoint(rule, risks_of(costs, rule), excess[slack:-1], weights)
 
 
 def check_size(seen: int, actions: int, states: int, bits: int = 0) -> None:

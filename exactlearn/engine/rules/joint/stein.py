@@ -13,7 +13,7 @@ from sympy import Abs, Add, Basic, Dummy, Expr, Mul, S, asin, atan, erf, exp, pi
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import BooleanAtom, BooleanFunction
 
-from exactlearn.decide.cases import Fork, has_jumps, spelling
+from exactlearn.decide.cases import Fork, as_cases, has_jumps
 from exactlearn.model.branching import Cases, Minimum
 from exactlearn.model.context import Context
 from exactlearn.model.queries import Binder, Expectation, Probability
@@ -52,7 +52,7 @@ class _Piece:
             return expr
         if isinstance(expr, Relational):
             return expr.func(S(self._order(*expr.args)), 0)
-        if isinstance(found := spelling(expr), Fork):
+        if isinstance(found := as_cases(expr), Fork):
             return self.value(found.then if self.value(found.test) else found.otherwise)
         if found:
             return self.value(found.formula(self.sign(self.value(found.switch))))

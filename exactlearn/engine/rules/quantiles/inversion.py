@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 _FARTHEST = 2**64
 _X = Dummy("x", real=True, dummy_index=3 * 10**6)
 
-Stretch = tuple[Expr, Expr, Expr]
+_Stretch = tuple[Expr, Expr, Expr]
 
 
 def _on_integers(law: Distribution) -> bool:
@@ -172,7 +172,7 @@ class _Inversion:
     def _reaches(self, total: Expr) -> Basic:
         return reaches(total, self.question.make(self.law, self.level))
 
-    def _stretches(self) -> list[Stretch]:
+    def _stretches(self) -> list[_Stretch]:
         parts = unmixed(self.law)
         context, cell = self.fixed.context, None
         if any(law.is_whole and law.size is None for _, law in parts):
@@ -191,7 +191,7 @@ class _Inversion:
         clipped = ((max(low, cell - 1), min(high, cell), formula) for low, high, formula in found)
         return [stretch for stretch in clipped if stretch[0] < stretch[1]]
 
-    def _within(self, stretch: Stretch, top: Expr, context: Context) -> Iterator[tuple[Expr, Basic]]:
+    def _within(self, stretch: _Stretch, top: Expr, context: Context) -> Iterator[tuple[Expr, Basic]]:
         """The cases for a level that the cdf reaches as it rises along the stretch."""
         low, high, formula = stretch
         bottom = S.Zero if low.is_infinite else self._at(CdfAt, low)

@@ -10,7 +10,7 @@ from flint import fmpq_mpoly
 from sympy import And, Basic, Expr, Mod, Not, Or, S, ceiling, floor, frac
 from sympy.core.relational import Relational
 
-from exactlearn.decide.cases import Fork, Kink, spelling
+from exactlearn.decide.cases import Fork, Kink, as_cases
 from exactlearn.model.branching import Choice, Indicator, Minimum
 from exactlearn.numbers.cell_integrals import Line, Space
 from exactlearn.numbers.polytopes import Cell, Effort, whole
@@ -149,7 +149,7 @@ class Cutter:
             return self._compared(expr.lhs, expr.rhs, _SIGNS[expr.rel_op], cell)
         if isinstance(expr, Choice):
             return self._chosen(expr, cell)
-        if not isinstance(expr, Minimum) and (found := spelling(expr)):
+        if not isinstance(expr, Minimum) and (found := as_cases(expr)):
             return [
                 piece for part, formula in self._cases(found, cell) for piece in self.values(formula, part)
             ]

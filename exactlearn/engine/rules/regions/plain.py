@@ -41,15 +41,15 @@ from exactlearn.numbers.polytopes import opposite, primitive
 
 from .problem import Problem, Unsuited
 
-Line = tuple[Fraction, ...]  # the constant, then a slope for each coordinate
+_Line = tuple[Fraction, ...]  # the constant, then a slope for each coordinate
 Wall = tuple[int, ...]  # a positive multiple of a line
-Region = frozenset[Wall]  # where all these are positive
+_Region = frozenset[Wall]  # where all these are positive
 _MOST_STEPS = 1_500_000
 
 Pair = tuple[Any, Any]  # a numerator and a denominator
 
 
-def region_of(walls: Iterable[Wall]) -> Region | None:
+def region_of(walls: Iterable[Wall]) -> _Region | None:
     """The tightest inequality in each direction; None if one of them never holds."""
     tightest: dict[Wall, tuple[Wall, int]] = {}
     for wall in walls:
@@ -63,13 +63,13 @@ def region_of(walls: Iterable[Wall]) -> Region | None:
     return frozenset(wall if size == 1 else primitive(wall) for wall, size in tightest.values())
 
 
-def bounds(region: Region) -> tuple[list[Wall], list[Wall], list[Wall]]:
+def bounds(region: _Region) -> tuple[list[Wall], list[Wall], list[Wall]]:
     """The walls below and above the last coordinate, and those without it."""
     lows, highs = ([wall for wall in region if side * wall[-1] > 0] for side in (1, -1))
     return lows, highs, [wall[:-1] for wall in region if not wall[-1]]
 
 
-def root(wall: Wall) -> Line:
+def root(wall: Wall) -> _Line:
     """The last coordinate on the wall."""
     return tuple(Fraction(-a, wall[-1]) for a in wall[:-1])
 
@@ -94,15 +94,15 @@ class _Plain:
         self.jumps: set[Expr] = set()
         self.walls: dict[frozenset[Any], Wall] = {}
         self.factorings: dict[frozenset[Any], tuple[int, list[Wall]]] = {}
-        self.sides: dict[tuple[Wall, Region], int] = {}
-        self.inhabited: dict[Region, bool] = {frozenset(): True}
+        self.sides: dict[tuple[Wall, _Region], int] = {}
+        self.inhabited: dict[_Region, bool] = {frozenset(): True}
 
     def spend(self, steps: int) -> None:
         self.steps += steps
         if self.steps > raised(_MOST_STEPS):
             raise over_budget("this integral has too many regions to be checked by plain means")
 
-    def exists(self, region: Region | None) -> bool:
+    def exists(self, region: _Region | None) -> bool:
         if region is None:
             return False
         if region not in self.inhabited:
@@ -112,7 +112,7 @@ class _Plain:
             self.inhabited[region] = self.exists(shadow)
         return self.inhabited[region]
 
-    def line(self, pair: Pair) -> Line:
+    def line(self, pair: Pair) -> _Line:
         polynomial = self.polynomial(pair)
         entries = [polynomial.coeff(x) for x in (1, *self.ring.gens[: self.size])]
         if len(polynomial) != sum(map(bool, entries)):
@@ -129,7 +129,7 @@ class _Plain:
             self.walls[key] = tuple([int(a * scale) for a in line])
         return self.walls[key]
 
-    def linear(self, line: Line) -> Any:
+    def linear(self, line: _Line) -> Any:
         terms = zip(line, (self.ring.one, *self.ring.gens), strict=False)
         return sum((x * QQ(a.numerator, a.denominator) for a, x in terms if a), self.ring.zero)
 
@@ -154,7 +154,7 @@ class _Plain:
             self.factorings[key] = 1 if scale > 0 else -1, [wall for wall, power in walls if power % 2]
         return self.factorings[key]
 
-    def side(self, wall: Wall, region: Region) -> int:
+    def side(self, wall: Wall, region: _Region) -> int:
         if (wall, region) not in self.sides:
             self.spend(len(region))
             if wall in region or not self.exists(region_of([*region, opposite(wall)])):
@@ -165,7 +165,7 @@ class _Plain:
                 raise _Undecided([wall], [opposite(wall)])
         return self.sides[wall, region]
 
-    def sign(self, one: Pair, other: Pair, region: Region) -> int:
+    def sign(self, one: Pair, other: Pair, region: _Region) -> int:
         """The sign of one less the other, almost all over the region."""
         self.spend(10)
         found, top = 1, one[0] * other[1] - other[0] * one[1]
@@ -174,13 +174,13 @@ class _Plain:
             found *= scale * prod(self.side(wall, region) for wall in walls)
         return found
 
-    def value(self, expr: Basic, region: Region, known: dict[Basic, Any]) -> Any:
+    def value(self, expr: Basic, region: _Region, known: dict[Basic, Any]) -> Any:
         if expr not in known:
             self.spend(5)
             known[expr] = self._value(expr, region, known)
         return known[expr]
 
-    def _value(self, expr: Basic, region: Region, known: dict[Basic, Any]) -> Any:
+    def _value(self, expr: Basic, region: _Region, known: dict[Basic, Any]) -> Any:
         one, zero = self.ring.one, (self.ring.zero, self.ring.one)
         if expr.is_Rational or expr in self.leaves:
             return (
@@ -225,7 +225,7 @@ class _Plain:
             return self.rounded(expr, next(args), next(args, (one, one))[0], region)
         raise Unsuited
 
-    def product(self, factors: Iterable[Basic], region: Region, known: dict[Basic, Any]) -> Pair:
+    def product(self, factors: Iterable[Basic], region: _Region, known: dict[Basic, Any]) -> Pair:
         top = bottom = self.ring.one
         for factor in sorted(factors, key=lambda factor: not isinstance(factor, Indicator)):
             if top:
@@ -234,7 +234,7 @@ class _Plain:
                 top, bottom = top * a, bottom * b
         return top, bottom
 
-    def best(self, scores: list[Pair], direction: int, region: Region) -> int:
+    def best(self, scores: list[Pair], direction: int, region: _Region) -> int:
         if len(scores) > 2 and all(top.is_linear and bottom == 1 for top, bottom in scores):
             tops = [direction * top for i, (top, _) in enumerate(scores) if scores[i] not in scores[:i]]
             wins = [[self.wall(other - top) for other in tops if other != top] for top in tops]
@@ -248,7 +248,7 @@ class _Plain:
             best = i if self.sign(scores[best], score, region) == direction else best
         return best
 
-    def rounded(self, expr: Basic, inner: Pair, period: Any, region: Region) -> Pair:
+    def rounded(self, expr: Basic, inner: Pair, period: Any, region: _Region) -> Pair:
         one, side = self.ring.one, -1 if isinstance(expr, ceiling) else 1
         ratio = side * inner[0], inner[1] * period
         low = next(k for k in count(0, -1) if self.sign(ratio, (k * one, one), region) >= 0)
@@ -257,8 +257,8 @@ class _Plain:
             return side * step * one, one
         return inner[0] - step * period * inner[1], inner[1]
 
-    def cells(self, factors: list[Expr], support: Region | None) -> Iterator[tuple[Region, Any]]:
-        pending: list[tuple[Region | None, dict[Basic, Any]]] = [(support, {})]
+    def cells(self, factors: list[Expr], support: _Region | None) -> Iterator[tuple[_Region, Any]]:
+        pending: list[tuple[_Region | None, dict[Basic, Any]]] = [(support, {})]
         while pending:
             region, known = pending.pop()
             if region is not None and self.exists(region):
@@ -276,7 +276,9 @@ class _Plain:
         rest = self.antiderivative(polynomial.diff(x), index, rate)
         return (polynomial - rest) * QQ(rate.denominator, rate.numerator)
 
-    def slices(self, region: Region, exponent: Line, polynomial: Any) -> Iterator[tuple[Region, Line, Any]]:
+    def slices(
+        self, region: _Region, exponent: _Line, polynomial: Any
+    ) -> Iterator[tuple[_Region, _Line, Any]]:
         """The integral over the last coordinate, for each choice of the tightest two bounds."""
         (lows, highs, rest), index, rate = bounds(region), len(exponent) - 2, exponent[-1]
         if not highs and rate >= 0:
@@ -302,7 +304,7 @@ class _Plain:
                         side * there,
                     )
 
-    def stretch(self, region: Region, exponent: Line, polynomial: Any) -> Stretch:
+    def stretch(self, region: _Region, exponent: _Line, polynomial: Any) -> Stretch:
         lows, highs, _ = bounds(region)
         growth = exp(Add(*map(Mul, map(Rational, exponent), [S.One, *self.leaves])))
         terms = (
@@ -312,7 +314,7 @@ class _Plain:
         return low, Rational(root(highs[0])[0]) if highs else S.Infinity, Add(*terms)
 
 
-def plainly(problem: Problem) -> Expr:
+def integral_by_elimination(problem: Problem) -> Expr:
     """Raises `TooLarge` if there are too many regions."""
     plain = _Plain(problem)
 
@@ -325,7 +327,7 @@ def plainly(problem: Problem) -> Expr:
     start = plain.line(plain.value(problem.exponent, frozenset(), {}))
     terms = [(region, start, value) for region, value in plain.cells(problem.factors, region_of(walls))]
     for _ in problem.variables:
-        totals: dict[tuple[Region, Line], Any] = {}
+        totals: dict[tuple[_Region, _Line], Any] = {}
         for term in terms:
             for region, exponent, value in plain.slices(*term) if term[2] else ():
                 totals[region, exponent] = value + totals.get((region, exponent), 0)

@@ -18,9 +18,9 @@ from exactlearn.model.working import Working
 from ...agreement import agree
 from ..base import Move, integrand
 from ..iterated import Iterated, carried, factors_of, may_iterate
-from .plain import plainly
+from .plain import integral_by_elimination
 from .problem import BRANCHES, Problem, Unsuited
-from .solving import Solution, solved
+from .solving import CellIntegral, integral_by_cells
 
 if TYPE_CHECKING:
     from ...search import Search
@@ -46,7 +46,7 @@ class OverRegions(Move):
     applies_to = (Expectation, Probability)
 
     problem: Problem
-    solution: Solution
+    solution: CellIntegral
 
     @classmethod
     def attempt(cls, expr: Binder, search: Search) -> Step | None:
@@ -56,7 +56,7 @@ class OverRegions(Move):
             problem = Problem.of(expr)
             if not (problem and _is_worthwhile(expr, problem) and _is_allowed(expr, problem, search.context)):
                 return None
-            solution = solved(problem)
+            solution = integral_by_cells(problem)
         except Unsuited:
             return None
         except TooLarge:
@@ -101,6 +101,6 @@ class OverRegions(Move):
         if problem is None or not _is_allowed(step.left, problem, context):
             return False
         try:
-            return agree(carried(step.left, plainly(problem)), step.right, context)
+            return agree(carried(step.left, integral_by_elimination(problem)), step.right, context)
         except Unsuited:
             raise TooLarge("this integral's regions cannot be found by plain means") from None

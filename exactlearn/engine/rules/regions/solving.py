@@ -97,7 +97,7 @@ def interchangeable(problem: Problem, cutter: Cutter) -> list[list[int]]:
 
 
 @dataclass(frozen=True)
-class Solution:
+class CellIntegral:
     value: Expr
     cells: int  # those on which the integrand is not 0
     orders: int  # how many orders of the variables the one that was integrated stands for
@@ -160,14 +160,14 @@ def _separated(problem: Problem, cutter: Cutter) -> tuple[list[fmpq_mpoly], list
     return list(weights.values()), rest
 
 
-def solved(problem: Problem) -> Solution:
+def integral_by_cells(problem: Problem) -> CellIntegral:
     """Raises `Unsuited` if the problem is of another kind, and `TooLarge` if it has too many cells."""
     if len(problem.variables) > _MOST_VARIABLES:
         raise Unsuited
     return _solved(problem, Effort(_EFFORT))
 
 
-def _solved(problem: Problem, effort: Effort) -> Solution:
+def _solved(problem: Problem, effort: Effort) -> CellIntegral:
     kept = len(problem.parameters)
     space = Space([*problem.parameters, *problem.variables], problem.coefficients)
     cutter = Cutter(space, kept, effort)
@@ -186,4 +186,4 @@ def _solved(problem: Problem, effort: Effort) -> Solution:
             ]
     stretches = integrated(space, cells, weights, exponent, effort)
     value = problem.value(stretches, cutter.jumps, lambda special: _solved(special, effort).value)
-    return Solution(value, len(cells), orders)
+    return CellIntegral(value, len(cells), orders)
