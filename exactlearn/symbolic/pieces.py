@@ -121,7 +121,7 @@ def _zeros(exprs: Sequence[Expr], x: Expr, low: Expr, high: Expr, known: SignOra
 def crossings(expr: Expr, x: Expr, low: Expr, high: Expr, known: SignOracle) -> list[Expr] | None:
     """Points that include all of the range's at which the expression is zero or jumps; None if unknown."""
     parts = singular_parts(expr, x)
-    found = None if parts is None else _zeros([expr, *parts.values()], x, low, high, known)
+    found = None if parts is None else _zeros([*parts.values(), expr], x, low, high, known)
     return [] if found is None and (expr.is_positive or expr.is_negative) else found
 
 

@@ -1,4 +1,4 @@
-"""Integrals, sums, products, limits and pieces of expressions whose nouns have been evaluated."""
+"""Integrals, sums, products and limits of expressions whose nouns have been evaluated."""
 
 from __future__ import annotations
 
@@ -10,16 +10,15 @@ from sympy import And, Basic, Dummy, Eq, Expr, Integral, Limit, Product, S, Sum,
 
 from exactlearn.decide.unknowns import unknowns
 from exactlearn.errors import InvalidModel, NoClosedForm, TooLarge, Undefined
-from exactlearn.limits.budget import raised, share
+from exactlearn.limits.budget import share
 from exactlearn.limits.clock import processor_time
 from exactlearn.model.branching import Indicator
 from exactlearn.model.context import Context
 from exactlearn.model.definedness import where_defined
 from exactlearn.model.reading import protect
 from exactlearn.model.scope import substitute
-from exactlearn.numbers.polynomials import is_zero
-from exactlearn.symbolic.pieces import first_kink, pieces
-from exactlearn.symbolic.signs import OpenQuestion, is_infinite
+from exactlearn.symbolic.pieces import first_kink
+from exactlearn.symbolic.signs import is_infinite
 
 from .cases import Case, by_cases
 from .comparison import bears_out
@@ -32,9 +31,6 @@ from .worker import seconds_allowed
 
 # The time for telling cases apart, which comes on top of a short limit for SymPy.
 _LEAST_SECONDS = 4.0
-Stretch = tuple[Expr, Expr, Expr]  # low, high, formula
-
-_SECONDS = 4.0
 
 
 def _written(message: str, back: dict[Basic, Basic], *exprs: Basic) -> str:
@@ -188,21 +184,3 @@ def confirmed(problem: Expr, value: Expr, context: Context, absolutely: bool = F
         message = f"{problem} cannot be worked out numerically to enough digits to check it"
         raise TooLarge(_written(message, {}, problem))
     return verdict
-
-
-def stretches(expr: Expr, x: Expr, context: Context) -> list[Stretch] | None:
-    """They cover the line in order, but for their ends. None if their order depends on the parameters."""
-    known = Case(context, processor_time() + raised(_SECONDS))
-    try:
-        found = [piece[:3] for piece in pieces(expr, x, S.NegativeInfinity, S.Infinity, known)]
-        if any(first_kink(formula, x) for _, _, formula in found):
-            return None
-    except (OpenQuestion, NoClosedForm):
-        return None
-    merged = found[:1]
-    for low, high, formula in found[1:]:
-        if is_zero(formula - merged[-1][2]):
-            merged[-1] = merged[-1][0], high, formula
-        else:
-            merged.append((low, high, formula))
-    return merged

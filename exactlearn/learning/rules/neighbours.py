@@ -152,8 +152,8 @@ def _labels(outcomes: Sequence[Basic], outcome: Basic) -> list[Basic]:
 def nearest_neighbour(task: Task, data: Any, k: Any = 1, vote: bool | None = None) -> Lambda:
     """The predictor from the outcomes of the `k` examples that are nearest in Euclidean distance.
 
-    Of examples equally near, the earlier is taken. Under the 0-1 loss they vote, and a tied vote goes to
-    the least label; under other losses their outcomes are averaged. `vote` overrides that choice.
+    Of examples equally near, the earlier is taken. Where every miss costs the same they vote, and a tie goes
+    to the least label; under other losses their outcomes are averaged. `vote` overrides that choice.
     """
     count = read_expression(k)
     if not (count.is_Integer and count > 0):

@@ -332,4 +332,4 @@ def integral_by_elimination(problem: Problem) -> Expr:
             for region, exponent, value in plain.slices(*term) if term[2] else ():
                 totals[region, exponent] = value + totals.get((region, exponent), 0)
         terms = [(*key, total) for key, total in totals.items()]
-    return problem.value((plain.stretch(*term) for term in terms), plain.jumps, plainly)
+    return problem.value((plain.stretch(*term) for term in terms), plain.jumps, integral_by_elimination)
