@@ -30,7 +30,11 @@ def test_threads_share_the_worker_and_the_step_says_what_it_rests_on():
 
 def test_an_answer_across_a_hidden_pole_is_not_believed():
     with pytest.raises(NoClosedForm, match="confirmed"):
-        patiently(Integral(1 / (1 + cos(x)), (x, 0, 4)))
+        patiently(Integral(1 / (sin(x) + cos(x)) ** 2, (x, 0, 4)))
+
+
+def test_a_pole_that_can_be_found_makes_the_integral_diverge():
+    assert exact(Integral(1 / (1 + cos(x)), (x, 0, 4))) == oo
 
 
 @pytest.mark.parametrize(
