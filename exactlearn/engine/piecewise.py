@@ -5,19 +5,20 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from sympy import And, Basic, Contains, Eq, Expr, Ne, Not, Or, S, Tuple
+from sympy import And, Basic, Eq, Expr, Ne, Not, Or, S, Tuple
 from sympy.core.relational import Relational
 
-from exactlearn.errors import NoClosedForm, Undefined
+from exactlearn.decide.cases import irredundant
+from exactlearn.errors import NoClosedForm
 from exactlearn.model.branching import Cases, Indicator
 from exactlearn.model.context import Context
-from exactlearn.model.extended_reals import is_undefined
 from exactlearn.model.scope import substitute
-from exactlearn.numbers.polynomials import coefficients, is_zero
+from exactlearn.numbers.polynomials import coefficients
+from exactlearn.symbolic.pieces import first_comparison
+from exactlearn.symbolic.signs import solved
 
 from .agreement import tidy
-from .calculus.cases import solved, takes_log_of_zero
-from .calculus.kinks import guards_first
+from .calculus.cases import serves
 
 MOST_ROWS = 64
 
@@ -26,17 +27,6 @@ MOST_ROWS = 64
 class Row:
     path: tuple[Basic, ...]  # comparisons that describe it in full
     values: Tuple
-
-
-def _first_question(expr: Basic) -> Basic | None:
-    """An innermost comparison. Guards come before what they may rule out."""
-    if isinstance(expr, Cases):
-        return _first_question(expr.events()[0])
-    if not expr.has(Cases, Indicator, Relational, Contains):
-        return None
-    inner = (_first_question(arg) for arg in sorted(expr.args, key=guards_first))
-    found = next((question for question in inner if question is not None), None)
-    return expr if found is None and isinstance(expr, (Relational, Contains)) else found
 
 
 def _strict(claim: Basic) -> Basic:
@@ -73,7 +63,7 @@ class _Sorter:
         )
 
     def rows(self, values: Tuple, path: tuple[Basic, ...]) -> Iterator[Row]:
-        while (question := _first_question(values)) is not None:
+        while (question := first_comparison(values)) is not None:
             if (held := self._truth(question, path)) is None:
                 break
             values = substitute(values, {question: S.true if held else S.false})
@@ -119,17 +109,6 @@ def pinned(claims: Iterable[Basic], context: Context) -> dict[Basic, Basic]:
     return point
 
 
-def serves(general: Tuple, point: dict[Basic, Basic], special: Tuple) -> bool:
-    try:
-        if takes_log_of_zero(general, point):
-            return False
-        there, special = substitute(Tuple(general, special), point)
-        pairs = zip(there, special, strict=True)
-        return all(a == b or (not is_undefined(a) and is_zero(a - b)) for a, b in pairs)
-    except (Undefined, ZeroDivisionError):  # mpmath divides by zero at the poles of special functions
-        return False
-
-
 def rows_of(values: Tuple, context: Context, continuous: frozenset[Basic] = frozenset()) -> list[Row]:
     """The cases of the values. In the `continuous` symbols they need be right only almost everywhere."""
     return list(_Sorter(context, continuous).rows(values, ()))
@@ -141,14 +120,12 @@ def _is_polynomial(claim: Basic) -> bool:
 
 def described(claims: tuple[Basic, ...], context: Context) -> Basic:
     """The conjunction, without the claims that the others imply."""
-    kept = list(claims)
-    for claim in claims if len(claims) > 1 else ():
-        others = [other for other in kept if other != claim]
+
+    def is_implied(claim: Basic, others: list[Basic]) -> bool | None:
         # A comparison that holds a logarithm or a root may rely on this one in order to exist.
-        plain = (other for other in others if _is_polynomial(other))
-        if Context([*context.conditions, *plain]).truth(claim) is True:
-            kept = others
-    return And(*kept)
+        return Context([*context.conditions, *filter(_is_polynomial, others)]).truth(claim)
+
+    return And(*(irredundant(claims, is_implied) if claims[1:] else claims))
 
 
 def where(condition: Basic, context: Context) -> Basic:

@@ -27,7 +27,6 @@ from sympy import (
 from sympy.core.relational import Relational
 
 from exactlearn import decide
-from exactlearn.engine.calculus.kinks import inner_point
 from exactlearn.engine.piecewise import described, rows_of
 from exactlearn.engine.rules.parameters import Parameters
 from exactlearn.errors import NoClosedForm
@@ -68,10 +67,6 @@ def nearest(low: Expr, high: Expr, actions: Interval, context: Context) -> Basic
         )
         cases.append((found, described(row.path, context)))
     return Cases([*cases[:-1], (cases[-1][0], S.true)])
-
-
-def a_member(actions: Set) -> Expr:
-    return actions.args[0] if isinstance(actions, FiniteSet) else inner_point(actions.start, actions.end)
 
 
 def _no_worse(first: Expr, second: Expr, context: Context) -> Basic:

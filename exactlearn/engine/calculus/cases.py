@@ -1,134 +1,44 @@
-"""Questions about the parameters. One that the conditions leave open splits the answer into cases.
-
-A rule asks `known.positive(rate)` and goes on as if it had an answer. If there is none, the whole
-calculation is run again under each answer, so no rule can give a generic formula by oversight.
-"""
+"""Runs a calculation again under each answer to a question that it leaves open, and joins the results."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
-from sympy import And, Basic, Eq, Expr, Mul, Or, S, Tuple, floor, log
+from sympy import And, Basic, Eq, Or, S, Tuple, floor, log
 from sympy.core.relational import Relational
 
-from exactlearn import decide
-from exactlearn.decide.unknowns import facts, meets, unknowns
+from exactlearn.decide.cases import irredundant
+from exactlearn.decide.unknowns import facts, meets
 from exactlearn.errors import NoClosedForm, Undefined
 from exactlearn.limits.clock import processor_time
 from exactlearn.model.branching import Cases, Indicator
 from exactlearn.model.context import Context
 from exactlearn.model.extended_reals import is_undefined
 from exactlearn.model.scope import substitute
-from exactlearn.numbers.polynomials import is_zero, normal_form
+from exactlearn.numbers.polynomials import is_zero
+from exactlearn.symbolic.signs import OpenQuestion, SignOracle, is_infinite, solved
 
-from .factorials import cancelled
 from .result import Result
+from .simplification import cancelled
 
 MOST_CASES = 48
 _FEW_POINTS = 6
 
 
-class OpenQuestion(Exception):
-    """The conditions do not decide a claim, or they fix a parameter that can be replaced."""
-
-    def __init__(self, claim: Relational, is_certain: bool = False) -> None:
-        self.claim, self.is_certain = claim, is_certain
-
-
-def _claim(expr: Expr, relation: str) -> Relational:
-    """`expr relation 0` as people write it: a > -1 for 2*a + 2 > 0."""
-    constant, rest = expr.as_coeff_Add()
-    scale, rest = rest.as_content_primitive()
-    if rest.could_extract_minus_sign():
-        return Relational(constant / scale, -rest, relation, evaluate=False).reversed
-    return Relational(rest, -constant / scale, relation, evaluate=False)
-
-
-def solved(claim: Relational) -> dict[Basic, Basic]:
-    """The value that an equation gives to one of its unknowns, if it is linear in one."""
-    if not isinstance(claim, Eq):
-        return {}
-    gap = claim.lhs - claim.rhs
-    for unknown in unknowns([gap]):
-        rest, part = gap.as_independent(unknown, as_Add=True)
-        if (slope := part / unknown).is_number and (not unknown.is_integer or (rest / slope).is_integer):
-            return {unknown: -rest / slope}
-    return {}
-
-
 @dataclass(frozen=True)
-class Known:
+class Case(SignOracle):
     """One case of a calculation: the conditions that hold in it, and how the work is to be done."""
 
     context: Context
-    deadline: float
     absolutely: bool = False
     changes: int = 0  # how many changes of variable led here
 
-    def _holds(self, expr: Expr, relation: str) -> bool:
-        if not expr.is_number:
-            expr = normal_form(expr)
-        if expr.is_number:
-            if (found := decide.sign(expr)) is None:
-                raise NoClosedForm(f"the sign of {expr} is not known")
-            return found > 0 if relation == ">" else found == 0
-        if processor_time() > self.deadline:
-            raise NoClosedForm("its cases take too long to tell apart: add assumptions on the parameters")
-        if (expr.is_Mul or expr.is_Pow) and (cleared := self._cleared(expr, relation)) != expr:
-            return self._holds(cleared, relation)
-        claim = _claim(expr, relation)
-        verdict = self.proves(claim)
-        if verdict is None or (verdict and solved(claim)):
-            raise OpenQuestion(claim, is_certain=bool(verdict))
-        return verdict
-
-    def _cleared(self, expr: Expr, relation: str) -> Expr:
-        """An expression of the same sign without a denominator, so that a case can be tested anywhere."""
-        kept = []
-        for part in Mul.make_args(expr):
-            if part.is_Pow and part.exp.is_Rational and part.exp < 0:
-                is_signed = relation == ">" and part.exp.is_odd and not part.base.is_positive
-                kept.append(S.NegativeOne if is_signed and not self.positive(part.base) else S.One)
-            elif not part.is_positive:
-                kept.append(part)
-        return Mul(*kept)
-
-    def proves(self, claim: Basic) -> bool | None:
-        """The claim's truth where the conditions decide it. This never splits."""
-        if claim in self.context.conditions:
-            return True
-        if isinstance(claim, Relational) and claim.negated in self.context.conditions:
-            return False
-        return self.context.truth(claim)
-
-    def positive(self, expr: Expr) -> bool:
-        if expr.is_Pow and expr.exp.is_even and expr.exp.is_positive and expr.base.is_real:
-            return not self.zero(expr.base)  # this case can be solved for the parameter
-        return self._holds(expr, ">")
-
-    def zero(self, expr: Expr) -> bool:
-        if expr.is_Mul:
-            return any(map(self.zero, expr.args))
-        if expr.is_Pow and expr.exp.is_Rational:
-            return bool(expr.exp > 0) and self.zero(expr.base)
-        return not expr.is_positive and self._holds(expr, "==")
-
-    def sign(self, expr: Expr) -> int:
-        return 0 if self.zero(expr) else 1 if self.positive(expr) else -1
-
-    def less(self, one: Expr, other: Expr) -> bool:
-        """Order on the extended line."""
-        if one == other or one is S.Infinity or other is S.NegativeInfinity:
-            return False
-        return one is S.NegativeInfinity or other is S.Infinity or self.positive(other - one)
-
-    def same(self, one: Expr, other: Expr) -> bool:
-        return one == other or (not is_infinite(one) and not is_infinite(other) and self.zero(one - other))
+    def substitute(self, expr: Basic, values: Mapping[Basic, Basic]) -> Basic:
+        return substitute(expr, values)
 
 
-def is_infinite(value: Basic) -> bool:
-    return value is S.Infinity or value is S.NegativeInfinity
+Known = Case  # MOVED
 
 
 @dataclass(frozen=True)
@@ -148,25 +58,25 @@ def _joined(leaves: list[_Leaf]) -> Result | None:
     return Result(value, tuple(reason for result in results for reason in result.reasons))
 
 
-def takes_log_of_zero(formula: Basic, point: dict[Basic, Basic]) -> bool:
-    """Such a formula may have the right limit at the point, but SymPy finds no value there."""
-    return any(substitute(part.args[0], point) is S.Zero for part in formula.atoms(log))
+def serves(general: Tuple, point: dict[Basic, Basic], special: Tuple) -> bool:
+    """Whether the general formulas give the special values at the point."""
+    try:
+        # Such a formula may have the right limit at the point, but SymPy finds no value there.
+        if any(substitute(part.args[0], point) is S.Zero for part in general.atoms(log)):
+            return False
+        pairs = zip(*substitute(Tuple(general, special), point), strict=True)
+        return all(a == b or (not is_undefined(a) and is_zero(a - b)) for a, b in pairs)
+    except (Undefined, ZeroDivisionError):  # mpmath divides by zero at the poles of special functions
+        return False
 
 
 def _covers(general: list[_Leaf], special: list[_Leaf], values: dict[Basic, Basic]) -> bool:
     """Whether the answer for one case is also right in the other."""
     one, other = _joined(general), _joined(special)
-    if one is None or other is None:
+    if one is None or other is None or not serves(Tuple(one.value), values, Tuple(other.value)):
         return False
-    try:
-        value, wanted = (substitute(result.value, values) for result in (one, other))
-        if takes_log_of_zero(one.value, values):
-            return False
-    except Undefined:
-        return False
-    if value.has(S.NaN, S.ComplexInfinity) or (values and value.has(S.Infinity) and value != wanted):
-        return False
-    return bool(value == wanted or (not value.has(Cases) and is_zero(value - wanted)))
+    value, wanted = (substitute(result.value, values) for result in (one, other))
+    return not value.has(S.NaN, S.ComplexInfinity) and (value == wanted or not value.has(Cases, S.Infinity))
 
 
 def _few_points(claim: Relational, context: Context) -> list[dict[Basic, Basic]]:
@@ -213,7 +123,7 @@ class _Splitter:
         self.solve = solve
         self.runs = 0
 
-    def leaves(self, problem: Tuple, known: Known) -> list[_Leaf]:
+    def leaves(self, problem: Tuple, known: Case) -> list[_Leaf]:
         self.runs += 1
         if self.runs > 2 * MOST_CASES:
             raise NoClosedForm(f"it has over {MOST_CASES} cases: add assumptions on the parameters")
@@ -248,19 +158,18 @@ class _Splitter:
         ]
 
 
-def _needed(path: tuple[Basic, ...], leaves: list[_Leaf], known: Known) -> list[Basic]:
+def _needed(path: tuple[Basic, ...], leaves: list[_Leaf], known: Case) -> tuple[Basic, ...]:
     """As few of the claims as still rule out every case without a value."""
     refused = Or(*(And(*leaf.path) for leaf in leaves if not isinstance(leaf.outcome, Result)))
-    kept = list(path)
-    for claim in path:
-        others = [other for other in kept if other != claim]
+
+    def is_idle(_: Basic, others: list[Basic]) -> bool:
         context = Context([*known.context.conditions, *others])
-        if others and processor_time() < known.deadline and context.truth(refused) is False:
-            kept = others
-    return kept
+        return bool(others) and processor_time() < known.deadline and context.truth(refused) is False
+
+    return irredundant(path, is_idle)
 
 
-def by_cases(solve: Callable[..., Result], problem: Tuple, known: Known) -> Result:
+def by_cases(solve: Callable[..., Result], problem: Tuple, known: Case) -> Result:
     """`solve(*problem, known)` in every case. If some case has no value, the refusal names one that has."""
     leaves = _Splitter(solve).leaves(problem, known)
     if (result := _joined(leaves)) is not None:

@@ -1,4 +1,4 @@
-"""The four operations, for expressions whose nouns have been evaluated."""
+"""Integrals, sums, products and limits of expressions whose nouns have been evaluated."""
 
 from __future__ import annotations
 
@@ -10,19 +10,20 @@ from sympy import And, Basic, Dummy, Eq, Expr, Integral, Limit, Product, S, Sum,
 
 from exactlearn.decide.unknowns import unknowns
 from exactlearn.errors import InvalidModel, NoClosedForm, TooLarge, Undefined
+from exactlearn.limits.budget import share
 from exactlearn.limits.clock import processor_time
 from exactlearn.model.branching import Indicator
 from exactlearn.model.context import Context
 from exactlearn.model.definedness import where_defined
 from exactlearn.model.reading import protect
 from exactlearn.model.scope import substitute
+from exactlearn.symbolic.pieces import first_kink
+from exactlearn.symbolic.signs import is_infinite
 
-from .. import budget
-from .cases import Known, by_cases, is_infinite
+from .cases import Case, by_cases
 from .comparison import bears_out
 from .growth import approaching, leading_sign, limit_at_infinity
-from .integrals import definite, plainly
-from .kinks import first_kink
+from .integrals import definite, in_table_functions
 from .last_resort import ask_sympy
 from .result import K, Result, X
 from .series import multiplied, summed
@@ -52,10 +53,12 @@ def _solve(
     back = {new: old for old, new in names.items()}
     parameters = {old: new for old, new in names.items() if new not in (X, K)}
     body, *ends = map(protect, problem)
-    problem = Tuple(protect(plainly(substitute(body, names))), *(substitute(end, parameters) for end in ends))
+    problem = Tuple(
+        protect(in_table_functions(substitute(body, names))), *(substitute(end, parameters) for end in ends)
+    )
     inner = Context(substitute(condition, parameters) for condition in context.conditions)
     started = processor_time()
-    known = Known(inner, started + max(seconds_allowed(), _LEAST_SECONDS * budget.share()), absolutely)
+    known = Case(inner, started + max(seconds_allowed(), _LEAST_SECONDS * share()), absolutely)
     try:
         result = by_cases(solve, problem, known)
     except Undefined as refusal:
@@ -116,7 +119,7 @@ def product(term: Expr, index: Expr, low: Expr, high: Expr, context: Context) ->
     return _solve(multiplied, problem, names, context, False, lambda: Product(term, (index, low, high)))
 
 
-def _one_sided(expr: Expr, point: Expr, side: int, known: Known) -> Result:
+def _one_sided(expr: Expr, point: Expr, side: int, known: Case) -> Result:
     while kink := first_kink(expr, X):
         found = leading_sign(approaching(kink.switch, X, point, side), known)
         if found is None:
@@ -130,7 +133,7 @@ def _one_sided(expr: Expr, point: Expr, side: int, known: Known) -> Result:
 def limit(expr: Expr, variable: Expr, point: Expr, direction: str, context: Context) -> Result:
     """The limit from above ("+"), from below ("-") or from both sides ("+-")."""
 
-    def solve(body: Expr, target: Expr, known: Known) -> Result:
+    def solve(body: Expr, target: Expr, known: Case) -> Result:
         toward = "-" if target is S.Infinity else "+" if target is S.NegativeInfinity else direction
         first, *others = (_one_sided(body, target, 1 if side == "+" else -1, known) for side in toward)
         if not all(known.same(first.value, other.value) for other in others):

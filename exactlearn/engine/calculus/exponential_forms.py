@@ -6,16 +6,17 @@ from sympy import Add, Expr, Mul, S, asin, atan, cos, erf, exp, pi, sin, sqrt
 
 from exactlearn.model.scope import substitute
 from exactlearn.numbers.polynomials import is_zero, normal_form
+from exactlearn.symbolic.polynomials import linear, polynomial, polynomial_at
+from exactlearn.symbolic.signs import is_infinite
 
-from .cases import Known, is_infinite
+from .cases import Case
 from .integrands import Integrand
 from .result import Result, X
-from .shapes import evaluated, linear, polynomial
 
 _MOST_ERFS = 20
 
 
-def _parabola(exponent: Expr, known: Known) -> tuple[Expr, Expr, Expr] | None:
+def _parabola(exponent: Expr, known: Case) -> tuple[Expr, Expr, Expr] | None:
     """(a, b, c) for the exponent -a x^2 + b x + c, with a >= 0. A coefficient that is zero is written so."""
     weights = polynomial(exponent, X)
     if weights is None or len(weights) > 3:
@@ -46,11 +47,11 @@ def _bell(a: Expr, b: Expr, c: Expr) -> tuple[Expr, Expr]:
     return half, sqrt(a) * (X - normal_form(b / (2 * a)))
 
 
-def _primitive(weights: list[Expr], exponent: Expr, known: Known) -> Expr | None:
+def _primitive(weights: list[Expr], exponent: Expr, known: Case) -> Expr | None:
     if (shape := _parabola(exponent, known)) is None:
         return None
     found, rest = _reduced(weights, *shape[:2])
-    primitive = evaluated(found, X) * exp(exponent)
+    primitive = polynomial_at(found, X) * exp(exponent)
     if rest is S.Zero:
         return primitive
     half, arg = _bell(*shape)
@@ -92,7 +93,12 @@ def wave(term: Integrand) -> Result | None:
         cosines[j], sines[j] = (normal_form(top / (b**2 + w**2)) for top in (b * p - w * q, w * p + b * q))
     parts = ((cosines, cos), (sines, sin))
     return term.between(
-        Add(*(evaluated(weights, X) * kind(factor.args[0]) * exp(term.exponent) for weights, kind in parts))
+        Add(
+            *(
+                polynomial_at(weights, X) * kind(factor.args[0]) * exp(term.exponent)
+                for weights, kind in parts
+            )
+        )
     )
 
 
@@ -141,7 +147,7 @@ def _with_erfs(
     if (shape := _parabola(exponent, term.known)) is None:
         return None
     found, rest = _reduced(weights, *shape[:2])
-    primitive, value = evaluated(found, X) * exp(exponent) * Mul(*map(erf, args)), S.Zero
+    primitive, value = polynomial_at(found, X) * exp(exponent) * Mul(*map(erf, args)), S.Zero
     for arg in dict.fromkeys(args if any(found) else ()):
         others = list(args)
         others.remove(arg)

@@ -28,9 +28,9 @@ from ..integrability import Integrability
 from ..piecewise import Row, described, rows_of, table_of
 from .base import Move, all_listable, integrand
 from .conditioning import event_of, knowns
+from .delta_elimination import WIDTH
 from .iterated import Iterated, Near
 from .parameters import Parameters
-from .sifting import WIDTH
 
 if TYPE_CHECKING:
     from ..search import Search
@@ -260,7 +260,7 @@ class ByPosterior(Move):
 
 
 class ByMarginal(ByPosterior):
-    """A continuous law whose shape is a random count has a simpler marginal density than cdf."""
+    """E[h(X)] is the mean of h under the marginal law of X, where a random count is among its parameters."""
 
     def explain(self, step: Step) -> str:
         return "a variable with a prime has the marginal law"

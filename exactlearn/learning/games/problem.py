@@ -19,12 +19,27 @@ from exactlearn.model.table import Table
 from ..options import read_flag
 from ..predictors import check_unbound, shown
 from ..restrictions import Restricted
-from .admissibility import Admissibility, AdmissibleRules, DominatingRule
 from .bayes import Belief, PriorRisk
-from .minimax import LeastFavourablePrior, MinimaxRisk, MinimaxRule, PureMinimaxRisk, PureMinimaxRules
-from .reading import place_of, read_data, read_label, read_losses, read_prior, read_rule, read_space
-from .risks import GreatestOverStates, MaximumRisk
-from .setting import Setting
+from .minimax import (
+    Admissibility,
+    AdmissibleRules,
+    DominatingRule,
+    LeastFavourablePrior,
+    MinimaxRisk,
+    MinimaxRule,
+    PureMinimaxRisk,
+    PureMinimaxRules,
+)
+from .reading import (
+    place_of,
+    read_label,
+    read_losses,
+    read_observation_laws,
+    read_prior,
+    read_rule,
+    read_space,
+)
+from .risks import GreatestOverStates, MaximumRisk, Setting
 
 
 class PureRisks(Computed):
@@ -60,7 +75,9 @@ class DecisionProblem(Setting):
         ]
         if names and callable(loss):
             raise InvalidModel(f"a Lambda cannot compute with the name {names[0]}: give the loss as a table")
-        return cls.make(truths, choices, read_losses(loss, truths, choices), read_data(data, truths))
+        return cls.make(
+            truths, choices, read_losses(loss, truths, choices), read_observation_laws(data, truths)
+        )
 
     def _rule(self, rule: Any) -> Basic:
         read = read_rule(rule, self.has_data)
