@@ -7,11 +7,12 @@ from itertools import product
 
 from sympy import Abs, Add, Basic, Expr, Ge, Mul, Pow, S, exp, log
 
-from exactlearn.decide.logic import COMPARISONS, INFINITIES, Formula, is_comparison, reduced, verdict
-from exactlearn.decide.regions import Region, inequalities
-from exactlearn.decide.signs import sign
-from exactlearn.decide.unknowns import unknowns
 from exactlearn.numbers.functions import row_of
+
+from .logic import COMPARISONS, INFINITIES, Formula, is_comparison, reduced, verdict
+from .regions import Region, inequalities
+from .signs import sign
+from .unknowns import unknowns
 
 Signs = frozenset[int]
 ANY, POSITIVE, NONNEGATIVE = frozenset({-1, 0, 1}), frozenset({1}), frozenset({0, 1})

@@ -10,12 +10,13 @@ from typing import NamedTuple
 from sympy import Abs, And, Basic, Expr, Heaviside, KroneckerDelta, Max, Min, Not, Piecewise, S, sign
 from sympy.core.relational import Relational
 
-from exactlearn.decide.bounds import Bounds
-from exactlearn.decide.domains import needed_parts
-from exactlearn.decide.logic import COMPARISONS, INFINITIES, reduced
-from exactlearn.decide.unknowns import is_transparent
 from exactlearn.errors import NoClosedForm, Undefined
 from exactlearn.numbers.polynomials import normal_form
+
+from .bounds import Bounds
+from .domains import needed_parts
+from .logic import COMPARISONS, INFINITIES, reduced
+from .unknowns import is_transparent
 
 _MOST_CASES, _MOST_KINKS = 40, 1000
 

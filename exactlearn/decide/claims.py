@@ -10,12 +10,13 @@ from typing import Literal
 from sympy import Expr, Not, S
 from sympy.logic.boolalg import Boolean
 
-from exactlearn.decide.evaluation import Point, as_expr, holds
-from exactlearn.decide.logic import Formula, atoms, conjuncts, reduced
-from exactlearn.decide.regions import Region, inequalities
-from exactlearn.decide.unknowns import unknowns
 from exactlearn.limits.budget import raised
 from exactlearn.limits.clock import processor_time
+
+from .evaluation import Point, as_expr, holds
+from .logic import Formula, atoms, conjuncts, reduced
+from .regions import Region, inequalities
+from .unknowns import unknowns
 
 SECONDS = 2.0
 
@@ -96,6 +97,6 @@ def _find(conditions: Sequence[Boolean]) -> Point | Literal[False] | None:
 def _search(region: Region, formula: Formula, deadline: float) -> Point | Literal[False] | None:
     if processor_time() >= deadline:
         return None
-    from exactlearn.decide.solver import search  # z3 is slow to import
+    from .solver import search  # z3 is slow to import
 
     return search(region, formula, deadline)

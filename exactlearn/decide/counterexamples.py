@@ -6,11 +6,12 @@ from itertools import islice
 from flint import fmpq
 from sympy import Expr
 
-from exactlearn.decide.evaluation import Point, as_expr, holds
-from exactlearn.decide.logic import Formula
-from exactlearn.decide.regions import Region
-from exactlearn.decide.unknowns import meets
 from exactlearn.limits.clock import processor_time
+
+from .evaluation import Point, as_expr, holds
+from .logic import Formula
+from .regions import Region
+from .unknowns import meets
 
 _PLAINEST = "0 1 1/2 2 -1 3 -2 1/3 2/3 1/4 3/4 4 -1/2 5 3/2 -3 1/5 4/5 10 1/10 9/10"
 _SIMPLE = tuple(map(fmpq, _PLAINEST.split()))

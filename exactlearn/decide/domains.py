@@ -5,9 +5,10 @@ from collections.abc import Collection, Iterable
 from sympy import Abs, Add, And, Basic, Contains, Expr, Ge, Gt, Mul, Ne, Or, Piecewise, S
 from sympy.core.relational import Relational
 
-from exactlearn.decide.signs import sign
-from exactlearn.decide.unknowns import is_transparent, is_unknown
 from exactlearn.numbers.functions import row_of
+
+from .signs import sign
+from .unknowns import is_transparent, is_unknown
 
 _STRICT = {">=": ">", "<=": "<"}
 

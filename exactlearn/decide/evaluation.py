@@ -8,11 +8,12 @@ from flint import fmpq
 from sympy import Add, Expr, Mul, Piecewise, Pow, S
 from sympy.core.relational import Relational
 
-from exactlearn.decide.logic import COMPARISONS, Formula, against_infinity, reduced, verdict
-from exactlearn.decide.signs import sign
-from exactlearn.decide.unknowns import is_transparent
 from exactlearn.numbers.functions import FUNCTIONS
 from exactlearn.numbers.rationals import from_fmpq, to_fmpq
+
+from .logic import COMPARISONS, Formula, against_infinity, reduced, verdict
+from .signs import sign
+from .unknowns import is_transparent
 
 _MAX_POWER_BITS = 1_000_000
 _IRRATIONAL_BITS = 64

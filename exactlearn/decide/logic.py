@@ -9,7 +9,7 @@ from sympy import And, AppliedPredicate, Basic, Eq, Expr, Ge, Gt, Not, Or, S, Sy
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
-from exactlearn.decide.unknowns import declarations, unknowns
+from .unknowns import declarations, unknowns
 
 COMPARISONS = {"==": eq, "!=": ne, "<": lt, "<=": le, ">": gt, ">=": ge}
 INFINITIES = {S.Infinity: 1, S.NegativeInfinity: -1}

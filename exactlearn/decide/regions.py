@@ -7,10 +7,11 @@ from random import Random
 from flint import fmpq
 from sympy import Add, And, Expr, Mul, S
 
-from exactlearn.decide.evaluation import Point, as_expr, holds
-from exactlearn.decide.logic import Formula, atoms, conjuncts, is_comparison
-from exactlearn.decide.unknowns import facts, is_unknown, meets, sign_limits, unknowns
 from exactlearn.numbers.rationals import to_fmpq
+
+from .evaluation import Point, as_expr, holds
+from .logic import Formula, atoms, conjuncts, is_comparison
+from .unknowns import facts, is_unknown, meets, sign_limits, unknowns
 
 # (b, attained): at most b if attained, else less than b. Tighter bounds sort first.
 Bound = tuple[fmpq, bool]

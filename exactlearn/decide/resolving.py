@@ -6,13 +6,14 @@ from sympy import And, Basic, Expr, Ge, Max, Min, Not, Or, Piecewise, S, conjuga
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
-from exactlearn.decide.cases import Kink, as_cases, kinked_types
-from exactlearn.decide.claims import SECONDS, truth_in
-from exactlearn.decide.logic import Formula, reduced
-from exactlearn.decide.regions import Region
-from exactlearn.decide.unknowns import is_transparent, unknowns
 from exactlearn.limits.budget import raised
 from exactlearn.limits.clock import processor_time
+
+from .cases import Kink, as_cases, kinked_types
+from .claims import SECONDS, truth_in
+from .logic import Formula, reduced
+from .regions import Region
+from .unknowns import is_transparent, unknowns
 
 _PARTS = (re, im, conjugate)
 _SIGNS = {">=": (0, 1), "<=": (-1, 0), ">": (1,), "<": (-1,), "==": (0,)}

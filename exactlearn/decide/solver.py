@@ -17,16 +17,17 @@ from flint import fmpq
 from sympy import Add, And, Expr, Max, Min, Mul, Not, Piecewise, Pow, S, exp, log
 from sympy.core.relational import Relational
 
-from exactlearn.decide.domains import sufficient
-from exactlearn.decide.evaluation import Point, Value, holds
-from exactlearn.decide.logic import COMPARISONS, Formula, against_infinity, is_comparison, reduced
-from exactlearn.decide.regions import Region, simplest_between
-from exactlearn.decide.unknowns import facts, is_transparent, is_unknown, sign_limits, unknowns
 from exactlearn.errors import NoClosedForm
 from exactlearn.limits.clock import alarm, processor_time
 from exactlearn.numbers.balls import ball, precision
 from exactlearn.numbers.functions import row_of
 from exactlearn.numbers.rationals import from_fmpq, to_fmpq
+
+from .domains import sufficient
+from .evaluation import Point, Value, holds
+from .logic import COMPARISONS, Formula, against_infinity, is_comparison, reduced
+from .regions import Region, simplest_between
+from .unknowns import facts, is_transparent, is_unknown, sign_limits, unknowns
 
 _MAX_DEGREE = 256
 _MAX_ROOT = 12

@@ -29,7 +29,7 @@ from exactlearn.model.scope import sources, substitute
 from exactlearn.numbers.polynomials import coefficients, is_zero, normal_form
 from exactlearn.numbers.quotients import is_arithmetic, leaves
 
-from .calculus.factorials import cancelled
+from .calculus.simplification import cancelled
 
 _INFINITIES = (S.Infinity, S.NegativeInfinity)
 

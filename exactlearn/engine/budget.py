@@ -2,7 +2,7 @@
 
 from exactlearn.limits.budget import budget as scaled
 from exactlearn.limits.budget import over_budget, raised, roughly, share
-from exactlearn.numbers.growth import check_bits
+from exactlearn.numbers.bit_size import check_bits
 
 from .guard import paced
 from .progress import progress

@@ -28,7 +28,7 @@ from mpmath.libmp import NoConvergence
 from exactlearn.errors import ExactLearnError, InternalError, TooLarge
 from exactlearn.limits.budget import over_budget, roughly, share
 from exactlearn.limits.clock import processor_time, stopwatch
-from exactlearn.numbers.primality import limit_factoring
+from exactlearn.numbers.sympy_hooks import limit_factoring
 
 from .progress import progress
 

@@ -28,11 +28,16 @@ from exactlearn.model.statistics import Draw, SampleProduct, Statistic
 from exactlearn.model.supports import coordinate_values, surely
 from exactlearn.model.unknown_functions import Borel, Bounded
 from exactlearn.model.variables import RandomVariable
+from exactlearn.numbers.functions import FUNCTIONS
 
 BOUNDED = S.Infinity
 _EVERY_ORDER = S(10**6)  # finite, since a product with an unbounded factor loses some
 _ORDERS_TRIED = (16, 8, 4, 2)
-_BOUNDED_FUNCTIONS = (sympy.sin, sympy.cos, sympy.atan, sympy.tanh, sympy.erf, sympy.erfc)
+_BOUNDED_FUNCTIONS = tuple(
+    kind
+    for kind, row in FUNCTIONS.items()
+    if row.is_total and row.shape == "smooth" and len(row.values.limits()) == 2
+)
 _OF_LINEAR_GROWTH = (sympy.Abs, sympy.floor, sympy.ceiling, Minimum)
 _BOREL_SETS = (sympy.Interval, sympy.FiniteSet, sympy.Range, type(S.Integers), Defined)
 
@@ -153,7 +158,7 @@ class Integrability:
         ends = coordinate_values(variable) if law.dimension > 1 and law.size else law.extent
         if not any(end.is_infinite for end in ends):
             return self._least(ends)
-        if (sizes := law.sizes) is not None:
+        if (sizes := law.moment_scales) is not None:
             return min(_EVERY_ORDER, self._least(filter(sources, sizes)))
         if isinstance(law, Arbitrary) and not sources(law):
             return law.finite_moments

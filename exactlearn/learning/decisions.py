@@ -8,11 +8,12 @@ from sympy import Basic, Dummy, Expr, FiniteSet, Interval, Lambda, Range, S, Set
 
 from exactlearn.engine.guard import guarded
 from exactlearn.engine.rules.laws import ByValues
-from exactlearn.engine.rules.quantiles.questions import for_each_value, unmixed
+from exactlearn.engine.rules.quantiles.questions import for_each_value
 from exactlearn.errors import InvalidModel, NoClosedForm
 from exactlearn.model.branching import Cases
 from exactlearn.model.context import Context
 from exactlearn.model.laws.base import Distribution, QuantileAt
+from exactlearn.model.laws.mixture import unmixed
 from exactlearn.model.named import Computed, Defined, SetValued
 from exactlearn.model.node import Scalar
 from exactlearn.model.pen import Pen

@@ -19,7 +19,7 @@ from exactlearn.model.pen import Pen
 from exactlearn.model.reading import protect
 from exactlearn.model.scope import sources
 from exactlearn.numbers import matrices
-from exactlearn.numbers.grids import sum_of_squares
+from exactlearn.numbers.flint_matrices import sum_of_squares
 from exactlearn.numbers.packed import Packed, Table, unpacked
 from exactlearn.numbers.polynomials import is_zero
 from exactlearn.numbers.tidying import expression_length

@@ -31,7 +31,7 @@ from exactlearn.engine.calculus import limit
 from exactlearn.engine.calculus.cases import MOST_CASES, Case
 from exactlearn.engine.piecewise import pinned
 from exactlearn.engine.rules.parameters import Parameters
-from exactlearn.engine.rules.quantiles.questions import UpperQuantileAt, unmixed
+from exactlearn.engine.rules.quantiles.questions import UpperQuantileAt
 from exactlearn.errors import NoClosedForm, TooLarge, Undefined
 from exactlearn.model.branching import Cases, Maximum, Minimum, Surprisal
 from exactlearn.model.context import Context
@@ -39,6 +39,7 @@ from exactlearn.model.extended_reals import is_undefined
 from exactlearn.model.laws.base import Distribution, QuantileAt
 from exactlearn.model.laws.countable import Poisson, Waiting
 from exactlearn.model.laws.counts import Binomial
+from exactlearn.model.laws.mixture import unmixed
 from exactlearn.model.named import Computed, SetValued
 from exactlearn.model.node import Scalar
 from exactlearn.model.pen import Pen
@@ -199,7 +200,7 @@ def best_quantiles(law: Distribution, level: Expr, actions: Interval) -> Set:
 
 
 def _has_a_mean(law: Distribution) -> bool:
-    return law.sizes is not None or not any(end.is_infinite for end in law.extent)
+    return law.moment_scales is not None or not any(end.is_infinite for end in law.extent)
 
 
 def _peak(law: Distribution) -> Expr | None:

@@ -25,7 +25,7 @@ from exactlearn.model.scope import sources
 from exactlearn.model.table import Table
 from exactlearn.numbers.lists import read_list
 
-from ..learning import contenders
+from . import contenders
 from .classes.base import InfiniteClass
 from .decisions import bayes_loss
 from .dictionaries import Dictionary

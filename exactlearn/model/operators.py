@@ -24,7 +24,7 @@ from sympy.matrices.repmatrix import RepMatrix
 from sympy.parsing import sympy_parser
 
 from exactlearn.errors import InvalidModel
-from exactlearn.numbers import evalf
+from exactlearn.numbers import sympy_hooks
 from exactlearn.numbers.lists import is_list
 from exactlearn.numbers.reading import read_number
 
@@ -274,4 +274,4 @@ def install() -> None:
     for name in ("exp", "sin", "cos", "tanh"):
         _wrap_inverse(getattr(sympy, name))
     _wrap_parser()
-    evalf.install()
+    sympy_hooks.install()

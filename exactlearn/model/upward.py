@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 from sympy import Basic
 
 if TYPE_CHECKING:
-    from .derivation import Derivation
-    from .table import Table
+    from exactlearn.model.derivation import Derivation
+    from exactlearn.model.table import Table
 
 
 def exact(query: Basic) -> Basic:

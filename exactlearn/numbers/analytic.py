@@ -13,9 +13,10 @@ from flint import acb, ctx
 from sympy import Add, Expr, Mul, Piecewise, Pow, gamma
 
 from exactlearn.errors import NoClosedForm
-from exactlearn.numbers.balls import ball, open_options, side_of
-from exactlearn.numbers.functions import row_of
-from exactlearn.numbers.special import NOWHERE
+
+from .balls import ball, open_options, side_of
+from .functions import row_of
+from .special import NOWHERE
 
 ComplexFunction = Callable[[acb], acb]
 

@@ -13,8 +13,9 @@ from sympy import And, AtomicExpr, Basic, CRootOf, Dummy, Expr, Not, Or, S
 from sympy.core.relational import Relational
 
 from exactlearn.errors import NoClosedForm, TooLarge
-from exactlearn.numbers.functions import FUNCTIONS, row_of
-from exactlearn.numbers.rationals import to_fmpq
+
+from .functions import FUNCTIONS, row_of
+from .rationals import to_fmpq
 
 _PRECISION_LOCK = RLock()
 

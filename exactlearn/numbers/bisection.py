@@ -5,7 +5,8 @@ from collections.abc import Callable
 from flint import arb
 
 from exactlearn.errors import NoClosedForm
-from exactlearn.numbers.quadrature import Goal, check_time
+
+from .quadrature import Goal, check_time
 
 _MOST_SQUARINGS = 20
 _UNSETTLED = (

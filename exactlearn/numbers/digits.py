@@ -7,10 +7,11 @@ from flint import arb, fmpq, fmpz
 from sympy import Basic, Expr, Rational
 
 from exactlearn.errors import NoClosedForm
-from exactlearn.numbers.balls import ball, precision
-from exactlearn.numbers.bit_size import check_bits
-from exactlearn.numbers.polynomials import is_zero, normal_form
-from exactlearn.numbers.rationals import from_fmpq, to_fmpq
+
+from .balls import ball, precision
+from .bit_size import check_bits
+from .polynomials import is_zero, normal_form
+from .rationals import from_fmpq, to_fmpq
 
 _EXTRA_BITS = (64, 512, 4_096, 32_768)
 _HALF = fmpq(1, 2)

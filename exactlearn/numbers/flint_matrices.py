@@ -10,11 +10,12 @@ from flint import fmpq, fmpq_mat, fmpq_mpoly, fmpq_poly
 from sympy import Expr, ImmutableMatrix, S
 
 from exactlearn.limits.budget import over_budget, raised
-from exactlearn.numbers import matrices
-from exactlearn.numbers.packed import Packed, Table, as_rational, from_rational, unpacked
-from exactlearn.numbers.polynomials import write_normal
-from exactlearn.numbers.quotients import Field, Quotient
-from exactlearn.numbers.rationals import from_fmpq, to_fmpq
+
+from . import matrices
+from .packed import Packed, Table, as_rational, from_rational, unpacked
+from .polynomials import write_normal
+from .quotients import Field, Quotient
+from .rationals import from_fmpq, to_fmpq
 
 Grid = Any  # an `fmpq_mat` or a `Formulas`. A 1 by 1 grid serves as a number.
 

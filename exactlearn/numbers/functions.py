@@ -15,8 +15,8 @@ import sympy
 from flint import acb, arb, fmpq
 from sympy import Basic, Eq, Expr, Piecewise, S, cos, exp, floor, gamma, oo, pi, sin
 
-from exactlearn.numbers import special
-from exactlearn.numbers.special import NOWHERE
+from . import special
+from .special import NOWHERE
 
 
 class Span(NamedTuple):

@@ -10,7 +10,8 @@ from flint import fmpq, fmpq_poly, fmpz, fmpz_poly
 from sympy import Add, Expr, Rational
 
 from exactlearn.limits.budget import over_budget, raised
-from exactlearn.numbers.rationals import from_fmpq, to_fmpq
+
+from .rationals import from_fmpq, to_fmpq
 
 _MOST_WORK = 4 * 10**12
 _MOST_FOR_ONE_PIECE = 150

@@ -7,12 +7,13 @@ from flint import fmpq_mat, fmpq_mpoly
 from sympy import Add, Expr, ImmutableMatrix, MatrixBase, S
 
 from exactlearn.errors import InvalidModel, NoClosedForm, Undefined
-from exactlearn.numbers.balls import ball
-from exactlearn.numbers.digits import allow_printing
-from exactlearn.numbers.packed import as_rational, from_rational
-from exactlearn.numbers.polynomials import is_zero, normal_form, write_normal
-from exactlearn.numbers.quotients import Field, Quotient
-from exactlearn.numbers.rationals import from_fmpq
+
+from .balls import ball
+from .digits import allow_printing
+from .packed import as_rational, from_rational
+from .polynomials import is_zero, normal_form, write_normal
+from .quotients import Field, Quotient
+from .rationals import from_fmpq
 
 _PIVOT_BITS = (128, 8_192)
 _LONGEST_SHOWN, _BITS_SHOWN = 12, 128  # of a null vector, and of each entry, in a message

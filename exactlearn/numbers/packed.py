@@ -15,8 +15,8 @@ from typing import Any, TypeAlias
 from flint import fmpq, fmpq_mat, fmpz_mat
 from sympy import Atom, Basic, ImmutableMatrix, MatrixBase, Rational
 
-from exactlearn.numbers.rationals import from_fmpq, to_fmpq
-from exactlearn.numbers.reading import SMALL_FRACTION, read_table_number
+from .rationals import from_fmpq, to_fmpq
+from .reading import SMALL_FRACTION, read_table_number
 
 MOST_UNPACKED = 64  # entries; a table that could be shown in full stays a SymPy matrix
 _PLAIN_TEXT = re.compile(r"-?[0-9]{1,40}(?:\.[0-9]{0,40})?")

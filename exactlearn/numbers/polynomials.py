@@ -8,10 +8,11 @@ from flint import fmpq
 from sympy import Add, Dummy, Expr, Mul, Pow, S, exp
 
 from exactlearn.errors import TooLarge, Undefined
-from exactlearn.numbers.powers import logarithm_rewrites, power_rewrites
-from exactlearn.numbers.quotients import Field, Quotient, is_arithmetic, leaves
-from exactlearn.numbers.rationals import ratio
-from exactlearn.numbers.tidying import expression_length, tidy
+
+from .powers import logarithm_rewrites, power_rewrites
+from .quotients import Field, Quotient, is_arithmetic, leaves
+from .rationals import ratio
+from .tidying import expression_length, tidy
 
 _TIDY_TERMS = 3_000
 _TIDY_GENERATORS = 200

@@ -12,11 +12,12 @@ from sympy.simplify.fu import TR8
 from exactlearn.errors import NoClosedForm, TooLarge
 from exactlearn.limits.budget import over_budget
 from exactlearn.limits.clock import processor_time
-from exactlearn.numbers.analytic import ComplexFunction, extension
-from exactlearn.numbers.balls import ball, precision, side_of
-from exactlearn.numbers.germs import within
-from exactlearn.numbers.special import NOWHERE
-from exactlearn.numbers.tail_bounds import far_bound, near_bound
+
+from .analytic import ComplexFunction, extension
+from .balls import ball, precision, side_of
+from .germs import within
+from .special import NOWHERE
+from .tail_bounds import far_bound, near_bound
 
 _DISTANCE = Dummy("s", positive=True)
 _DEPTH = Dummy("u", real=True)

@@ -12,7 +12,8 @@ from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 from sympy import Add, Basic, Expr, Mul, Pow, Rational, S, exp
 
 from exactlearn.errors import TooLarge, Undefined
-from exactlearn.numbers.rationals import from_fmpq, to_fmpq
+
+from .rationals import from_fmpq, to_fmpq
 
 MAX_TERMS = 200_000
 MAX_GENERATORS = 2_000

@@ -13,7 +13,8 @@ from sympy import Rational
 
 from exactlearn.errors import TooLarge
 from exactlearn.limits.budget import over_budget, raised
-from exactlearn.numbers.rationals import ratio
+
+from .rationals import ratio
 
 _MOST_SIGNS = 10_000
 _MOST_TIED_SIGNS = 2_000

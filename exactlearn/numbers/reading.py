@@ -12,7 +12,8 @@ from flint import fmpq, fmpz
 from sympy import Expr, Float, Integer, Rational, S
 
 from exactlearn.errors import InvalidModel
-from exactlearn.numbers.rationals import from_fmpq, ratio
+
+from .rationals import from_fmpq, ratio
 
 SHORT_DIGITS = 12
 SMALL_FRACTION = 10**6

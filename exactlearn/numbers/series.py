@@ -9,10 +9,11 @@ from flint import acb, arb, ctx
 from sympy import Dummy, Expr, Integer, Mul, S
 
 from exactlearn.errors import NoClosedForm
-from exactlearn.numbers.analytic import ComplexFunction, extension
-from exactlearn.numbers.balls import ball, precision
-from exactlearn.numbers.quadrature import NO_BOUND, Goal, check_time, integral
-from exactlearn.numbers.tail_bounds import far_bound, terms_bound
+
+from .analytic import ComplexFunction, extension
+from .balls import ball, precision
+from .quadrature import NO_BOUND, Goal, check_time, integral
+from .tail_bounds import far_bound, terms_bound
 
 _POINT = Dummy("s", positive=True)
 _GUARD_BITS = 64

@@ -10,11 +10,11 @@ import sympy
 from flint import acb, arb, ctx, fmpq
 from sympy import Add, Expr, Mul, Piecewise, Pow, S
 
-from exactlearn.numbers.analytic import extension
-from exactlearn.numbers.balls import ball, open_options, side_of
-from exactlearn.numbers.functions import by_definitions, row_of
-from exactlearn.numbers.germs import LINEAR, ONE, ZERO, Germ, HalfLine, Unbounded, within
-from exactlearn.numbers.rationals import to_fmpq
+from .analytic import extension
+from .balls import ball, open_options, side_of
+from .functions import by_definitions, row_of
+from .germs import LINEAR, ONE, ZERO, Germ, HalfLine, Unbounded, within
+from .rationals import to_fmpq
 
 _MOST_DERIVATIVES = 4
 

@@ -6,8 +6,8 @@ from math import prod
 from flint import fmpq, fmpq_mpoly
 from sympy import Expr, Mul
 
-from exactlearn.numbers.quotients import Field, Quotient, height, is_arithmetic
-from exactlearn.numbers.rationals import from_fmpq
+from .quotients import Field, Quotient, height, is_arithmetic
+from .rationals import from_fmpq
 
 _FACTOR_TERMS = 200
 _FACTOR_DEGREE = 60

@@ -11,8 +11,14 @@ from exactlearn.errors import NoClosedForm, TooLarge
 from exactlearn.model.node import Node
 from exactlearn.model.pen import Pen
 from exactlearn.numbers.balls import ball
-from exactlearn.numbers.bounds import bits_for, decimal_bounds
-from exactlearn.numbers.digits import decimal_text, integer_text, leading_digits, terminating_places
+from exactlearn.numbers.digits import (
+    bits_for,
+    decimal_bounds,
+    decimal_text,
+    integer_text,
+    leading_digits,
+    terminating_places,
+)
 from exactlearn.numbers.rationals import to_fmpq
 
 USUAL_DIGITS = 6

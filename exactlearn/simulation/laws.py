@@ -24,7 +24,7 @@ from exactlearn.model.named import Defined
 from exactlearn.model.queries import Known, Law
 from exactlearn.model.reading import coordinates
 
-from . import borrowed, rounding, written
+from . import fallbacks, rounding, written
 from .experiment import Array
 
 if TYPE_CHECKING:
@@ -160,7 +160,7 @@ def _of_expression(law: Law, world: World) -> list[Array]:
         point = [np.where(met, inner(x), old) for x, old in zip(coordinates(law.body), point, strict=True)]
         if not (waiting := waiting & ~met).any():
             return point
-        if is_posterior and waiting.all() and (found := borrowed.formula(law, world.experiment)) is not None:
+        if is_posterior and waiting.all() and (found := fallbacks.formula(law, world.experiment)) is not None:
             return draw(found, world)
     raise NoClosedForm(f"the condition of {law} holds too rarely to draw from it: draw from its exact() law")
 

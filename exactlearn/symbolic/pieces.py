@@ -10,14 +10,16 @@ from sympy import Add, Basic, Contains, Expr, Function, Pow, S, log
 from sympy.core.relational import Relational
 
 from exactlearn.decide.cases import Fork, Kink, as_cases
+from exactlearn.numbers.functions import FUNCTIONS
 
 from .polynomials import is_rational
 from .roots import Unsolved, roots
 from .signs import SignOracle, is_infinite
 
 _SMOOTH = (
-    *(sympy.Add, sympy.Mul, sympy.exp, sympy.sin, sympy.cos, sympy.atan),
-    *(sympy.erf, sympy.erfc, sympy.sinh, sympy.cosh, sympy.tanh),
+    Add,
+    sympy.Mul,
+    *(kind for kind, row in FUNCTIONS.items() if row.is_total and row.shape == "smooth"),
 )
 _OF_TWO = (sympy.lowergamma, sympy.uppergamma)
 _ON_UNIT_INTERVAL = (sympy.asin, sympy.acos, sympy.erfinv)

@@ -12,7 +12,7 @@ import numpy as np
 from sympy import Add, And, Basic, Expr, Integral, Mul, S, Sum, Tuple
 
 from exactlearn.engine import reference
-from exactlearn.engine.calculus.comparison import _FAILURES, _estimate
+from exactlearn.engine.calculus.comparison import NUMERICAL_FAILURES, numerical_values
 from exactlearn.engine.calculus.numerical import contexts
 from exactlearn.engine.enclosure import enclose
 from exactlearn.engine.rules.tables import is_small
@@ -77,7 +77,7 @@ def estimator(question: Binder, shift: Expr = S.Zero, probe: Probe | None = None
             with suppress(NoClosedForm, TooLarge):
                 return _from_moments(terms, _enclosed, is_conditional)
         for mp in (contexts().doubles, contexts().precise) if terms and not effort else ():
-            with suppress(*_FAILURES):
+            with suppress(*NUMERICAL_FAILURES):
                 found = _from_moments(terms or [], partial(_by_quadrature, mp), is_conditional)
                 return found._replace(doubt=_unknown)
         return _by_lattice(question, problem, [*MULTIPLIERS][effort], probe)
@@ -112,7 +112,7 @@ def _enclosed(term: Expr) -> tuple[Any, Any]:
 def _by_quadrature(mp: Any, term: Expr) -> tuple[Any, Any]:
     if not isinstance(term, (Integral, Sum)):
         return _enclosed(term)
-    (found,) = _estimate(term, {}, mp, True)
+    (found,) = numerical_values(term, {}, mp, True)
     if not (mp.isfinite(found.value) and found.error <= _IN_QUADRATURE / 10 * found.size):
         raise NoClosedForm("the quadrature is too rough")
     return found.value, found.size

@@ -85,7 +85,8 @@ def _by_standard_normals(seal: Seal) -> dict[Basic, Basic]:
 
 def _by_betas(seal: Seal) -> dict[Basic, Basic]:
     """Each share is a beta variable times what the earlier ones leave."""
-    shares, rest, weights = [], S.One, seal.law.args[0]
+    shares: list[Expr] = []
+    rest, weights = S.One, seal.law.args[0]
     for place, name in enumerate(seal.names[:-1]):
         (part,) = Seal(
             (name,), Beta(weights[place], Add(*weights[place + 1 :])), seal.scope, "part"

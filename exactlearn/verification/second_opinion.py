@@ -55,8 +55,8 @@ from exactlearn.model.scope import ancestry, sources, substitute
 from exactlearn.model.statistics import OfSample
 from exactlearn.model.variables import RandomVariable, Seal
 from exactlearn.simulation.arithmetic import Unfolding
-from exactlearn.simulation.borrowed import as_rational
 from exactlearn.simulation.experiment import Experiment
+from exactlearn.simulation.fallbacks import as_rational
 from exactlearn.simulation.world import World
 
 from .estimates import EFFORTS, Estimator, Probe, estimator, of_number

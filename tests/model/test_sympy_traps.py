@@ -37,9 +37,9 @@ import exactlearn as el
 from exactlearn import E, Indicator, Law, P, Sample, Var, exact, rv
 from exactlearn.engine.rules.iterated import Iterated, Near
 from exactlearn.learning.linear import Solution
+from exactlearn.learning.optima import best_quantiles
 from exactlearn.model.laws.bounded import UniformSum
 from exactlearn.model.laws.kolmogorov import KolmogorovDensity
-from exactlearn.learning.optima import best_quantiles
 from exactlearn.model.node import Node
 from exactlearn.model.variables import Seal
 from exactlearn.proof.parameters.meaning import Where

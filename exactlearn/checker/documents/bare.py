@@ -20,6 +20,7 @@ _NAMES = frozenset(
     """
     binom pi Pf dx dy dt
     Bernoulli Bern Binomial Bin Poisson Pois Normal Uniform Unif Exp Exponential Geometric Geom Beta
+    LogNormal Lognormal Pareto Weibull
     """.split()  # noqa: SIM905
 )
 _SHORT_WORD = re.compile("an|as|at|be|by|if|in|is|it|of|on|or|so|to|we", re.IGNORECASE)

@@ -11,7 +11,7 @@ from sympy import Basic, Expr, ImmutableMatrix, Integer, Rational, S, Tuple, log
 
 from exactlearn.errors import TooLarge, Undefined
 from exactlearn.model.branching import Maximum
-from exactlearn.numbers.growth import check_growth
+from exactlearn.numbers.bit_size import check_growth
 
 from .arithmetic import (
     MOST_BITS,

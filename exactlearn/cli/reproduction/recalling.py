@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from sympy import Basic
 
 from exactlearn.model.derivation import Derivation, Rule, Step
-from exactlearn.render.scribe import Scribe
-from exactlearn.render.setting import model_in_words, parts_of
+from exactlearn.render.formula_printer import FormulaPrinter
+from exactlearn.render.preamble import model_in_words, parts_of
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Reader:
 
     def needs_model(self, derivation: Derivation) -> bool:
         """Whether these laws and samples go beyond the ones stated last."""
-        model = set(model_in_words(parts_of(derivation.query), Scribe(False)))
+        model = set(model_in_words(parts_of(derivation.query), FormulaPrinter(False)))
         if model <= self._model:
             return False
         self._model = model

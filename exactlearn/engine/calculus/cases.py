@@ -38,9 +38,6 @@ class Case(SignOracle):
         return substitute(expr, values)
 
 
-Known = Case  # MOVED
-
-
 @dataclass(frozen=True)
 class _Leaf:
     outcome: Result | Undefined | NoClosedForm

@@ -25,7 +25,7 @@ from .steps import without_compared_floors
 _TOLERANCE = 1e-10
 _POINTS = 4
 _TRIALS = 300
-_FAILURES = (ArithmeticError, ValueError, TypeError, AttributeError, ExactLearnError, NoConvergence)
+NUMERICAL_FAILURES = (ArithmeticError, ValueError, TypeError, AttributeError, ExactLearnError, NoConvergence)
 _VALUES = [
     Rational(n, d) for n, d in ((2, 7), (3, 5), (9, 7), (12, 5), (2, 1), (3, 1), (5, 1), (23, 3), (8, 1))
 ]
@@ -86,7 +86,9 @@ def trial_points(unknowns: list[Expr], value: Basic, context: Context) -> list[d
     return found + [point for point in edges if {*point.values()} & {*_SPECIAL[:3]}][:_POINTS]
 
 
-def _estimate(problem: Expr, point: dict[Basic, Basic], mp: Any, absolutely: bool) -> list[Approximation]:
+def numerical_values(
+    problem: Expr, point: dict[Basic, Basic], mp: Any, absolutely: bool
+) -> list[Approximation]:
     if isinstance(problem, Limit):
         body, variable, *ends = problem.args[:3]
     else:
@@ -124,10 +126,10 @@ def _agrees_in_doubles(problem: Expr, claimed: Any, point: dict[Basic, Basic], a
         return False
     doubles = contexts().doubles
     try:
-        (estimate,) = _estimate(problem, point, doubles, absolutely)
+        (estimate,) = numerical_values(problem, point, doubles, absolutely)
         is_clear = doubles.isfinite(estimate.value) and bool(estimate.size or not claimed)
         return bool(is_clear and _matches(estimate, float(claimed), doubles))
-    except _FAILURES:
+    except NUMERICAL_FAILURES:
         return False
 
 
@@ -138,8 +140,10 @@ def _verdicts(problem: Expr, value: Expr, point: dict[Basic, Basic], absolutely:
             claimed = compiled(substitute(value, point), None, mp)(0)
         if isinstance(problem, Integral) and _agrees_in_doubles(problem, claimed, point, absolutely):
             return [True]
-        return [_matches(estimate, claimed, mp) for estimate in _estimate(problem, point, mp, absolutely)]
-    except _FAILURES:
+        return [
+            _matches(estimate, claimed, mp) for estimate in numerical_values(problem, point, mp, absolutely)
+        ]
+    except NUMERICAL_FAILURES:
         return [None]
 
 
@@ -162,6 +166,3 @@ def agrees_numerically(
     if False in verdicts:
         return False
     return True if True in verdicts and not (everywhere and None in verdicts) else None
-
-
-bears_out = agrees_numerically  # MOVED

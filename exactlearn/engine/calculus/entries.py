@@ -21,7 +21,7 @@ from exactlearn.symbolic.pieces import first_kink
 from exactlearn.symbolic.signs import is_infinite
 
 from .cases import Case, by_cases
-from .comparison import bears_out
+from .comparison import agrees_numerically
 from .growth import approaching, leading_sign, limit_at_infinity
 from .integrals import definite, in_table_functions
 from .last_resort import ask_sympy
@@ -180,7 +180,7 @@ def evaluated(problem: Expr, context: Context, absolutely: bool = False) -> Resu
 
 def confirmed(problem: Expr, value: Expr, context: Context, absolutely: bool = False) -> bool:
     """Whether numerical values bear the closed form out. Raises if they are too rough to tell."""
-    if (verdict := bears_out(problem, value, context, absolutely)) is None:
+    if (verdict := agrees_numerically(problem, value, context, absolutely)) is None:
         message = f"{problem} cannot be worked out numerically to enough digits to check it"
         raise TooLarge(_written(message, {}, problem))
     return verdict

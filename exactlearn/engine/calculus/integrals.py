@@ -53,7 +53,7 @@ from exactlearn.symbolic.pieces import Piece, first_kink, inner_point, pieces, s
 from exactlearn.symbolic.polynomials import by_kernel, linear, polynomial
 from exactlearn.symbolic.signs import is_infinite
 
-from ..calculus import exponential_forms, power_forms
+from . import exponential_forms, power_forms
 from .cases import Case
 from .growth import T, Tail, approaching, combined_tail, divergence, integral_tail, limit_at_infinity
 from .integrands import Integrand

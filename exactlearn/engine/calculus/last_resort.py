@@ -37,7 +37,7 @@ from exactlearn.symbolic.signs import is_infinite
 
 from . import worker
 from .cases import Case
-from .comparison import bears_out, parameters_of
+from .comparison import agrees_numerically, parameters_of
 from .numerical import is_computable
 from .result import K, Result, X
 
@@ -62,7 +62,7 @@ def _attempt(problem: Expr, conditions: tuple[Basic, ...], absolutely: bool) -> 
             return "neither the known forms nor SymPy give its value for all the parameters allowed"
         if value.has(S.ImaginaryUnit) or not is_computable(value):
             return "SymPy's answer is not a real closed form"
-        if bears_out(problem, value, context, absolutely, everywhere=True):
+        if agrees_numerically(problem, value, context, absolutely, everywhere=True):
             return value
     except Exception:  # SymPy fails in many ways, and each means that it has no answer
         return "neither the known forms nor SymPy give its value"

@@ -23,7 +23,7 @@ from sympy import (
 )
 
 from exactlearn.model.scope import substitute
-from exactlearn.numbers.growth import check_growth
+from exactlearn.numbers.bit_size import check_growth
 from exactlearn.numbers.polynomials import normal_form
 from exactlearn.symbolic.pieces import inner_point
 from exactlearn.symbolic.polynomials import linear, partial_fractions, polynomial, polynomial_at, shifted

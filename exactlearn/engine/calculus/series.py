@@ -11,7 +11,7 @@ from exactlearn.errors import NoClosedForm, Undefined
 from exactlearn.model.branching import Branching, Indicator
 from exactlearn.model.extended_reals import is_undefined
 from exactlearn.model.scope import substitute
-from exactlearn.numbers.growth import check_growth
+from exactlearn.numbers.bit_size import check_growth
 from exactlearn.numbers.polynomials import normal_form
 from exactlearn.symbolic.pieces import crossings, first_kink, formula_at
 from exactlearn.symbolic.polynomials import by_kernel, factors, is_rational, linear

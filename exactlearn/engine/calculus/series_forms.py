@@ -23,7 +23,7 @@ from sympy import (
 )
 
 from exactlearn.model.scope import substitute
-from exactlearn.numbers.growth import check_bits, check_growth
+from exactlearn.numbers.bit_size import check_bits, check_growth
 from exactlearn.numbers.polynomials import normal_form
 from exactlearn.symbolic.polynomials import partial_fractions, polynomial, polynomial_at, shifted
 

@@ -28,7 +28,7 @@ from sympy import (
 )
 
 from exactlearn.model.scope import substitute
-from exactlearn.numbers.growth import check_growth
+from exactlearn.numbers.bit_size import check_growth
 from exactlearn.numbers.polynomials import normal_form
 from exactlearn.numbers.quotients import is_arithmetic, leaves
 from exactlearn.numbers.rationals import from_fmpq

@@ -10,7 +10,7 @@ from sympy import Abs, Add, Expr, Ge, Mul, Pow, S, binomial, exp, factorial, gam
 
 from exactlearn.limits.budget import over_budget, roughly, share
 from exactlearn.model.scope import substitute
-from exactlearn.numbers.growth import check_growth
+from exactlearn.numbers.bit_size import check_growth
 from exactlearn.numbers.polynomials import normal_form
 from exactlearn.numbers.rationals import from_fmpq, to_fmpq
 from exactlearn.symbolic.polynomials import is_rational, linear, polynomial

@@ -17,10 +17,10 @@ from exactlearn.numbers import quadrature
 from exactlearn.numbers.functions import by_definitions
 from exactlearn.numbers.quadrature import Goal
 from exactlearn.numbers.series import series
+from exactlearn.symbolic.pieces import crossings
+from exactlearn.symbolic.polynomials import polynomial
 
-from ..calculus.cases import Known, is_infinite
-from ..calculus.kinks import crossings
-from ..calculus.shapes import polynomial
+from ..calculus.cases import Case, is_infinite
 from ..calculus.stretches import Stretch, stretches
 from .constants import Effort, Opaque
 
@@ -33,7 +33,7 @@ class Quadratures:
 
     def __init__(self, effort: Effort) -> None:
         self.effort = effort
-        self.known = Known(Context(), effort.deadline)
+        self.known = Case(Context(), effort.deadline)
         self.found: dict[Expr, Expr] = {}
 
     def value(self, problem: Integral | Sum) -> Expr:

@@ -26,16 +26,7 @@ from exactlearn.model.statistics import (
 
 from .effort import RATIONAL, SYMBOLIC, Effort
 from .masses import CERTAIN, Mass, Polynomial
-from .values import (
-    Value,
-    all_rational,
-    any_undefined,
-    arithmetic,
-    first_least,
-    from_sympy,
-    power,
-    to_sympy,
-)
+from .values import Value, all_rational, any_undefined, arithmetic, first_least, from_sympy, power, to_sympy
 
 Row = tuple[Value, ...]
 Table = dict[Row, Mass]

@@ -14,9 +14,10 @@ from .algebra import (
 )
 from .base import Move
 from .calculus import Calculus, ClosedForm, WriteOut
-from .closure import AffineMap, Lump
+from .closure import AffineMap, MergeSummands
 from .conditioning import DropIndependent, FixedValue, ObservedValues, Quotient, Sufficiency, TakeOutKnown
 from .definitions import Definition, LawFormula, OwnLaw, OwnRule, OwnSearch, SplitOnFree, Spread
+from .delta_elimination import OnAtoms, Sift
 from .densities import ByDensity, ByMarginal, ByPosterior, TotalExpectation
 from .derivatives import Differentiate
 from .enumeration import ConditionalTable, Enumeration, ManyForms
@@ -27,7 +28,6 @@ from .iterated import Existence
 from .laws import ByKernel, ByValues, DensityAtPoint, OfLaw
 from .moments import LawVariance, VariableMoments
 from .sampling.polynomials import SampleMoments
-from .sifting import OnAtoms, Sift
 from .unfolding import Alias, Membership, SplitMixture, SumOut, SumOutFew
 
 # Tried before the nouns inside an expression are evaluated.
@@ -85,7 +85,7 @@ WITH_PARTS_KNOWN: tuple[type[Move], ...] = (
     SampleMoments,
     VariableMoments,
     *sampling.ON_AVERAGES,
-    Lump,
+    MergeSummands,
     *joint.ON_AVERAGES,
     ByValues,
     ByKernel,

@@ -161,6 +161,3 @@ class MergeSummands(Reduction):
     def working(self, step: Step) -> Working:
         variable = self.asides[0].left
         return Working(before=(*self.asides, Aside("then", Law(variable), variable.source.law)))
-
-
-Lump = MergeSummands  # MOVED

@@ -21,7 +21,7 @@ from exactlearn.model.variables import RandomVariable, Seal
 from exactlearn.numbers.polynomials import normal_form
 from exactlearn.symbolic.roots import Unsolved, roots
 
-from ...engine import budget
+from .. import budget
 from .base import Theorem, all_listable
 from .iterated import Iterated, Near, factors_of, unconditioned
 

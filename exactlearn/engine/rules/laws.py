@@ -35,13 +35,13 @@ from ..calculus import time_limit
 from ..calculus.cases import solved
 from ..piecewise import described, flattened, rows_of, table_of
 from .base import Theorem, all_listable
+from .delta_elimination import WIDTH
 from .densities import Evidence, by_width, is_positive, quotient, stand_in
 from .integration import interval
 from .iterated import Iterated, Near
 from .parameters import Parameters, unused_letter
 from .recognition import Shape, named_law, shape_on_integers, shape_on_line
 from .reduction import Reduction, Workspace
-from .sifting import WIDTH
 
 _MOST_VALUES = 200
 _LONGEST_TABLE = 2_000

@@ -33,7 +33,7 @@ from exactlearn.model.scope import substitute
 from exactlearn.numbers.polynomials import normal_form
 
 from .. import calculus
-from ..calculus.factorials import rising
+from ..calculus.simplification import rising
 from ..piecewise import flattened, rows_of
 
 # A formula, which may have cases, and the ends of the range where it is not 0.

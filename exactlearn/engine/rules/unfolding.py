@@ -12,7 +12,7 @@ from exactlearn.model.derivation import Step
 from exactlearn.model.laws.compound import Compound
 from exactlearn.model.laws.finite import Dirac
 from exactlearn.model.laws.mixture import Mixture
-from exactlearn.model.queries import Binder, Expectation, Known, KnownTwin, Probability
+from exactlearn.model.queries import Binder, Expectation, Probability
 from exactlearn.model.reading import protect
 from exactlearn.model.scope import Substitution, substitute
 from exactlearn.model.variables import Seal
@@ -20,6 +20,7 @@ from exactlearn.model.variables import Seal
 from .. import budget
 from .base import Move, Theorem, all_listable, integrand
 from .iterated import Iterated, Near, carried, last_sources, may_iterate, unconditioned
+from .reduction import restated
 
 if TYPE_CHECKING:
     from ..search import Search
@@ -32,18 +33,6 @@ def point_of(seal: Seal, value: Basic) -> dict[Basic, Basic]:
     return dict(zip(seal.variables, value if isinstance(value, Tuple) else [value], strict=True))
 
 
-def with_variables(question: Binder, values: dict[Basic, Basic]) -> Basic:
-    """The same question, with these expressions in place of some of its bound variables."""
-    replace = Substitution(values)
-
-    def restated(item: Basic) -> Basic:
-        if isinstance(item, Known):
-            return (KnownTwin if item.is_twin else Known).make(replace(item.bound), item.value)
-        return replace(item)
-
-    return question.ask(type(question), replace(question.body), map(restated, question.given))
-
-
 class Alias(Theorem):
     applies_to = Binder
     reason = "a variable with one value is that value"
@@ -54,7 +43,7 @@ class Alias(Theorem):
         is_long = any(isinstance(s, Seal) and (s.law.size or 0) > budget.DRAWS for s in expr.bound)
         if seal is None or (all_listable(expr.bound) and not is_long):
             return None
-        return with_variables(expr, point_of(seal, seal.law.args[0]))
+        return restated(expr, Substitution(point_of(seal, seal.law.args[0])))
 
 
 class Membership(Theorem):
@@ -66,7 +55,7 @@ class Membership(Theorem):
         claims = [claim for claim in expr.atoms(Contains) if isinstance(claim.args[1], _PLAIN_SETS)]
         if not claims or all_listable(expr.bound) or any(isinstance(c.args[0], Tuple) for c in claims):
             return None
-        right = with_variables(expr, {c: protect(c.args[1].as_relational(c.args[0])) for c in claims})
+        right = restated(expr, Substitution({c: protect(c.args[1].as_relational(c.args[0])) for c in claims}))
         return None if right == expr else right
 
 

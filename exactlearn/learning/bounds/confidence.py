@@ -8,12 +8,12 @@ from flint import arb
 from sympy import Basic, Contains, Eq, Expr, S, log, sqrt
 
 from exactlearn.errors import NoClosedForm
-from exactlearn.learning.bounds.confidence_limits import binomial_limit
 from exactlearn.model.context import Context
 from exactlearn.model.laws.bounded import Beta
 from exactlearn.numbers.powers import root
 
 from ..options import read_flag, read_word
+from .confidence_limits import binomial_limit
 from .entropy import KLInverse
 from .formulas import CONFIDENCE, SIZE, BoundFormula, Hypothesis, delta, letters, n
 

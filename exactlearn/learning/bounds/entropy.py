@@ -8,7 +8,6 @@ from flint import arb
 from sympy import Add, Basic, Eq, Expr, Matrix, Ne, Or, S, Tuple, log, sqrt
 
 from exactlearn.errors import InvalidModel, NoClosedForm
-from exactlearn.learning.bounds.confidence_limits import entropy_limit
 from exactlearn.limits.budget import over_budget, raised
 from exactlearn.model.branching import Cases
 from exactlearn.model.context import Context
@@ -19,6 +18,7 @@ from exactlearn.model.named import Computed
 from exactlearn.model.node import Scalar
 from exactlearn.numbers.powers import exponential
 
+from .confidence_limits import entropy_limit
 from .formulas import BoundFormula, letters
 
 _MOST_ATOMS = 2_000

@@ -13,7 +13,6 @@ from sympy.core.relational import Relational
 from exactlearn.engine import budget, calculus, derive, exact
 from exactlearn.engine.enclosure import enclose
 from exactlearn.engine.guard import guarded
-from exactlearn.engine.rules.roots import roots
 from exactlearn.errors import InvalidModel, NoClosedForm, TooLarge, Undefined
 from exactlearn.limits.budget import over_budget
 from exactlearn.limits.clock import processor_time
@@ -26,8 +25,9 @@ from exactlearn.model.reading import protect, read_event
 from exactlearn.model.scope import sources, substitute
 from exactlearn.model.working import Aside, Working
 from exactlearn.numbers.balls import holds_on_range
+from exactlearn.symbolic.roots import roots
 
-from .screening import screened
+from .sample_size_filter import screened
 
 SECONDS = 30.0
 _GREATEST_BITS = 200

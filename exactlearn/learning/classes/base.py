@@ -15,14 +15,14 @@ from exactlearn.model.node import Node, Scalar
 from exactlearn.model.pen import Pen
 from exactlearn.model.reading import read_expression
 from exactlearn.model.samples import Sample
-from exactlearn.numbers import walks
+from exactlearn.numbers import rademacher_averages
 
 from ..dictionaries import Dictionary
+from ..examples import read_examples
 from ..losses import incurred, zero_one
 from ..minimisers import Minimisers
 from ..outcomes import check_values
 from ..predictors import apply, feature_symbols
-from ..rules.data import read_examples
 from .points import distinct, labels_of, read_points, support
 
 if TYPE_CHECKING:
@@ -89,8 +89,8 @@ class InfiniteClass(Node):
 
     def rademacher_average(self, points: Sequence[Tuple], weights: Sequence[int], absolute: bool) -> Rational:
         """E sup of the sum of sigma_i f(x_i), where each point counts as often as its weight says."""
-        walks.check_listable(weights)
-        return walks.best_listed(weights, self.masks(points), absolute)
+        rademacher_averages.check_listable(weights)
+        return rademacher_averages.best_listed(weights, self.masks(points), absolute)
 
     def preference(self, points: Sequence[Tuple], mask: int) -> Any:
         """A key by which labellings sort as the tie rule ranks them."""

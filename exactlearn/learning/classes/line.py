@@ -33,7 +33,7 @@ from exactlearn.model.queries import E
 from exactlearn.model.samples import Sample
 from exactlearn.model.scope import sources, substitute
 from exactlearn.model.variables import RandomVariable
-from exactlearn.numbers import walks
+from exactlearn.numbers import rademacher_averages
 
 from ..losses import incurred
 from ..optima import ACTION, LeastPoints, LeastValue
@@ -145,7 +145,7 @@ class Thresholds(InfiniteClass):
         return 2 ** len(points) - 2 ** (len(points) - ones)
 
     def rademacher_average(self, points: Sequence[Tuple], weights: Sequence[int], absolute: bool) -> Rational:
-        return walks.best_tail(weights, absolute)
+        return rademacher_averages.best_tail(weights, absolute)
 
     def oracle_key(self, points: Sequence[Tuple], mask: int) -> Basic:
         ends = [S.NegativeInfinity, *(point[0] for point in points), S.Infinity]
@@ -234,4 +234,4 @@ class Intervals(InfiniteClass):
         return sum(gaps[1::2]) - sum(gaps[::2])
 
     def rademacher_average(self, points: Sequence[Tuple], weights: Sequence[int], absolute: bool) -> Rational:
-        return walks.best_runs(weights, as_number(self.args[0]), absolute)
+        return rademacher_averages.best_runs(weights, as_number(self.args[0]), absolute)

@@ -18,7 +18,7 @@ from exactlearn.model.node import Scalar
 from exactlearn.model.pen import Pen
 from exactlearn.model.samples import Sample
 from exactlearn.model.statistics import Total
-from exactlearn.numbers import walks
+from exactlearn.numbers import rademacher_averages
 
 from .base import InfiniteClass
 from .labellings import write_points
@@ -80,7 +80,9 @@ class RademacherAverage(Computed, Scalar):
         points, weights = self._weighted()
         if sum(weights) > _MOST_CHECKED:
             return super().check(value, context)
-        return bool(value == walks.best_listed(weights, self.args[0].masks(points), bool(self.args[1])))
+        return bool(
+            value == rademacher_averages.best_listed(weights, self.args[0].masks(points), bool(self.args[1]))
+        )
 
 
 class RademacherAverageOnLine(Computed, Scalar):

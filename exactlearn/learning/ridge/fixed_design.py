@@ -14,7 +14,7 @@ from exactlearn.model.named import Computed, Defined
 from exactlearn.model.node import Scalar
 from exactlearn.model.reading import read_expression
 from exactlearn.model.scope import sources
-from exactlearn.numbers.grids import arithmetic
+from exactlearn.numbers.flint_matrices import arithmetic
 from exactlearn.numbers.lists import is_list
 from exactlearn.numbers.packed import Table, unpacked
 

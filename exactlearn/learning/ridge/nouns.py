@@ -11,7 +11,7 @@ from exactlearn.model.named import Computed
 from exactlearn.model.node import Scalar
 from exactlearn.model.scope import sources
 from exactlearn.model.working import Aside, Working
-from exactlearn.numbers.grids import Grid, arithmetic
+from exactlearn.numbers.flint_matrices import Grid, arithmetic
 from exactlearn.numbers.packed import Packed, Table, as_rational, unpacked
 from exactlearn.numbers.polynomials import is_zero
 from exactlearn.numbers.tidying import expression_length

@@ -13,9 +13,9 @@ from exactlearn.model.node import Node, Scalar
 from exactlearn.model.reading import as_tuple, read_expression, read_point
 from exactlearn.model.samples import Sample
 
+from ..examples import Rows
 from ..linear import squared_length
 from ..options import read_flag
-from ..rules.data import Rows
 from .data import Design
 from .fixed_design import FixedDesign
 from .nouns import DegreesOfFreedom, PenalisedGram, ResidualsToSquare, Smoother

@@ -12,7 +12,7 @@ from exactlearn.model.context import Context
 from exactlearn.model.scope import sources
 from exactlearn.model.supports import surely
 from exactlearn.numbers import matrices
-from exactlearn.numbers.grids import Grid, arithmetic, typical_bits
+from exactlearn.numbers.flint_matrices import Grid, arithmetic, typical_bits
 from exactlearn.numbers.packed import Table
 
 _MOST_LIFTING = 3e14  # rows^3 * bits^2 * right sides: about a minute

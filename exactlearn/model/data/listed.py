@@ -10,8 +10,7 @@ from typing import Any
 from sympy import Basic, Expr, ImmutableMatrix
 
 from exactlearn.errors import InvalidModel
-from exactlearn.numbers.cells import pack
-from exactlearn.numbers.packed import MOST_UNPACKED, Packed
+from exactlearn.numbers.packed import MOST_UNPACKED, Packed, pack
 from exactlearn.numbers.reading import read_table_number
 
 from ..reading import read_expression

@@ -119,10 +119,6 @@ class Distribution(Node):
         return None
 
     @property
-    def sizes(self) -> tuple[Expr, ...] | None:  # MOVED
-        return self.moment_scales
-
-    @property
     def sampling_cost(self) -> int:
         """How many random numbers its sampler holds at once for each draw."""
         return self.dimension

@@ -23,7 +23,7 @@ from sympy import (
 )
 
 from exactlearn.errors import InvalidModel
-from exactlearn.numbers.growth import check_growth
+from exactlearn.numbers.bit_size import check_growth
 from exactlearn.numbers.polynomials import normal_form
 
 from ..branching import Cases, Maximum

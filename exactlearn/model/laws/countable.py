@@ -9,7 +9,7 @@ from sympy import Contains, Expr, Integer, Mul, S, ceiling, exp, factorial, floo
 
 from exactlearn.errors import InvalidModel
 from exactlearn.numbers.balls import ball, precision
-from exactlearn.numbers.growth import check_growth
+from exactlearn.numbers.bit_size import check_growth
 from exactlearn.numbers.polynomials import normal_form
 
 from ..branching import Cases, Maximum

@@ -8,7 +8,7 @@ from typing import Any
 from sympy import Expr, Mul, S, exp, gamma, lowergamma
 
 from exactlearn.errors import InvalidModel, TooLarge
-from exactlearn.numbers.growth import check_growth
+from exactlearn.numbers.bit_size import check_growth
 from exactlearn.numbers.polynomials import normal_form
 
 from ..branching import Surprisal

@@ -26,7 +26,7 @@ from sympy import (
 
 from exactlearn import decide
 from exactlearn.errors import InvalidModel, TooLarge, Undefined
-from exactlearn.numbers.growth import check_growth
+from exactlearn.numbers.bit_size import check_growth
 from exactlearn.numbers.lists import read_list
 from exactlearn.numbers.matrices import determinant, solve
 from exactlearn.numbers.polynomials import is_zero, normal_form

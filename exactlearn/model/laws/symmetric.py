@@ -8,7 +8,7 @@ from typing import Any
 
 from sympy import Abs, Add, Expr, Mul, Rational, S, atan, betainc_regularized, exp, gamma, pi, sign, sqrt, tan
 
-from exactlearn.numbers.growth import check_growth
+from exactlearn.numbers.bit_size import check_growth
 from exactlearn.numbers.polynomials import coefficients, normal_form
 
 from ..branching import Cases, Surprisal

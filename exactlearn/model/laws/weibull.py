@@ -7,7 +7,7 @@ from typing import Any
 
 from sympy import Dummy, Expr, S, exp, expand, expand_power_base, gamma, powsimp
 
-from exactlearn.numbers.growth import check_growth
+from exactlearn.numbers.bit_size import check_growth
 from exactlearn.numbers.polynomials import is_zero, normal_form
 
 from ..branching import Surprisal

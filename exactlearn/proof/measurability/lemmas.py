@@ -19,6 +19,7 @@ from exactlearn.model.named import unfolded
 from exactlearn.model.statistics import Draw, Slot, Statistic
 from exactlearn.model.unknown_functions import Borel
 from exactlearn.model.variables import RandomVariable
+from exactlearn.numbers.functions import FUNCTIONS
 
 from .domains import PARTIAL, domain, under_any_law
 from .inference import Lemma, Needs, about, is_constant, is_fixed, of_parts, within
@@ -26,8 +27,8 @@ from .statements import MeasurableMap, NonBorelSet, SolvesSystem, free_slots, su
 
 _ARITHMETIC = (sympy.Add, sympy.Mul, Tuple, sympy.ImmutableMatrix, sympy.Transpose, sympy.Trace)
 _CONTINUOUS = (
-    *(sympy.Abs, Minimum, sympy.exp, sympy.sin, sympy.cos, sympy.atan, sympy.sinh, sympy.cosh, sympy.tanh),
-    *(sympy.asinh, sympy.erf, sympy.erfc, sympy.re, sympy.im, sympy.conjugate, sympy.Determinant),
+    *(kind for kind, row in FUNCTIONS.items() if row.is_total and row.shape != "jumps"),
+    *(Minimum, sympy.re, sympy.im, sympy.conjugate, sympy.Determinant),
 )
 _STEPPED = (sympy.floor, sympy.ceiling, sympy.sign, sympy.Heaviside, sympy.KroneckerDelta)
 _BOREL_SETS = (S.Reals, S.Rationals, S.Integers, S.Naturals, S.Naturals0, S.EmptySet)
@@ -96,7 +97,7 @@ class KnownBorel(Lemma):
     reason = "a Borel function of measurable maps"
 
     def fit(self, expr: Basic, claim: MeasurableMap, context: Context) -> Needs | None:
-        fits = isinstance(expr, (*_STEPPED, sympy.frac, sympy.Pow)) or type(expr) in PARTIAL
+        fits = isinstance(expr, sympy.Pow) or type(expr) in PARTIAL
         return of_parts(claim, expr.args, domain(expr)) if fits else None
 
     def explain(self, step: Step) -> str:

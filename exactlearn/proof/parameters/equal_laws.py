@@ -7,20 +7,20 @@ from collections.abc import Sequence
 from sympy import Add, And, Basic, Dummy, Eq, Expr, Mod, Mul, Rational, S, Tuple, ceiling, floor, frac, sign
 
 from exactlearn import decide
-from exactlearn.engine.calculus.kinks import inner_point
-from exactlearn.engine.calculus.shapes import is_rational
 from exactlearn.engine.calculus.stretches import stretches
-from exactlearn.engine.rules.quantiles.questions import unmixed
 from exactlearn.model.context import Context
 from exactlearn.model.laws.base import Distribution
 from exactlearn.model.laws.countable import Poisson, Waiting
 from exactlearn.model.laws.counts import Binomial, DiscreteUniform
 from exactlearn.model.laws.formulas import ByFormula
+from exactlearn.model.laws.mixture import unmixed
 from exactlearn.model.laws.normal import Normal
 from exactlearn.model.laws.symmetric import Laplace
 from exactlearn.model.laws.written import Written
 from exactlearn.model.scope import substitute
 from exactlearn.numbers.polynomials import coefficients, is_zero, normal_form
+from exactlearn.symbolic.pieces import inner_point
+from exactlearn.symbolic.polynomials import is_rational
 
 MOST_SYMBOLIC_POINTS = 12
 

@@ -37,6 +37,7 @@ from exactlearn.model.statistics import Mean, OfSample, Slot, Total
 from exactlearn.model.unknown_functions import Borel, OfFunction
 from exactlearn.model.variables import RandomVariable
 from exactlearn.model.working import Working
+from exactlearn.numbers.functions import FUNCTIONS
 from exactlearn.numbers.polynomials import is_zero
 
 from . import wording
@@ -45,10 +46,7 @@ from .statements import Measurable, PosteriorVersion, applied, columns, mentione
 _MOST_COMPARISONS = 500  # of symbolic values or masses
 
 _BOREL_OPERATIONS = (
-    *(sympy.Add, sympy.Mul, sympy.Pow, sympy.Abs, sympy.sign, sympy.floor, sympy.ceiling, sympy.Mod),
-    *(sympy.exp, sympy.log, sympy.sin, sympy.cos, sympy.tan, sympy.asin, sympy.acos, sympy.atan),
-    *(sympy.sinh, sympy.cosh, sympy.tanh, sympy.erf, sympy.erfc, sympy.Heaviside, sympy.KroneckerDelta),
-    *(sympy.gamma, sympy.factorial, sympy.binomial, Tuple, Relational, BooleanFunction),
+    *(sympy.Add, sympy.Mul, sympy.Pow, *FUNCTIONS, Tuple, Relational, BooleanFunction),
     *(Indicator, StandIn, OfSample, Distribution),
 )
 

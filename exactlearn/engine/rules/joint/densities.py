@@ -17,10 +17,10 @@ from ...integrability import Integrability
 from ...piecewise import rows_of
 from ..base import integrand
 from ..definitions import OwnLaw
+from ..delta_elimination import WIDTH
 from ..densities import Evidence, by_width, quotient
 from ..iterated import Iterated, Near
 from ..reduction import Reduction, Workspace
-from ..sifting import WIDTH
 from ..substitution import inner_nouns
 from .family import Family, JointRule
 

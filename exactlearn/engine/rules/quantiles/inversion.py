@@ -13,7 +13,8 @@ from exactlearn.model.context import Context
 from exactlearn.model.derivation import Derivation, Step
 from exactlearn.model.extended_reals import is_undefined
 from exactlearn.model.laws.base import CdfAt, Distribution, MassAt, QuantileAt
-from exactlearn.model.laws.mixture import Mixture
+from exactlearn.model.laws.formulas import ByFormula
+from exactlearn.model.laws.mixture import Mixture, unmixed
 from exactlearn.model.laws.written import Written
 from exactlearn.model.scope import substitute
 from exactlearn.numbers.polynomials import is_zero
@@ -21,11 +22,11 @@ from exactlearn.symbolic.polynomials import polynomial
 from exactlearn.symbolic.roots import roots
 from exactlearn.symbolic.signs import solved
 
-from ....engine import calculus
+from ... import calculus
 from ...agreement import tidy
 from ..base import Move
 from ..parameters import Parameters
-from .questions import no_formula, reaches, unmixed
+from .questions import no_formula, reaches
 
 if TYPE_CHECKING:
     from ...search import Search
@@ -68,14 +69,16 @@ def _is_endless(law: Distribution, side: int, context: Context) -> bool:
     """Whether there is mass beyond every bound, below (side 0) or above (side 1)."""
     if not law.extent[side].is_infinite:
         return False
-    if isinstance(law, Written):
-        return context.truth(law.weight(law.point).subs(law.point, _beyond(law, side)) > 0) is True
-    return law.is_continuous or context.truth(law.moment(2) > law.moment(1) ** 2) is True
+    if law.is_continuous and not isinstance(law, Written):
+        return True
+    if isinstance(law, ByFormula) and context.truth(law.weight(_beyond(law, side)) > 0):
+        return True
+    return not isinstance(law, Written) and context.truth(law.moment(2) > law.moment(1) ** 2) is True
 
 
-def _beyond(law: Written, side: int) -> Expr:
+def _beyond(law: Distribution, side: int) -> Expr:
     """Stands for every integer, or every real number, far out on one side."""
-    step = law.point.func("j", positive=True, **{"integer" if law.is_whole else "real": True})
+    step = Dummy("j", positive=True, **{"integer" if law.is_whole else "real": True})
     start = law.extent[1 - side]
     return (0 if start.is_infinite else start) + (step if side else -step)
 
@@ -203,7 +206,7 @@ class _Inversion:
                 return
         inside = Context([*context.conditions, self.level > bottom, self.level < top])
         guesses = [S.Zero, (low + high) / 2]
-        if isinstance(self.law, Mixture) and self.law.sizes is not None:
+        if isinstance(self.law, Mixture) and self.law.moment_scales is not None:
             guesses.append(self.fixed.hide(self.law.moment(1)))
         guesses = [] if self.level.free_symbols else guesses
         branches: list[tuple[dict[Basic, Basic], Basic]] = [({}, S.true)]

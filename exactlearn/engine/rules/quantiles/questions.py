@@ -6,8 +6,7 @@ from sympy import Basic, Eq, Expr, S, default_sort_key
 
 from exactlearn.errors import NoClosedForm
 from exactlearn.model.branching import Cases
-from exactlearn.model.laws.base import Distribution, QuantileAt
-from exactlearn.model.laws.mixture import Mixture
+from exactlearn.model.laws.base import QuantileAt
 from exactlearn.model.laws.written import Written
 from exactlearn.model.scope import substitute
 from exactlearn.model.supports import coordinate_values
@@ -34,13 +33,6 @@ def reaches(total: Expr, question: QuantileAt) -> Basic:
     if isinstance(question, UpperQuantileAt) or level == 0:
         return total > level
     return total >= level if level.is_positive else (total >= level) & (total > 0)
-
-
-def unmixed(law: Distribution) -> list[tuple[Expr, Distribution]]:
-    """The law as a weighted list of laws that are not mixtures."""
-    if not isinstance(law, Mixture):
-        return [(S.One, law)]
-    return [(weight * share, part) for weight, inner in law.components for share, part in unmixed(inner)]
 
 
 def for_each_value(question: Basic) -> Basic | None:

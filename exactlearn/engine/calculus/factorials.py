@@ -1,1 +1,0 @@
-from .simplification import cancelled, rising  # noqa: F401  # MOVED

@@ -1,1 +1,0 @@
-from exactlearn.symbolic.pieces import crossings, inner_point  # noqa: F401  # MOVED

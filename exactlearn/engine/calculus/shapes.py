@@ -1,1 +1,0 @@
-from exactlearn.symbolic.polynomials import is_rational, polynomial  # noqa: F401  # MOVED

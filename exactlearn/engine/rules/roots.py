@@ -1,1 +1,0 @@
-from exactlearn.symbolic.roots import roots  # noqa: F401  # MOVED

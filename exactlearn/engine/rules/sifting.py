@@ -1,1 +1,0 @@
-from .delta_elimination import WIDTH, OnAtoms, Sift  # noqa: F401  # MOVED

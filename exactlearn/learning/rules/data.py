@@ -1,1 +1,0 @@
-from ..examples import Rows, read_examples  # noqa: F401  # MOVED

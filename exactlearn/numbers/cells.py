@@ -1,1 +1,0 @@
-from exactlearn.numbers.packed import pack  # noqa: F401  # MOVED

@@ -1,1 +1,0 @@
-from exactlearn.numbers.sympy_hooks import install  # noqa: F401  # MOVED

@@ -1,1 +1,0 @@
-from exactlearn.numbers.flint_matrices import *  # noqa: F403  # MOVED

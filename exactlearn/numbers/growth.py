@@ -1,1 +1,0 @@
-from exactlearn.numbers.bit_size import *  # noqa: F403  # MOVED

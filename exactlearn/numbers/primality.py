@@ -1,1 +1,0 @@
-from exactlearn.numbers.sympy_hooks import limit_factoring  # noqa: F401  # MOVED

@@ -1,1 +1,0 @@
-from exactlearn.numbers.rademacher_averages import *  # noqa: F403  # MOVED

@@ -1,1 +1,0 @@
-from .formula_printer import FormulaPrinter as Scribe  # noqa: F401  # MOVED

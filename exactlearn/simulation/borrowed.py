@@ -1,1 +1,0 @@
-from exactlearn.simulation.fallbacks import *  # noqa: F403  # MOVED
