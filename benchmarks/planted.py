@@ -20,12 +20,12 @@ from sympy import Basic, Expr, Rational, Tuple
 
 import exactlearn as el
 from exactlearn.engine import rules
-from exactlearn.engine.agreement import agree
 from exactlearn.engine.rules.substitution import Arithmetic, Substitute
 from exactlearn.engine.search import Search
+from exactlearn.kernel.derivation import Derivation, Step
+from exactlearn.kernel.normal_form import agree
 from exactlearn.limits.clock import processor_time
 from exactlearn.model.context import Context
-from exactlearn.model.derivation import Derivation, Step
 from exactlearn.model.laws.base import Distribution
 from exactlearn.model.laws.formulas import families
 from exactlearn.model.reading import protect

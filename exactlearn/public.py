@@ -63,8 +63,6 @@ from exactlearn.limits.budget import budget as budget
 from exactlearn.model.branching import Indicator as Indicator
 from exactlearn.model.data.listed import Data as Data
 from exactlearn.model.data.spreadsheets import read_csv as read_csv
-from exactlearn.model.derivation import Derivation as Derivation
-from exactlearn.model.derivation import Step as Step
 from exactlearn.model.extremes import Max as Max
 from exactlearn.model.extremes import Min as Min
 from exactlearn.model.function_classes import ArbitraryClass as ArbitraryClass

@@ -9,7 +9,7 @@ from sympy.printing.str import StrPrinter
 
 from exactlearn import render
 from exactlearn.errors import ExactLearnError
-from exactlearn.model.derivation import Derivation
+from exactlearn.kernel.derivation import Derivation
 from exactlearn.model.escaping import inert, inert_json
 from exactlearn.numbers.digits import integer_text
 from exactlearn.render.blocks import Alignment

@@ -26,14 +26,13 @@ from exactlearn.model.definedness import where_defined
 from exactlearn.model.extended_reals import is_undefined
 from exactlearn.model.queries import Binder
 from exactlearn.model.scope import lineage, sources
+from exactlearn.model.structure import all_listable, independent_groups, inner_nouns
 from exactlearn.model.supports import surely
 from exactlearn.model.variables import Seal
 
 from .piecewise import flattened, where
-from .rules.base import all_listable, independent_groups
 from .rules.conditioning import event_of, knowns
 from .rules.iterated import Iterated, Near
-from .rules.substitution import inner_nouns
 from .validity import possible_values
 
 if TYPE_CHECKING:

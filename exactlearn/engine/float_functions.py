@@ -7,10 +7,10 @@ from math import nan
 from flint import arb
 from sympy import Dummy, Expr, Rational
 
+from exactlearn import calculus
 from exactlearn.errors import ExactLearnError, NoClosedForm, Undefined
 from exactlearn.numbers.balls import ball
 
-from . import calculus
 from .floats import to_float
 from .verbs import exact
 

@@ -33,7 +33,7 @@ from exactlearn.numbers.functions import FUNCTIONS
 BOUNDED = S.Infinity
 _EVERY_ORDER = S(10**6)  # finite, since a product with an unbounded factor loses some
 _ORDERS_TRIED = (16, 8, 4, 2)
-_BOUNDED_FUNCTIONS = tuple(
+_BOUNDED_FUNCTIONS: tuple[type[Basic], ...] = tuple(
     kind
     for kind, row in FUNCTIONS.items()
     if row.is_total and row.shape == "smooth" and len(row.values.limits()) == 2

@@ -8,17 +8,16 @@ from dataclasses import dataclass
 from sympy import And, Basic, Eq, Expr, Ne, Not, Or, S, Tuple
 from sympy.core.relational import Relational
 
+from exactlearn.calculus.cases import serves
 from exactlearn.decide.cases import irredundant
 from exactlearn.errors import NoClosedForm
+from exactlearn.kernel.normal_form import tidy
 from exactlearn.model.branching import Cases, Indicator
 from exactlearn.model.context import Context
 from exactlearn.model.scope import substitute
 from exactlearn.numbers.polynomials import coefficients
 from exactlearn.symbolic.pieces import first_comparison
 from exactlearn.symbolic.signs import solved
-
-from .agreement import tidy
-from .calculus.cases import serves
 
 MOST_ROWS = 64
 

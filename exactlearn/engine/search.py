@@ -8,19 +8,20 @@ from dataclasses import replace
 
 from sympy import Basic, Expr, S
 
+from exactlearn import calculus
 from exactlearn.errors import NoClosedForm, Undefined
+from exactlearn.kernel.derivation import Derivation, Step
+from exactlearn.kernel.rule import Rule
 from exactlearn.model.context import Context
-from exactlearn.model.derivation import Derivation, Step
 from exactlearn.model.extended_reals import is_undefined
 from exactlearn.model.node import Noun
 from exactlearn.model.queries import Binder
+from exactlearn.model.structure import inner_nouns
 
-from . import calculus
 from .boundaries import completed, despite
 from .existence import check_answer, check_defined
 from .rules import BEFORE_PARTS, ON_PLAIN_EXPRESSIONS, WITH_PARTS_KNOWN
-from .rules.base import Move
-from .rules.substitution import Arithmetic, Substitute, inner_nouns
+from .rules.substitution import Arithmetic, Substitute
 from .validity import check_consistent, require_valid
 
 
@@ -88,14 +89,14 @@ class Search:
                 )
             steps.append(replace(step, conditions=self.context.conditions))
             current = step.right
-        is_tidy = steps[-1].rule.tidies if steps else not tidied  # type: ignore[attr-defined]
+        is_tidy = steps[-1].rule.tidies if steps else not tidied
         if not is_tidy and (step := Arithmetic.attempt(current, self)):
             steps.append(replace(step, conditions=self.context.conditions))
             current = step.right
         self.found[expr] = derivation = Derivation(expr, tuple(steps), current)
         return derivation
 
-    def _first(self, moves: Iterable[type[Move]], expr: Basic) -> Step | None:
+    def _first(self, moves: Iterable[type[Rule]], expr: Basic) -> Step | None:
         steps = (move.attempt(expr, self) for move in moves if isinstance(expr, move.applies_to))
         return next(filter(None, steps), None)
 

@@ -15,15 +15,16 @@ from uuid import UUID, uuid4
 from sympy import Basic, Symbol, Tuple, false
 from sympy.core.assumptions import check_assumptions
 
+from exactlearn import calculus
 from exactlearn.errors import ExactLearnError, InvalidModel
-from exactlearn.limits.budget import check_size
+from exactlearn.limits.budget import budget, check_size, share
+from exactlearn.limits.progress import progress
 from exactlearn.model.cancellation import without_cancelling
 from exactlearn.model.reading import read_query
 from exactlearn.model.table import Table
 from exactlearn.numbers.digits import allow_printing
 from exactlearn.numbers.lists import is_list, read_list
 
-from . import budget, calculus
 from .enclosure import enclose
 from .verbs import exact, read_assumptions
 
@@ -40,7 +41,7 @@ class _Job:
     queries: Sequence[Basic]
     assumptions: Sequence[Basic] = ()
     digits: int | None = None
-    share: float = field(default_factory=budget.share)
+    share: float = field(default_factory=share)
     seconds: float = field(default_factory=calculus.seconds_allowed)
     # Dask merges equal tasks, so that cancelling one sweep would cancel part of another.
     identity: UUID = field(default_factory=uuid4)
@@ -50,7 +51,7 @@ class _Job:
         return contextvars.Context().run(self._values)
 
     def _values(self) -> list[Basic]:
-        with budget.scaled(self.share), calculus.time_limit(self.seconds):
+        with budget(self.share), calculus.time_limit(self.seconds):
             if self.digits is None:
                 return [exact(query, self.assumptions) for query in self.queries]
             return [bound for query in self.queries for bound in enclose(query, self.digits)]
@@ -71,7 +72,7 @@ def at(place: str) -> Iterator[None]:
 def _results(jobs: Sequence[_Job], executor: Executor | None) -> list[list[Basic]]:
     results = []
     futures: dict[Future[list[Basic]], _Job] = {}
-    with budget.progress(len(jobs), "sweep") as advance:
+    with progress(len(jobs), "sweep") as advance:
         if executor is None:
             for job in jobs:
                 with at(job.place):

@@ -31,11 +31,11 @@ from exactlearn.model.queries import Law
 from exactlearn.model.samples import Sample
 from exactlearn.model.scope import ancestry, lineage, sources, substitute
 from exactlearn.model.statistics import Draw, Ranked, Statistic
+from exactlearn.model.structure import all_listable
 from exactlearn.model.supports import surely
 from exactlearn.model.variables import Seal
 
 from .piecewise import where
-from .rules.base import all_listable
 from .rules.calculus import written_out
 from .rules.indices import has_indexed_nouns
 

@@ -7,14 +7,14 @@ from typing import Any
 from sympy import Basic, Tuple
 
 from exactlearn.errors import InvalidModel, TooLarge
+from exactlearn.kernel.derivation import Derivation
+from exactlearn.limits.guard import guarded
 from exactlearn.model.branching import public_form
 from exactlearn.model.context import Context
-from exactlearn.model.derivation import Derivation
 from exactlearn.model.reading import read_event, read_query
 from exactlearn.model.scope import sources
 from exactlearn.numbers.digits import allow_printing
 
-from .guard import guarded
 from .search import Search
 from .validity import check_samples
 

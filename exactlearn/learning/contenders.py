@@ -13,11 +13,12 @@ from typing import TYPE_CHECKING, Any, cast
 
 from sympy import Basic, Expr, Lambda, S, Tuple
 
-from exactlearn.engine import budget, exact
-from exactlearn.engine.rules.base import all_listable
+from exactlearn.engine import exact
 from exactlearn.errors import ExactLearnError, NoClosedForm, TooLarge
+from exactlearn.limits.budget import budget, check_table
 from exactlearn.model.queries import Law
 from exactlearn.model.scope import lineage
+from exactlearn.model.structure import all_listable
 from exactlearn.numbers.rationals import ratio
 
 from .dictionaries import Dictionary
@@ -49,7 +50,7 @@ def _scaled_losses(dictionary: Dictionary, loss: Lambda, examples: Sequence[Tupl
 
     if not all(part.is_Symbol for part in loss.signature):
         return None
-    budget.check_table(len(dictionary) * len(examples), 0)
+    check_table(len(dictionary) * len(examples), 0)
     points, outcomes = [example[:-1] for example in examples], column_of([row[-1] for row in examples])
     step, found = _AT_ONCE // len(examples) + 1, []
     for some in (dictionary.entries[start : start + step] for start in range(0, len(dictionary), step)):
@@ -76,7 +77,7 @@ def losses_at_once(predictor: Basic, loss: Lambda, examples: Sequence[Tuple]) ->
 def _atoms(dictionary: Dictionary, example: Sequence[Basic]) -> list[tuple[Tuple, Expr]]:
     """The law of an example; nothing if it has no short table, or if the dictionary is short."""
     if len(dictionary) > _FEW_ENTRIES and all(isinstance(part, Expr) for part in example):
-        with suppress(TooLarge, NoClosedForm), budget.scaled(_SHARE_FOR_LAW):
+        with suppress(TooLarge, NoClosedForm), budget(_SHARE_FOR_LAW):
             law = exact(Law(Tuple(*example))) if all_listable(lineage(*example)) else None
             if law is not None and law.size:
                 return [(value if isinstance(value, Tuple) else Tuple(value), m) for value, m in law.table()]
@@ -149,7 +150,7 @@ def on_sample(dictionary: Dictionary, loss: Lambda, example: Sequence[Basic], n:
 def unlike(dictionary: Dictionary, variables: Sequence[Basic]) -> Dictionary:
     """Without the entries that surely take the values of an earlier one."""
     points = [value for value, _ in _atoms(dictionary, variables)]
-    budget.check_table(len(dictionary) * len(points), 0)
+    check_table(len(dictionary) * len(points), 0)
     if not points or (values := rational_values(dictionary.entries, points)) is None:
         return dictionary
     return _kept(dictionary, _unlike(values.numbers.reshape(len(dictionary), -1)))

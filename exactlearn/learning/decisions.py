@@ -6,10 +6,10 @@ from typing import Any
 
 from sympy import Basic, Dummy, Expr, FiniteSet, Interval, Lambda, Range, S, Set, Tuple, ceiling, floor
 
-from exactlearn.engine.guard import guarded
 from exactlearn.engine.rules.laws import ByValues
 from exactlearn.engine.rules.quantiles.questions import for_each_value
 from exactlearn.errors import InvalidModel, NoClosedForm
+from exactlearn.limits.guard import guarded
 from exactlearn.model.branching import Cases
 from exactlearn.model.context import Context
 from exactlearn.model.laws.base import Distribution, QuantileAt
@@ -168,7 +168,7 @@ def _has_few_values(posterior: Distribution) -> bool:
     if posterior.is_table or not isinstance(posterior, Law):
         return posterior.is_table
     size = posterior.body.source.law.size if isinstance(posterior.body, RandomVariable) else None
-    return ByValues.rewrite(posterior) is not None if size is None else size <= _FEW_VALUES
+    return ByValues.right_side(posterior) is not None if size is None else size <= _FEW_VALUES
 
 
 def _needs_the_law(posterior: Distribution, loss: Lambda) -> bool:

@@ -8,8 +8,8 @@ from typing import Any
 
 from sympy import Add, Basic, Expr, Lambda, Symbol, Tuple
 
-from exactlearn.engine.guard import guarded
 from exactlearn.errors import InvalidModel
+from exactlearn.limits.guard import guarded
 from exactlearn.model.branching import Choice, Select
 from exactlearn.model.named import Defined
 from exactlearn.model.node import Node, Scalar

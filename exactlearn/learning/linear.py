@@ -7,9 +7,9 @@ from typing import Any
 from sympy import Add, Basic, Expr, ImmutableMatrix, Integer, MatrixBase, MatrixExpr, Ne, S, fraction
 from sympy.matrices.expressions.matexpr import MatrixElement
 
-from exactlearn.engine.guard import guarded
 from exactlearn.errors import InvalidModel, NoClosedForm
 from exactlearn.limits.budget import over_budget, raised
+from exactlearn.limits.guard import guarded
 from exactlearn.model.branching import Cases
 from exactlearn.model.context import Context
 from exactlearn.model.data.listed import read_data

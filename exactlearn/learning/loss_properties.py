@@ -7,8 +7,8 @@ from itertools import pairwise
 
 from sympy import Abs, Basic, Dummy, Expr, Lambda, S, exp, expand_mul, log
 
+from exactlearn.calculus.cases import Case
 from exactlearn.decide.cases import Kink, as_cases, kinked_types
-from exactlearn.engine.calculus.cases import Case
 from exactlearn.errors import NoClosedForm, Undefined
 from exactlearn.model.branching import Branching, Cases, Maximum, Surprisal
 from exactlearn.model.context import Context

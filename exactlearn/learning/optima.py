@@ -26,13 +26,13 @@ from sympy import (
 from sympy.core.relational import Relational
 
 from exactlearn import decide
-from exactlearn.engine.agreement import tidy
-from exactlearn.engine.calculus import limit
-from exactlearn.engine.calculus.cases import MOST_CASES, Case
+from exactlearn.calculus import limit
+from exactlearn.calculus.cases import MOST_CASES, Case
 from exactlearn.engine.piecewise import pinned
 from exactlearn.engine.rules.parameters import Parameters
 from exactlearn.engine.rules.quantiles.questions import UpperQuantileAt
 from exactlearn.errors import NoClosedForm, TooLarge, Undefined
+from exactlearn.kernel.normal_form import tidy
 from exactlearn.model.branching import Cases, Maximum, Minimum, Surprisal
 from exactlearn.model.context import Context
 from exactlearn.model.extended_reals import is_undefined

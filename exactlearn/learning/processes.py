@@ -8,8 +8,8 @@ from typing import Any
 from sympy import Abs, Basic, Expr, Integer, S, Tuple
 from sympy.core.symbol import Str
 
-from exactlearn.engine.guard import guarded
 from exactlearn.errors import InvalidModel, NoClosedForm
+from exactlearn.limits.guard import guarded
 from exactlearn.model.branching import Maximum
 from exactlearn.model.function_classes import ArbitraryClass, Member
 from exactlearn.model.named import Defined

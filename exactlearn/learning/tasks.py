@@ -9,8 +9,8 @@ from typing import Any
 from sympy import Add, Basic, Dummy, Expr, FiniteSet, Integer, Lambda, Tuple
 
 from exactlearn.engine import exact
-from exactlearn.engine.guard import guarded
 from exactlearn.errors import InvalidModel, NoClosedForm
+from exactlearn.limits.guard import guarded
 from exactlearn.model.branching import Choice, Minimum, Select
 from exactlearn.model.data.listed import read_data
 from exactlearn.model.laws.finite import Dirac

@@ -1,4 +1,4 @@
-"""The factor by which every limit on work is multiplied, and the refusal that names it."""
+"""The sizes past which work is refused before it starts, and the factor by which users raise every limit."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,6 +12,16 @@ _WORTH_WAITING = 10_000
 
 _share: ContextVar[float] = ContextVar("share", default=1)
 _gain: ContextVar[float] = ContextVar("gain", default=1)  # the factors above 1 alone
+MOST_BITS = 10_000_000
+ROWS = 20_000_000  # outcomes held at once
+BYTES = 1_000_000_000  # memory for their weights; working on them takes up to three times as much
+OPERATIONS = 5_000_000_000  # additions of long integers, of some tens of nanoseconds each
+SYMBOLIC_VALUES = 200_000  # values that SymPy must work out one by one
+MOST_DRAWS = 2_000  # draws or terms written out one by one
+
+_SMALL_LIMIT = 100  # such as a degree, which a lowered budget would cut below ordinary use
+_ROW_OVERHEAD = 80
+_WAY_OUT = "use a smaller sample, a law with fewer values, or fewer statistics at once, or try enclose"
 
 
 @contextmanager
@@ -61,3 +71,39 @@ def check_size(needed: float, limit: float, what: str, way_out: str) -> None:
     if needed > (most := raised(limit)):
         message = f"this needs about {roughly(needed)} {what}, and the limit is {roughly(most)}: {way_out}"
         raise over_budget(message, needed, most)
+
+
+def check_bits(bits: int, what: str, limit: int = MOST_BITS) -> None:
+    if bits > limit and bits > (limit := raised(limit)):
+        raise over_budget(
+            f"{what} would have about {roughly(bits * 30103 // 100000)} digits, which is more than "
+            f"{limit * 30103 // 100000:,} digits: use enclose, smaller numbers, or logarithms",
+            bits,
+            limit,
+        )
+
+
+def check_table(rows: int, weight_bits: int) -> None:
+    size = rows * (weight_bits // 8 + _ROW_OVERHEAD)
+    needed = max(size, rows * BYTES // ROWS)
+    if needed > BYTES * share():
+        raise over_budget(
+            f"this needs a table of about {roughly(rows)} outcomes, with probabilities of about "
+            f"{roughly(weight_bits * 30103 // 100000 + 1)} digits ({roughly(size // 10**6)} MB): {_WAY_OUT}",
+            needed,
+            BYTES * share(),
+        )
+    check_bits(weight_bits, "a probability")
+
+
+def check_work(operations: int) -> None:
+    if operations > (limit := OPERATIONS * share()):
+        message = f"this needs about {roughly(operations)} operations on long integers: {_WAY_OUT}"
+        raise over_budget(message, operations, limit)
+
+
+def check_count(count: int, limit: int, what: str) -> None:
+    limit = int(limit * share()) if limit > _SMALL_LIMIT else raised(limit)
+    if count > limit:
+        message = f"this needs {roughly(count)} {what}, and the limit is {limit:,}: {_WAY_OUT}"
+        raise over_budget(message, count, limit)

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from sympy import Basic
 
 if TYPE_CHECKING:
-    from exactlearn.model.derivation import Derivation
+    from exactlearn.kernel.derivation import Derivation
     from exactlearn.model.table import Table
 
 
@@ -53,9 +52,3 @@ def notebook() -> ModuleType:
     from exactlearn.render import notebook
 
     return notebook
-
-
-def guarded(work: Callable[[], Any]) -> Any:
-    from exactlearn.engine.guard import guarded
-
-    return guarded(work)()

@@ -7,7 +7,7 @@ from sympy import Basic, Integer, MatrixBase, Rational
 from exactlearn import render
 from exactlearn.engine import derive
 from exactlearn.errors import InvalidModel, NoClosedForm, TooLarge
-from exactlearn.model.derivation import Derivation
+from exactlearn.kernel.derivation import Derivation
 from exactlearn.model.pen import stacked_rows
 from exactlearn.model.reading import read_query
 from exactlearn.model.style import Style

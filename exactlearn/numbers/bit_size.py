@@ -5,20 +5,9 @@ from typing import Any
 
 from sympy import Add, Basic, Mul, Pow, binomial, catalan, exp, factorial, factorial2, ff, gamma, log, rf
 
-from exactlearn.limits.budget import over_budget, raised, roughly
+from exactlearn.limits.budget import MOST_BITS, check_bits
 
-MOST_BITS = 10_000_000
 _FACTORIALS = (factorial, factorial2, gamma, binomial, rf, ff, catalan)
-
-
-def check_bits(bits: int, what: str, limit: int = MOST_BITS) -> None:
-    if bits > limit and bits > (limit := raised(limit)):
-        raise over_budget(
-            f"{what} would have about {roughly(bits * 30103 // 100000)} digits, which is more than "
-            f"{limit * 30103 // 100000:,} digits: use enclose, smaller numbers, or logarithms",
-            bits,
-            limit,
-        )
 
 
 def _bits_raised(base: Basic) -> int:

@@ -7,9 +7,9 @@ from flint import arb, fmpq, fmpz
 from sympy import Basic, Expr, Rational
 
 from exactlearn.errors import NoClosedForm
+from exactlearn.limits.budget import check_bits
 
 from .balls import ball, precision
-from .bit_size import check_bits
 from .polynomials import is_zero, normal_form
 from .rationals import from_fmpq, to_fmpq
 

@@ -6,7 +6,9 @@ from collections.abc import Iterable
 from flint import fmpz
 from sympy import Add, Expr, Integer, Mul, Pow, S, exp, factorrat, log
 
-from .bit_size import MOST_BITS, check_growth
+from exactlearn.limits.budget import MOST_BITS
+
+from .bit_size import check_growth
 
 _MOST_GATHERED_BITS = 20_000
 _TRIAL_DIVISION = 2**15

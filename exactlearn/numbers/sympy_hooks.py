@@ -13,6 +13,7 @@ from sympy.core import evalf
 
 from exactlearn.errors import ExactLearnError
 from exactlearn.limits.budget import over_budget, raised
+from exactlearn.limits.guard import is_guarded
 
 from .balls import Enclosed, ball
 from .functions import FUNCTIONS
@@ -40,6 +41,7 @@ def install() -> None:
     """
     for kind in (kind for kind, row in FUNCTIONS.items() if row.is_sensitive):
         evalf.evalf_table[kind] = partial(_by_balls, evalf.evalf_table.get(kind))
+    _limit_factoring()
 
 
 def _has_sign(compare: Callable[[int, int], bool], number: Integer) -> bool:
@@ -52,15 +54,15 @@ for _fact, _compare in _SIGNS.items():
         Integer._prop_handler.setdefault(_name, partial(_has_sign, _compare))
 
 
-def limit_factoring(applies: Callable[[], bool]) -> None:
-    """Makes `factorint` refuse long integers whenever `applies()`. It calls this hook before its test.
+def _limit_factoring() -> None:
+    """Makes `factorint` refuse long integers during a query. It calls this hook before its test.
 
     A test for primality is one call, of up to hours, that nothing stops. SymPy makes it when it takes a root.
     """
     look_up = factor_cache.get_external
 
     def checked(number: Any) -> Any:
-        if (bits := number.bit_length()) > _MOST_BITS and applies():
+        if (bits := number.bit_length()) > _MOST_BITS and is_guarded():
             cost, limit = 100 * (bits / _MOST_BITS) ** _COST_EXPONENT, raised(100)
             if cost > limit:
                 raise over_budget(

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 from sympy import Basic, Interval, Rational
 
-from exactlearn.engine import budget
 from exactlearn.engine.sweep import Question, at, questions
 from exactlearn.errors import InvalidModel, NoClosedForm, TooLarge
 from exactlearn.learning.bounds.comparing import BOUNDS
+from exactlearn.limits.progress import progress
 from exactlearn.model.queries import P
 from exactlearn.model.reading import read_event
 from exactlearn.numbers.reading import read_number
@@ -81,7 +81,7 @@ def plot_sweep(query: Any, over: Mapping[Any, Any], *, ax: Axes | None = None) -
     is_single = list(asked[0].columns) == ["value"]
     curves: dict[tuple[Any, ...], Curve] = {}
     together = len(first) if isinstance(first := next(iter(over)), tuple) else 1
-    with budget.progress(len(asked), "plot") as advance:
+    with progress(len(asked), "plot") as advance:
         for each in asked:
             with at(each.place):
                 for heading, value in each.columns.items():
@@ -114,7 +114,7 @@ def plot_tail(event: Any, over: Mapping[Any, Any], *, log: bool = True, ax: Axes
     if len(names) > 1 or len(asked[0].columns) > 1:
         raise InvalidModel("plot_tail draws one event against one parameter: put in numbers for the others")
     curves: dict[Any, Curve] = {kind: [] for kind in (P, *BOUNDS)}
-    with budget.progress(len(asked), "plot") as advance:
+    with progress(len(asked), "plot") as advance:
         for each in asked:
             with at(each.place):
                 place, here = height(each.point[0]), read_event(*each.columns.values())

@@ -11,10 +11,10 @@ from math import ceil, floor, isfinite, isinf, nan
 
 from sympy import Expr, Integer, Rational
 
-from exactlearn.engine import budget
 from exactlearn.engine.float_functions import PLACE, by_ball, float_function
 from exactlearn.errors import NoClosedForm
 from exactlearn.limits.budget import check_size
+from exactlearn.limits.guard import paced
 from exactlearn.model.context import plain
 from exactlearn.model.laws.base import Distribution
 from exactlearn.model.laws.mixture import unmixed
@@ -111,7 +111,7 @@ def _quick(value: Expr) -> float:
 
 def _trace(function: Callable[[Expr], Expr], places: list[float]) -> list[float]:
     """A law's density or cdf at many places. A pole is not a number."""
-    values = map(float_function(function, DIGITS), budget.paced(places, "points of a curve"))
+    values = map(float_function(function, DIGITS), paced(places, "points of a curve"))
     return [nan if isinf(value) else value for value in values]
 
 
@@ -131,7 +131,7 @@ def atoms(found: list[Part], window: Window) -> dict[float, float]:
             formula = plain(part.law.weight(PLACE))
             table = [
                 (float(k), by_ball(formula, k) or _quick(part.law.weight(Integer(k))))
-                for k in budget.paced(range(first, last + 1), "masses")
+                for k in paced(range(first, last + 1), "masses")
             ]
         else:
             table = [(_quick(value), _quick(mass)) for value, mass in part.law.table()]

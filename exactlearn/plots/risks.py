@@ -8,11 +8,12 @@ from math import inf, isfinite, nan
 from textwrap import fill
 from typing import TYPE_CHECKING, Any
 
-from exactlearn.engine import budget, exact
+from exactlearn.engine import exact
 from exactlearn.errors import InvalidModel, NoClosedForm, TooLarge, Undefined
 from exactlearn.learning.classes.base import InfiniteClass
 from exactlearn.learning.dictionaries import Dictionary
 from exactlearn.learning.tasks import Task
+from exactlearn.limits.guard import paced
 from exactlearn.model.scope import sources
 
 from .canvas import GUIDE, axes, check_axes, finish, height, text
@@ -58,7 +59,7 @@ def plot_risks(task: Task, dictionary: Any, *, ax: Axes | None = None) -> Axes:
             "an entry is a learning rule, so its risk is random: use plot_law(task.risk(rule)), "
             "or plot_learning_curve"
         )
-    risks = [height(query) for query in budget.paced(queries, "risks")]
+    risks = [height(query) for query in paced(queries, "risks")]
     oracles, bayes = set(exact(task.oracles(entries)).args), _bayes_risk(task)
     keys = list(entries.keys())
     best = [place for place, key in enumerate(keys) if key in oracles]
@@ -102,7 +103,7 @@ def plot_learning_curve(
         rows = task.learning_curve(each, listed, [measure for _, measure in measures], given).tolist()
         for column, (what, _) in enumerate(measures, start=1):
             label = ", ".join(filter(None, [str(name), what * (len(measures) > 1)]))
-            curve = [(height(row[0]), height(row[column])) for row in budget.paced(rows, "sample sizes")]
+            curve = [(height(row[0]), height(row[column])) for row in paced(rows, "sample sizes")]
             curves.append((label, curve))
     bayes = _bayes_risk(task, given) if of is None else nan
     ax = axes(ax)

@@ -11,8 +11,9 @@ from exactlearn.engine.boundaries import DEEPEST, Boundary
 from exactlearn.engine.search import Search
 from exactlearn.engine.singularities import Case, edges, parameters_of
 from exactlearn.errors import InvalidModel, Undefined
+from exactlearn.kernel.derivation import Step
+from exactlearn.kernel.rule import Rule
 from exactlearn.model.context import Context
-from exactlearn.model.derivation import Rule, Step
 from exactlearn.model.scope import sources, substitute
 from exactlearn.model.working import Aside, Working
 

@@ -8,11 +8,11 @@ from typing import Any
 from sympy import Basic
 
 from exactlearn.engine.boundaries import DEEPEST, Boundary
-from exactlearn.engine.guard import guarded
 from exactlearn.engine.search import Search
 from exactlearn.engine.validity import check_consistent, check_samples, require_valid
 from exactlearn.engine.verbs import read_assumptions
 from exactlearn.errors import InternalError, NoClosedForm, TooLarge, Undefined
+from exactlearn.limits.guard import guarded
 from exactlearn.model.context import Context
 from exactlearn.model.reading import read_event
 

@@ -9,8 +9,9 @@ from typing import Any, Literal
 from sympy import Basic, S
 
 from exactlearn.errors import NoClosedForm
+from exactlearn.kernel.derivation import Derivation, Step
+from exactlearn.kernel.rule import Rule
 from exactlearn.model import upward
-from exactlearn.model.derivation import Derivation, Rule, Step
 
 
 @dataclass(frozen=True, repr=False)

@@ -8,7 +8,7 @@ from typing import Unpack
 
 from sympy import Basic
 
-from exactlearn.model.derivation import Derivation
+from exactlearn.kernel.derivation import Derivation
 from exactlearn.model.escaping import escape_latex, visible, without_commands
 from exactlearn.model.style import Style
 

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from sympy import AppliedPredicate, Basic, MatrixBase, MatrixSymbol, S
 
+from exactlearn.kernel.derivation import Derivation, Step, composed
 from exactlearn.model.branching import Indicator
 from exactlearn.model.context import is_fact
-from exactlearn.model.derivation import Derivation, Step, composed
 from exactlearn.model.pen import abridged
 from exactlearn.model.reading import is_event
 from exactlearn.model.working import Aside, Filled, Outcomes, Working

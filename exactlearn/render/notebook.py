@@ -5,7 +5,7 @@ from typing import Any
 
 from sympy import Basic, MatrixBase, Rational, Tuple
 
-from exactlearn.model.derivation import Derivation
+from exactlearn.kernel.derivation import Derivation
 from exactlearn.model.escaping import visible, without_commands
 from exactlearn.model.laws.base import Distribution
 from exactlearn.model.laws.finite import Finite

@@ -8,7 +8,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from exactlearn.model.derivation import Derivation
+from exactlearn.kernel.derivation import Derivation
 from exactlearn.model.escaping import visible
 
 from .blocks import Alignment, Maths, Tabular, with_signs

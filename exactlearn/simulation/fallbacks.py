@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from sympy import Basic, Expr, Rational, S
 
+from exactlearn.calculus.estimates import safely
+from exactlearn.calculus.numerical import contexts
 from exactlearn.engine import exact
-from exactlearn.engine.calculus.estimates import safely
-from exactlearn.engine.calculus.numerical import contexts
 from exactlearn.errors import NoClosedForm, Undefined
 from exactlearn.model.node import Noun
 from exactlearn.model.queries import Binder

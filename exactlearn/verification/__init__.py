@@ -1,5 +1,29 @@
-"""`verify` and `evidence`: each step by its own rule's check, and each theorem by other means too."""
+"""`verify` and `evidence`: the kernel's audit, with a second opinion on each theorem."""
 
-from .audit import evidence
+from functools import partial
 
-__all__ = ["evidence"]
+from sympy import Basic
+
+from exactlearn.engine.search import Search
+from exactlearn.engine.validity import require_valid
+from exactlearn.kernel.derivation import Derivation
+from exactlearn.kernel.verify import audit
+from exactlearn.limits.budget import raised
+from exactlearn.limits.clock import processor_time
+from exactlearn.limits.guard import guarded
+from exactlearn.model.context import Context
+
+from .second_opinion import second_opinion
+
+_SECONDS = 8  # for the second opinions on one derivation; any further theorems stay as such
+
+
+def _validity(query: Basic) -> tuple[Basic, ...]:
+    require_valid(query, search := Search(Context()))
+    return search.context.conditions
+
+
+@guarded
+def evidence(derivation: Derivation) -> frozenset[str] | None:
+    """Raises `TooLarge`, rather than guess, if a step is beyond the plain means of checking it."""
+    return audit(derivation, _validity, partial(second_opinion, deadline=processor_time() + raised(_SECONDS)))

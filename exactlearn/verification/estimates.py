@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from sympy import Add, And, Basic, Expr, Integral, Mul, S, Sum, Tuple
 
+from exactlearn.calculus.comparison import NUMERICAL_FAILURES, numerical_values
+from exactlearn.calculus.numerical import contexts
 from exactlearn.engine import reference
-from exactlearn.engine.calculus.comparison import NUMERICAL_FAILURES, numerical_values
-from exactlearn.engine.calculus.numerical import contexts
 from exactlearn.engine.enclosure import enclose
 from exactlearn.engine.rules.tables import is_small
 from exactlearn.errors import NoClosedForm, TooLarge

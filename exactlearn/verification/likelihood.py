@@ -8,10 +8,9 @@ from typing import NamedTuple
 
 from sympy import Abs, Add, And, Basic, Dummy, Eq, Expr, Integer, Integral, Matrix, S, Sum, Tuple
 
-from exactlearn.engine.draws import leaves_of, write_out_draws
-from exactlearn.engine.rules.base import integrand
 from exactlearn.errors import NoClosedForm
 from exactlearn.model.branching import Cases, Indicator
+from exactlearn.model.draws import leaves_of, write_out_draws
 from exactlearn.model.laws.base import Distribution
 from exactlearn.model.laws.bounded import Beta
 from exactlearn.model.laws.formulas import ByFormula, line
@@ -23,6 +22,7 @@ from exactlearn.model.reading import coordinates
 from exactlearn.model.samples import Sample
 from exactlearn.model.scope import ancestry, lineage, sources, substitute
 from exactlearn.model.statistics import Draw
+from exactlearn.model.structure import integrand
 from exactlearn.model.supports import is_whole
 from exactlearn.model.variables import Seal
 

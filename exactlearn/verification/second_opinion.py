@@ -10,7 +10,6 @@ from contextlib import suppress
 from functools import partial
 from itertools import combinations_with_replacement
 from math import comb
-from typing import NamedTuple
 
 import numpy as np
 from sympy import (
@@ -35,16 +34,16 @@ from sympy import (
     Tuple,
 )
 
-from exactlearn.engine.calculus.comparison import trial_points
+from exactlearn.calculus.comparison import trial_points
 from exactlearn.engine.rules.iterated import Near
-from exactlearn.engine.rules.substitution import inner_nouns
 from exactlearn.engine.search import Search
 from exactlearn.errors import ExactLearnError, NoClosedForm
+from exactlearn.kernel.derivation import Step
+from exactlearn.kernel.verify import Opinion
 from exactlearn.limits.clock import processor_time
 from exactlearn.model.branching import Indicator
 from exactlearn.model.cancellation import WithoutCancelling, without_cancelling
 from exactlearn.model.context import Context
-from exactlearn.model.derivation import Step
 from exactlearn.model.laws.base import DensityAt, Distribution, LawFunction, MassAt, QuantileAt
 from exactlearn.model.named import Computed, Defined
 from exactlearn.model.node import Noun
@@ -53,6 +52,7 @@ from exactlearn.model.reading import coordinates, protect
 from exactlearn.model.samples import Sample
 from exactlearn.model.scope import ancestry, sources, substitute
 from exactlearn.model.statistics import OfSample
+from exactlearn.model.structure import inner_nouns
 from exactlearn.model.variables import RandomVariable, Seal
 from exactlearn.simulation.arithmetic import Unfolding
 from exactlearn.simulation.experiment import Experiment
@@ -68,12 +68,6 @@ _SHIFT = Rational(1, 10**13)
 _DRAWS = 3  # of the random variables that an identity leaves free
 _MOST_TERMS = 50
 _MOST_PROBES = 9
-
-
-class Opinion(NamedTuple):
-    agrees: bool
-    kind: str
-    is_close: bool = False  # whether it would have seen an error of 1% in any part of the working
 
 
 def second_opinion(step: Step, value: Basic, context: Context, deadline: float) -> list[Opinion]:

@@ -11,7 +11,7 @@ import yaml
 
 from exactlearn.checker.documents import format_of
 from exactlearn.cli import paths
-from exactlearn.engine import progress
+from exactlearn.limits import progress
 
 ROOT = Path(__file__).parents[2]
 (HOOK,) = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text("utf-8"))

@@ -32,7 +32,7 @@ from sympy import (
 )
 
 from exactlearn import Bernoulli, E, NoClosedForm, Undefined, derive, exact, rv
-from exactlearn.engine.calculus import Result, integrate, summation, time_limit
+from exactlearn.calculus import Result, integrate, summation, time_limit
 from exactlearn.model.context import Context
 
 x, y, a, b, t, p, k, j, m = symbols("x y a b t p k j m")

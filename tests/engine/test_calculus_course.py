@@ -36,8 +36,8 @@ from sympy import (
 )
 
 from exactlearn import NoClosedForm, decide
-from exactlearn.engine.calculus import confirmed, evaluated, integrate, summation, time_limit
-from exactlearn.engine.calculus.simplification import cancelled
+from exactlearn.calculus import confirmed, evaluated, integrate, summation, time_limit
+from exactlearn.calculus.simplification import cancelled
 from exactlearn.errors import Undefined
 from exactlearn.model.branching import Indicator, public_form
 from exactlearn.model.context import Context

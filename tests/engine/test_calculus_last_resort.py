@@ -9,7 +9,7 @@ import pytest
 from sympy import Function, IndexedBase, Integral, Sum, atan, cos, exp, log, oo, pi, sin, symbols
 
 from exactlearn import NoClosedForm, derive, exact
-from exactlearn.engine.calculus import time_limit
+from exactlearn.calculus import time_limit
 
 x, k = symbols("x k")
 PATIENT = 60

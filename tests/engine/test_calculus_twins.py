@@ -22,7 +22,7 @@ from sympy import (
     sin,
 )
 
-from exactlearn.engine.calculus import integrate, summation, time_limit
+from exactlearn.calculus import integrate, summation, time_limit
 from exactlearn.model.branching import public_form
 from exactlearn.model.context import Context
 

@@ -19,13 +19,12 @@ from sympy.ntheory import primetest
 
 import exactlearn as el
 from exactlearn import E, P, Sample, enclose, exact, rv
+from exactlearn.calculus import worker
 from exactlearn.decide.regions import Region
 from exactlearn.decide.solver import search
-from exactlearn.engine import budget, guard, progress
-from exactlearn.engine.calculus import worker
 from exactlearn.engine.rules.iterated import may_iterate
 from exactlearn.errors import InternalError
-from exactlearn.limits import clock
+from exactlearn.limits import budget, clock, guard, progress
 from exactlearn.model.context import Context
 
 THIRD = Rational(1, 3)

@@ -12,7 +12,7 @@ from sympy import Rational as R
 
 import exactlearn as el
 from exactlearn import E, P, Sample, exact, rv, sweep
-from exactlearn.engine.calculus import time_limit
+from exactlearn.calculus import time_limit
 
 n, p, x = Symbol("n", integer=True, positive=True), Symbol("p"), Symbol("x", real=True)
 X = rv("X", el.Bernoulli(p))

@@ -8,7 +8,7 @@ from sympy import Lambda, Rational, Symbol, catalan, exp, log
 
 import exactlearn as el
 from exactlearn import E, Sample, enclose, exact, rv
-from exactlearn.engine import guard
+from exactlearn.limits import guard
 
 x = Symbol("x", real=True)
 B, D = rv("B", el.Bernoulli("1/2")), rv("D", el.DiscreteUniform(1, 6))

@@ -11,8 +11,8 @@ from flint import acb, arb
 from sympy import Rational as R
 
 import exactlearn as el
+from exactlearn.calculus.numerical import contexts
 from exactlearn.decide.domains import is_exact, sufficient
-from exactlearn.engine.calculus.numerical import contexts
 from exactlearn.errors import NoClosedForm
 from exactlearn.numbers.analytic import extension
 from exactlearn.numbers.balls import ball, precision

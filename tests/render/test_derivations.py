@@ -8,7 +8,8 @@ from sympy import Add, Eq, ImmutableMatrix, Lambda, Piecewise, Rational, Symbol,
 
 import exactlearn as el
 from exactlearn import E, Indicator, Law, P, Sample, derive, render, rv
-from exactlearn.model.derivation import Derivation, Rule, Step
+from exactlearn.kernel.derivation import Derivation, Step
+from exactlearn.kernel.rule import Rule
 from exactlearn.model.working import Aside, Outcomes, WeightedSum, Working
 
 R = Rational

@@ -12,9 +12,10 @@ from sympy import Add, Basic, Expr, ImmutableMatrix, Integer, Mul, Pow, Rational
 
 from exactlearn.decide import sign
 from exactlearn.errors import NoClosedForm, TooLarge, Undefined
+from exactlearn.limits.budget import check_bits
 from exactlearn.model.cancellation import kept_in_product, kept_in_sum
 from exactlearn.numbers.balls import ball
-from exactlearn.numbers.bit_size import check_bits, check_growth
+from exactlearn.numbers.bit_size import check_growth
 from exactlearn.numbers.rationals import from_fmpq, to_fmpq
 
 from .tree import Unreadable

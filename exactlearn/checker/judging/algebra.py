@@ -146,7 +146,7 @@ def is_proved(left: Expr, right: Expr, conditions: Sequence[Basic], held_in_tria
 
 def agree_at_every_draw(pairs: Sequence[tuple[Expr, Expr]]) -> bool:
     """Whether random expressions are the same function of the draws."""
-    from exactlearn.engine.draws import sample_leaves, write_out_draws
+    from exactlearn.model.draws import sample_leaves, write_out_draws
 
     for left, right in pairs:
         sides = protect(Tuple(left, right))

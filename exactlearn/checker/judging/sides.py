@@ -12,6 +12,7 @@ from flint import fmpq
 from sympy import Basic, Derivative, Integral, Limit, MatrixBase, Product, Sum
 
 from exactlearn.errors import ExactLearnError, TooLarge, Undefined
+from exactlearn.limits.budget import budget
 from exactlearn.model.extended_reals import is_undefined
 from exactlearn.model.node import Node
 from exactlearn.numbers.rationals import from_fmpq
@@ -48,12 +49,11 @@ class Value:
 
 def _asked_once(setting: FormulaSetting, question: Hashable, ask: Callable[[], Answer]) -> Answer:
     """A side is met again in the next step and under other readings, and a refusal can take seconds."""
-    from exactlearn.engine import budget  # NumPy is not needed for plain arithmetic
 
     answers = setting.known.answers
     if question not in answers:
         try:
-            with budget.scaled(_SHARE_OF_BUDGET):
+            with budget(_SHARE_OF_BUDGET):
                 answers[question] = ask()
         except ExactLearnError as refusal:
             answers[question] = refusal

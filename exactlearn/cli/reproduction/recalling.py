@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 
 from sympy import Basic
 
-from exactlearn.model.derivation import Derivation, Rule, Step
+from exactlearn.kernel.derivation import Derivation, Step
+from exactlearn.kernel.rule import Rule
 from exactlearn.render.formula_printer import FormulaPrinter
 from exactlearn.render.preamble import model_in_words, parts_of
 

@@ -8,6 +8,7 @@ from flint import arb
 from sympy import Add, Basic, Dummy, Expr, Mul, S, floor
 
 from exactlearn import decide
+from exactlearn.calculus.cases import Case
 from exactlearn.model.context import Context
 from exactlearn.model.laws.base import Distribution
 from exactlearn.model.laws.bounded import Beta
@@ -22,7 +23,6 @@ from exactlearn.numbers.balls import ball
 from exactlearn.numbers.special import beta_below, gamma_above, gamma_below
 from exactlearn.symbolic.pieces import pieces
 
-from ..calculus.cases import Case
 from ..rules.iterated import factors_of
 from .constants import Effort, Opaque
 

@@ -9,6 +9,8 @@ from flint import arb
 from sympy import Abs, Dummy, Expr, Integral, Pow, S, Sum, exp, expand, factor_terms, log
 
 from exactlearn import decide
+from exactlearn.calculus.cases import Case, is_infinite
+from exactlearn.calculus.stretches import Stretch, stretches
 from exactlearn.errors import NoClosedForm
 from exactlearn.model.context import Context, plain
 from exactlearn.model.reading import protect
@@ -20,8 +22,6 @@ from exactlearn.numbers.series import series
 from exactlearn.symbolic.pieces import crossings
 from exactlearn.symbolic.polynomials import polynomial
 
-from ..calculus.cases import Case, is_infinite
-from ..calculus.stretches import Stretch, stretches
 from .constants import Effort, Opaque
 
 _X = Dummy("x", real=True)

@@ -8,26 +8,25 @@ from contextlib import suppress
 from flint import arb, ctx
 from sympy import Basic, Dummy, Expr, Integer, Integral, Mul, S, Sum, floor
 
-from exactlearn import decide
+from exactlearn import calculus, decide
 from exactlearn.errors import NoClosedForm, TooLarge
+from exactlearn.kernel.derivation import Step
+from exactlearn.kernel.rule import Rule
 from exactlearn.model.branching import Indicator
 from exactlearn.model.context import Context, plain
-from exactlearn.model.derivation import Step
 from exactlearn.model.laws.base import CdfAt, MassAt, QuantileAt
 from exactlearn.model.named import Computed
 from exactlearn.model.queries import Expectation, Probability
 from exactlearn.model.samples import Sample
 from exactlearn.model.scope import substitute
+from exactlearn.model.structure import inner_nouns
 from exactlearn.model.variables import Seal
 from exactlearn.numbers.balls import ball, precision
 from exactlearn.numbers.bisection import crossing
 from exactlearn.numbers.quadrature import Goal, check_time
 from exactlearn.numbers.rationals import from_fmpq
 
-from .. import calculus
-from ..rules.base import Move
 from ..rules.iterated import factors_of
-from ..rules.substitution import inner_nouns
 from ..search import Search
 from . import laws
 from .constants import Effort, Opaque
@@ -40,7 +39,7 @@ _POINT = Dummy("x", real=True)
 _SPARE_BITS = 32
 
 
-class ByBalls(Move):
+class ByBalls(Rule):
     """Its steps are never shown or checked: the balls are the certificate."""
 
     reason = "certified numerical bounds"

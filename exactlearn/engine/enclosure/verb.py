@@ -9,18 +9,18 @@ from typing import Any
 from flint import arb
 from sympy import Basic, Expr, Rational, S, Tuple
 
-from exactlearn import decide
+from exactlearn import calculus, decide
 from exactlearn.errors import InvalidModel, NoClosedForm, TooLarge, Undefined
+from exactlearn.limits.budget import share
 from exactlearn.limits.clock import processor_time
+from exactlearn.limits.guard import guarded
 from exactlearn.model.context import Context, plain
 from exactlearn.model.reading import read_query
 from exactlearn.model.scope import sources
 from exactlearn.numbers.balls import ball, holds_by_signs
 from exactlearn.numbers.digits import allow_printing, bits_for, decimal_bounds
 
-from .. import budget, calculus
 from ..existence import check_answer
-from ..guard import guarded
 from ..validity import require_valid
 from .constants import Effort, Opaque
 from .search import BallSearch
@@ -45,7 +45,7 @@ def enclose(query: Any, digits: int = 30) -> tuple[Rational, Rational]:
         raise InvalidModel(f"digits must be a whole number from 1 to {MOST_DIGITS:,}, not {digits!r}")
     if digits > MOST_DIGITS:
         raise TooLarge(f"enclose gives at most {MOST_DIGITS:,} digits: ask for fewer")
-    effort = Effort(processor_time() + max(SECONDS * budget.share(), _LEAST_SECONDS), _BITS_FOR_SIGNS)
+    effort = Effort(processor_time() + max(SECONDS * share(), _LEAST_SECONDS), _BITS_FOR_SIGNS)
     try:
         with calculus.time_limit(0):  # SymPy's answers are not proved
             value = _constant(read_query(query), BallSearch(Context(), effort))

@@ -11,8 +11,8 @@ import numpy as np
 from sympy import Basic, Rational, S
 
 from exactlearn.errors import ExactLearnError
-
-from .. import budget
+from exactlearn.limits.budget import SYMBOLIC_VALUES, check_count
+from exactlearn.limits.guard import paced
 
 Array = np.ndarray
 INT64_SAFE = 2**62
@@ -185,8 +185,8 @@ def groups(columns: Iterable[Column], rows: int) -> tuple[Array, Array]:
 def apply(function: Callable[..., Value], columns: Sequence[Column]) -> Column:
     """A function of SymPy values, worked out once for each distinct combination of arguments."""
     first, group = groups(columns, len(columns[0].numbers))
-    budget.check_count(len(first), budget.SYMBOLIC_VALUES, "different values worked out symbolically")
-    rows = budget.paced(first, "values worked out symbolically")
+    check_count(len(first), SYMBOLIC_VALUES, "different values worked out symbolically")
+    rows = paced(first, "values worked out symbolically")
     return column_of([function(*(column.at(row) for column in columns)) for row in rows]).take(group)
 
 

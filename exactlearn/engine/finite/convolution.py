@@ -12,9 +12,9 @@ from typing import Any
 import flint
 import numpy as np
 
+from exactlearn.limits.budget import check_table
 from exactlearn.model.laws.base import Distribution
 
-from .. import budget
 from .columns import INT64_SAFE, Array, Scaled, objects, scale
 from .operations import add
 from .table import Table
@@ -90,7 +90,7 @@ class ExponentLattice:
         return {copies: reduce(mul, bases) for copies, bases in by_power.items()}
 
     def expanded(self) -> Table:
-        budget.check_table(self.terms, self.bits)
+        check_table(self.terms, self.bits)
         product = reduce(mul, (base**copies for copies, base in self.bases().items()))
         weights = objects(product.coeffs())
         if not self.is_dense:
@@ -118,5 +118,5 @@ class ExponentLattice:
 def law_factor(law: Distribution, keys: Sequence[Hashable]) -> Factor:
     """A finite law as a number of copies of a simpler one, with one key for each coordinate."""
     summand, copies = law.summands() or (law, 1)
-    budget.check_table(summand.size or 0, 64 * 20)  # listing an atom makes several SymPy objects
+    check_table(summand.size or 0, 64 * 20)  # listing an atom makes several SymPy objects
     return Table.listing(keys, [atom for atom in summand.table() if atom[1] != 0]), copies

@@ -9,6 +9,7 @@ from math import comb
 
 from sympy import Add, Basic, Dummy, Expr, Mul, S, Tuple
 
+from exactlearn.limits.budget import MOST_DRAWS, check_count, check_table
 from exactlearn.model.branching import Cases, Choice, Indicator, Maximum, Minimum
 from exactlearn.model.laws.finite import Finite
 from exactlearn.model.statistics import (
@@ -21,7 +22,6 @@ from exactlearn.model.statistics import (
     Total,
 )
 
-from .. import budget
 from .columns import Column, Gap, Scaled, Value, apply, column_of, first_gap, groups, objects
 from .network import joint_table
 from .operations import attempt
@@ -54,7 +54,7 @@ def encode(statistic: Statistic, bodies: Sequence[Column]) -> Encoding:
     splits = isinstance(statistic, Total)
     terms = [_terms(value) if splits else {value: S.One} for value in values]
     basis = list(dict.fromkeys(term for each in terms for term in each))
-    budget.check_count(len(basis), budget.DRAWS, "counts of different values")
+    check_count(len(basis), MOST_DRAWS, "counts of different values")
     pieces = [column_of([each.get(term, S.Zero) for each in terms]).take(group) for term in basis]
 
     def value(*amounts: Expr) -> Value:
@@ -126,11 +126,11 @@ def fold(draw: Table, n: int, encodings: Mapping[Statistic, Encoding]) -> Table:
         joined = joint_table(combined, sides)
         return joined.with_columns({key: joined.columns[place] for place, key in enumerate(keys)})
 
-    budget.check_table(len(draw), n * (draw.denominator - 1).bit_length())
+    check_table(len(draw), n * (draw.denominator - 1).bit_length())
     table = draw = draw.merged()
     if draw.exponents or not all(encoding.combine for encoding in encodings.values()):
         # Sums spread as the draws go on, so squaring the table would cost more than adding one draw.
-        budget.check_count(n, budget.DRAWS, "draws taken one by one")
+        check_count(n, MOST_DRAWS, "draws taken one by one")
         for _ in range(n - 1):
             table = join(table, draw)
         return table
@@ -145,7 +145,7 @@ def order_statistic(draw: Table, key: Hashable, n: int, rank: int) -> Table:
     ascending = draw.merged()
     whole = ascending.denominator
     short_side = range(rank, n + 1) if 2 * rank > n else range(rank)
-    budget.check_table(len(ascending) * len(short_side), n * (whole - 1).bit_length())
+    check_table(len(ascending) * len(short_side), n * (whole - 1).bit_length())
     total = whole**n
 
     def at_most(weight: int) -> int:

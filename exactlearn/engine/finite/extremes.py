@@ -18,12 +18,13 @@ import flint
 import numpy as np
 from sympy import Abs, Add, Basic, Expr, Rational, S
 
+from exactlearn.limits.budget import check_work
+from exactlearn.limits.progress import progress
 from exactlearn.model.branching import Minimum
 from exactlearn.model.scope import Source
 from exactlearn.model.variables import RandomVariable, Seal
 from exactlearn.numbers.rationals import ratio
 
-from .. import budget
 from .columns import INT64_SAFE, Array, Scaled, groups, narrowest, objects
 from .table import Table
 
@@ -98,7 +99,7 @@ def _weighted_total(parts: Sequence[Part], start: Array) -> int:
     cut = int(np.searchsorted(sizes, min(_ROW, _HELD // len(start)), side="right"))
     levels = _branches(parts[cut:], len(start))
     row = int(sizes[cut - 1]) if cut else 1
-    budget.check_work(_passes(levels) * (row * start.itemsize + _CALL) // _PASSES_PER_OPERATION)
+    check_work(_passes(levels) * (row * start.itemsize + _CALL) // _PASSES_PER_OPERATION)
     inner, weights = _outcomes(parts[:cut], start)
     is_even = not (weights - 1).any()
 
@@ -117,7 +118,7 @@ def _weighted_total(parts: Sequence[Part], start: Array) -> int:
     def merged(rows: Any, members: Sequence[tuple[int, int]]) -> Array:
         return reduce(np.maximum, [rows[place] + gain if gain else rows[place] for place, gain in members])
 
-    with budget.progress(prod(map(len, levels)), "blocks of outcomes") as advance:
+    with progress(prod(map(len, levels)), "blocks of outcomes") as advance:
         return total(0, list(inner))
 
 

@@ -20,10 +20,11 @@ from sympy import Abs, Add, And, Basic, Integer, Not, Or, Rational, S
 from sympy.core.relational import Relational
 
 from exactlearn.decide.logic import COMPARISONS
+from exactlearn.limits.budget import check_table, check_work
+from exactlearn.limits.progress import progress
 from exactlearn.model.branching import Branching, Cases, Choice, Indicator, Maximum, Minimum
 from exactlearn.numbers.rationals import ratio, to_fmpq
 
-from .. import budget
 from .columns import INT64_SAFE, Array, Scaled, groups, narrowest, objects
 from .convolution import echelon
 from .sums import Summand
@@ -315,13 +316,13 @@ class Halves:
         return prod(1 + self.n * (max(span) - min(span)) // gcd(*span) for span in spans)
 
     def mean(self) -> Rational:
-        budget.check_table(2 * self.held + self.n**2, self.bits + 8 * self.moves[:, 0].nbytes)
-        budget.check_work(self.operations)
+        check_table(2 * self.held + self.n**2, self.bits + 8 * self.moves[:, 0].nbytes)
+        check_work(self.operations)
         orders = _orders(self.n)
         first = _layers(self.moves[:, : self.cut], self.weights[: self.cut], orders)
         second = _layers(self.moves[:, self.cut :], self.weights[self.cut :], orders)
         totals = [0] * len(self.planes)
-        with budget.progress(self.vectors, "count vectors") as advance:
+        with progress(self.vectors, "count vectors") as advance:
             for m, pair in enumerate(zip(first, reversed(second), strict=True)):
                 short, long = sorted(pair, key=lambda layer: len(layer[1]))
                 if len(short[1]):

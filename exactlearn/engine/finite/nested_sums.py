@@ -17,7 +17,9 @@ import flint
 import numpy as np
 from sympy import Basic
 
-from .. import budget
+from exactlearn.limits.budget import MOST_DRAWS, check_table, check_work
+from exactlearn.limits.progress import progress
+
 from .columns import Scaled, groups, objects, scale
 from .convolution import echelon
 from .operations import add
@@ -69,7 +71,7 @@ class Fold:
         if (
             sums < 3
             or vectors < _WORTH_FOLDING
-            or any(s.copies == 1 or len(s.draw) > budget.DRAWS for s in summands)
+            or any(s.copies == 1 or len(s.draw) > MOST_DRAWS for s in summands)
         ):
             return None
         fold = cls(exprs, summands)
@@ -98,8 +100,8 @@ class Fold:
         """The joint law of the expressions, with their positions as keys."""
         most = max(summand.copies for summand in self.summands)
         bits = sum(s.copies * s.draw.denominator.bit_length() for s in self.summands)
-        budget.check_table(self.rows, bits)
-        budget.check_work(len(self.atoms) * self.rows * most * (1 + bits // 512) // 4)
+        check_table(self.rows, bits)
+        check_work(len(self.atoms) * self.rows * most * (1 + bits // 512) // 4)
         start: dict[Hashable, Scaled] = {
             summand: Scaled(np.array([summand.copies])) for summand in self.summands
         }
@@ -107,7 +109,7 @@ class Fold:
         table = Table(
             start, objects([flint.fmpz(1)]), prod(s.draw.denominator**s.copies for s in self.summands)
         )
-        with budget.progress(len(self.atoms), "atoms") as advance:
+        with progress(len(self.atoms), "atoms") as advance:
             for stage, atom in enumerate(self.atoms):
                 table = self._with_results(_placed(table, atom), stage).merged()
                 advance()
@@ -147,7 +149,7 @@ def _placed(table: Table, atom: _Atom) -> Table:
         coefficients[remaining[rows]] = table.weights[rows]
         shifted.append(flint.fmpz_poly(coefficients.tolist())(shift).coeffs())
     lengths = np.array(list(map(len, shifted)))
-    budget.check_table(int(lengths.sum()), table.denominator.bit_length())
+    check_table(int(lengths.sum()), table.denominator.bit_length())
     left = np.arange(lengths.sum()) - np.repeat(np.cumsum(lengths) - lengths, lengths)
     rows = np.repeat(first, lengths)
     columns = {key: column.take(rows) for key, column in columns.items()}

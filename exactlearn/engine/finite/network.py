@@ -8,11 +8,12 @@ import numpy as np
 from sympy import Basic, Tuple
 
 from exactlearn.errors import NoClosedForm
+from exactlearn.limits.budget import SYMBOLIC_VALUES, check_count, check_table
+from exactlearn.limits.progress import progress
 from exactlearn.model.laws.base import Distribution
 from exactlearn.model.scope import substitute
 from exactlearn.model.variables import Seal
 
-from .. import budget
 from .columns import Array, Column, Scaled, concatenate, groups
 from .convolution import ExponentLattice, law_factor
 from .program import Program, evaluated, occurrences
@@ -64,7 +65,7 @@ def _rational_cases(seal: Seal, parents: Mapping[Basic, Column], rows: int) -> t
     if seal.law.size is None or seal.law.size > rows or len(seal.names) > 1:
         return None
     size = len(atoms := seal.law.table())
-    budget.check_table(rows * size, 64)
+    check_table(rows * size, 64)
     columns = evaluated([part for atom in atoms for part in atom], parents, rows)
     values, masses = concatenate(columns[::2]), concatenate(columns[1::2])
     if not isinstance(values, Scaled) or not isinstance(masses, Scaled):
@@ -84,7 +85,7 @@ def _extend(table: Table, seal: Seal, parents: Sequence[Basic]) -> Table:
     if len(first) > _FEW_CASES and (found := _rational_cases(seal, cases, len(first))):
         stacked, counts = found
         return table.followed_by(stacked, (np.cumsum(counts) - counts)[group], counts[group])
-    budget.check_count(len(first), budget.SYMBOLIC_VALUES, "laws worked out one by one")
+    check_count(len(first), SYMBOLIC_VALUES, "laws worked out one by one")
     laws = [
         substitute(seal.law, {p: c.at(row) for p, c in zip(parents, columns, strict=True)}) for row in first
     ]
@@ -106,7 +107,7 @@ def joint_table(exprs: Sequence[Basic], parts: Sequence[Part]) -> Table:
         for leaf in leaves:
             program.keep(leaf, stage)
     table = Table.certain()
-    with budget.progress(len(order), "variables") as advance:
+    with progress(len(order), "variables") as advance:
         for stage, part in enumerate(order):
             table = _extend(table, part, parents[stage]) if isinstance(part, Seal) else table.times(part)
             table = table.with_columns(program.run(stage, table.columns, len(table))).merged()

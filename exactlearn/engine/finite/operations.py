@@ -16,11 +16,10 @@ from sympy.core.relational import Relational
 from exactlearn import decide
 from exactlearn.decide.logic import COMPARISONS
 from exactlearn.errors import ExactLearnError, InvalidModel, NoClosedForm, Undefined
+from exactlearn.limits.budget import check_bits, check_table
 from exactlearn.model.branching import Branching, Cases, Choice, Indicator, Maximum, Minimum, Select
 from exactlearn.model.extended_reals import is_undefined, rebuilt
-from exactlearn.numbers.bit_size import check_bits
 
-from .. import budget
 from .columns import (
     Array,
     Column,
@@ -106,7 +105,7 @@ def _arithmetic(expr: Basic, columns: Sequence[Scaled]) -> Column | None:
         power = expr.exp.p
         bits = power * (max(first.bound, first.denominator) - 1).bit_length()
         check_bits(bits, "a power")
-        budget.check_table(len(first.numbers), bits)
+        check_table(len(first.numbers), bits)
         return Scaled(wide_enough(first.numbers, first.bound**power) ** power, first.denominator**power)
     if isinstance(expr, sympy.Abs):
         return Scaled(abs(first.numbers), first.denominator)

@@ -16,9 +16,10 @@ import numpy as np
 from flint import fmpq, fmpz, fmpz_poly
 from sympy import Basic, Rational
 
+from exactlearn.limits.budget import ROWS, check_count, check_table, check_work
+from exactlearn.limits.progress import progress
 from exactlearn.numbers.rationals import from_fmpq
 
-from .. import budget
 from .columns import Array, Scaled, wide_enough
 from .program import evaluated
 from .sums import Block
@@ -61,7 +62,7 @@ def _mean(powers: Mapping[int, fmpz_poly], values: Array, bends: Array) -> fmpq:
     centre = sum(fmpq(n * base.derivative()(1), base(1)) for n, base in powers.items())
     of_line = int(values[-1]) + int(values[-1] - values[-2]) * (centre - (len(values) - 1))
     total, coefficients = fmpz(), _coefficients(powers)
-    with budget.progress(len(bends), "values of the sum") as advance:
+    with progress(len(bends), "values of the sum") as advance:
         for start in range(0, len(bends), _STEPS_SHOWN):
             some = bends[start : start + _STEPS_SHOWN].tolist()
             for bend, coefficient in zip(some, coefficients, strict=False):
@@ -85,12 +86,12 @@ def mean_by_recurrence(expr: Basic, block: Block) -> Rational | None:
     size = lattice.box * lattice.bits
     if not lattice.is_dense or lattice.box < 2 or size < _FEWEST_BITS:
         return None
-    budget.check_count(lattice.box, budget.ROWS // 2, "values of a sum")
+    check_count(lattice.box, ROWS // 2, "values of a sum")
     powers = lattice.bases()
     terms = sum(map(bool, reduce(mul, powers.values()).coeffs())) - 1
     if terms > (_FEW_TERMS if size < _MOST_BITS else sum(powers)):
         return None
-    budget.check_table(terms, lattice.bits)
+    check_table(terms, lattice.bits)
     # A few places first, so that irrational values are not all worked out in vain.
     few = np.arange(0, lattice.box, lattice.box // _PLACES_TRIED + 1)
     if not (column := _values(expr, block, few) and _values(expr, block, np.arange(lattice.box))):
@@ -100,5 +101,5 @@ def mean_by_recurrence(expr: Basic, block: Block) -> Rational | None:
     if len(mirrored) < len(bends):
         values, bends = values[::-1], mirrored
         powers = {n: fmpz_poly(base.coeffs()[::-1]) for n, base in powers.items()}
-    budget.check_work(len(bends) * (terms + 2) * (_OPERATIONS_PER_CALL + lattice.bits // _BITS_PER_OPERATION))
+    check_work(len(bends) * (terms + 2) * (_OPERATIONS_PER_CALL + lattice.bits // _BITS_PER_OPERATION))
     return from_fmpq(_mean(powers, values, bends) / column.denominator)

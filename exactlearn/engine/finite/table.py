@@ -15,11 +15,11 @@ from typing import Any
 import numpy as np
 from sympy import Add, Basic, Expr, Mul, Rational, S
 
+from exactlearn.limits.budget import SYMBOLIC_VALUES, check_count, check_table
 from exactlearn.model.branching import Cases
 from exactlearn.numbers.polynomials import expand_sum
 from exactlearn.numbers.rationals import ratio
 
-from .. import budget
 from .columns import (
     Array,
     Column,
@@ -140,7 +140,7 @@ class Table:
     def followed_by(self, other: Table, starts: Array, counts: Array) -> Table:
         """Each row beside each of its own run of rows of the other table."""
         rows = int(counts.sum())
-        budget.check_table(rows, (self.denominator * other.denominator).bit_length() + 64 * len(self.columns))
+        check_table(rows, (self.denominator * other.denominator).bit_length() + 64 * len(self.columns))
         mine = np.repeat(np.arange(len(self)), counts)
         theirs = np.arange(rows) + np.repeat(starts - (np.cumsum(counts) - counts), counts)
         return self.take(mine).beside(other.take(theirs))
@@ -171,7 +171,7 @@ class Table:
             return [ratio(total, denominator) for total in _sum_by_group(numerators, group, count).tolist()]
         powers = [self.columns[key] for key in self.exponents]
         first, monomial = groups([Scaled(group), *powers], len(self))
-        budget.check_count(len(first), budget.SYMBOLIC_VALUES, "terms in the parameters")
+        check_count(len(first), SYMBOLIC_VALUES, "terms in the parameters")
         terms: list[list[tuple[int, tuple[int, ...]]]] = [[] for _ in range(count)]
         for row, total in zip(first, _sum_by_group(numerators, monomial, len(first)), strict=True):
             terms[group[row]].append((int(total), tuple(int(power.numbers[row]) for power in powers)))
@@ -182,7 +182,7 @@ class Table:
         """The distinct values under the keys, each with its mass."""
         columns = [self.defined(key) for key in keys]
         first, group = groups(columns, len(self))
-        budget.check_count(len(first), budget.SYMBOLIC_VALUES, "values listed with their masses")
+        check_count(len(first), SYMBOLIC_VALUES, "values listed with their masses")
         masses = self._totals(self.weights, group, len(first), self.denominator)
         return [(tuple(c.at(row) for c in columns), mass) for row, mass in zip(first, masses, strict=True)]
 

@@ -12,12 +12,12 @@ from sympy import And, Basic, Eq, Expr, Tuple
 
 from exactlearn.errors import NoClosedForm
 from exactlearn.model.branching import Indicator
+from exactlearn.model.draws import sample_leaves, sample_size, write_out_draws
 from exactlearn.model.samples import Sample
 from exactlearn.model.scope import TEMPLATE, Source, ancestry, in_order, sources, substitute
 from exactlearn.model.statistics import AtLeastScore, Draw, Statistic, Total
 from exactlearn.model.variables import Seal
 
-from ..draws import sample_leaves, sample_size, write_out_draws
 from .columns import Scaled
 from .convolution import law_factor
 from .encoding import encode, fold, from_counts, order_statistic, rank_of

@@ -1,5 +1,7 @@
 """The rules, in the order in which they are tried."""
 
+from exactlearn.kernel.rule import Rule
+
 from . import joint, quantiles, regions, sampling
 from .algebra import (
     Constant,
@@ -12,7 +14,6 @@ from .algebra import (
     Tower,
     VarianceOfSum,
 )
-from .base import Move
 from .calculus import Calculus, ClosedForm, WriteOut
 from .closure import AffineMap, MergeSummands
 from .conditioning import DropIndependent, FixedValue, ObservedValues, Quotient, Sufficiency, TakeOutKnown
@@ -31,7 +32,7 @@ from .sampling.polynomials import SampleMoments
 from .unfolding import Alias, Membership, SplitMixture, SumOut, SumOutFew
 
 # Tried before the nouns inside an expression are evaluated.
-BEFORE_PARTS: tuple[type[Move], ...] = (
+BEFORE_PARTS: tuple[type[Rule], ...] = (
     OwnSearch,
     WriteOut,
     Definition,
@@ -51,7 +52,7 @@ BEFORE_PARTS: tuple[type[Move], ...] = (
     SplitOnFree,
 )
 
-WITH_PARTS_KNOWN: tuple[type[Move], ...] = (
+WITH_PARTS_KNOWN: tuple[type[Rule], ...] = (
     OwnRule,
     ManyForms,
     LawFormula,
@@ -104,4 +105,4 @@ WITH_PARTS_KNOWN: tuple[type[Move], ...] = (
     Enumeration,
 )
 
-ON_PLAIN_EXPRESSIONS: tuple[type[Move], ...] = (Calculus, ClosedForm)
+ON_PLAIN_EXPRESSIONS: tuple[type[Rule], ...] = (Calculus, ClosedForm)

@@ -2,30 +2,31 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import Any
 
 from sympy import Add, And, Basic, Expr, Mul, S, sift
 
 from exactlearn.errors import Undefined
-from exactlearn.model.context import Context
-from exactlearn.model.derivation import Step
+from exactlearn.kernel.rule import Rule, Workspace
+from exactlearn.model.draws import sample_leaves, write_out_draws
 from exactlearn.model.laws.finite import Finite
 from exactlearn.model.named import Defined
 from exactlearn.model.queries import Binder, Expectation, Known, KnownTwin, Law, Probability, Variance
 from exactlearn.model.scope import depth_of, move, sources
 from exactlearn.model.statistics import Draw, SampleProduct, Total
+from exactlearn.model.structure import (
+    all_listable,
+    independent_groups,
+    inner_nouns,
+    integrand,
+    is_evaluated,
+    is_listable,
+)
 from exactlearn.model.variables import Seal
 from exactlearn.numbers.polynomials import coefficients
 
-from ..draws import sample_leaves, write_out_draws
-from .base import Move, Theorem, all_listable, independent_groups, integrand, is_listable
 from .iterated import is_underway
 from .moments import LawVariance
-from .substitution import inner_nouns, is_evaluated
-
-if TYPE_CHECKING:
-    from ..search import Search
-
 
 _LONG_CHAIN = 20
 
@@ -40,14 +41,14 @@ def fixed_and_random(question: Binder, term: Expr) -> tuple[Expr, Expr]:
     return Mul(*fixed), Mul(*random)
 
 
-class Constant(Theorem):
+class Constant(Rule):
     """E[c] = c"""
 
     applies_to = Binder
     reason = "nothing in it is left to average over"
 
     @classmethod
-    def rewrite(cls, expr: Binder) -> Basic | None:
+    def rewrite(cls, expr: Binder, work: Workspace) -> Basic | None:
         always_possible = all(
             item is S.true or (isinstance(item, Known) and item.is_twin) for item in expr.given
         )
@@ -56,31 +57,22 @@ class Constant(Theorem):
         return Finite.of([(expr.body, S.One)]) if isinstance(expr, Law) else integrand(expr)
 
 
-class OnFiniteParts(Theorem):
+class OnFiniteParts(Rule):
     """A theorem that needs each expectation on its right side to exist and be finite."""
 
-    @staticmethod
-    def _parts(right: Basic) -> list[Basic]:
-        return [right] if isinstance(right, Binder) else inner_nouns(right)
+    @classmethod
+    def formula(cls, expr: Any) -> Basic | None:
+        raise NotImplementedError
 
     @classmethod
-    def attempt(cls, expr: Binder, search: Search) -> Step | None:
-        if (right := cls.rewrite(expr)) is None:
+    def rewrite(cls, expr: Binder, work: Workspace) -> Basic | None:
+        if (right := cls.formula(expr)) is None:
             return None
         try:
-            premises = tuple(map(search.derive, cls._parts(right)))
+            values = list(map(work.ask, [right] if isinstance(right, Binder) else inner_nouns(right)))
         except Undefined:
             return None
-        finite = all(_is_finite(premise.value) for premise in premises)
-        return Step(expr, "=", right, cls(), premises=premises) if finite else None
-
-    def check(self, step: Step, context: Context) -> bool:
-        finite = {
-            premise.query
-            for premise in step.premises
-            if is_evaluated(premise.value) and _is_finite(premise.value)
-        }
-        return super().check(step, context) and finite.issuperset(self._parts(step.right))
+        return right if all(_is_finite(value) and is_evaluated(value) for value in values) else None
 
 
 def _is_along_a_chain(question: Binder) -> bool:
@@ -96,7 +88,7 @@ class Linearity(OnFiniteParts):
     reason = "linearity of expectation"
 
     @classmethod
-    def rewrite(cls, expr: Expectation) -> Basic | None:
+    def formula(cls, expr: Expectation) -> Basic | None:
         if expr.given or is_underway(expr) or _is_along_a_chain(expr):
             return None
         terms = []
@@ -107,39 +99,29 @@ class Linearity(OnFiniteParts):
         return None if right == expr else right
 
 
-class DivergentTerm(Move):
+class DivergentTerm(Rule):
     """Linearity where one term may diverge, or where several diverge the same way."""
 
     applies_to = Expectation
     reason = "linearity, since no two terms diverge in opposite ways"
 
     @classmethod
-    def attempt(cls, expr: Expectation, search: Search) -> Step | None:
-        if all_listable(expr.bound) or (right := Linearity.rewrite(expr)) is None:
+    def rewrite(cls, expr: Expectation, work: Workspace) -> Basic | None:
+        if all_listable(expr.bound) or (right := Linearity.formula(expr)) is None:
             return None
         if not all(fixed_and_random(expr, term)[0].is_Rational for term in Add.make_args(expr.body)):
             return None
-        premises, refusals = [], []
+        values, refusals = [], []
         for term in Add.make_args(right):
             try:
-                premises.append(search.derive(term))
+                values.append(work.ask(term))
             except Undefined as refusal:
                 refusals.append(refusal)
-        divergent = [premise.value for premise in premises if not _is_finite(premise.value)]
+        divergent = [value for value in values if not _is_finite(value)]
         if len(refusals) == 1 and not divergent:
             raise refusals[0]
-        fits = not refusals and cls._add_up(divergent)
-        return Step(expr, "=", right, cls(), premises=tuple(premises)) if fits else None
-
-    @staticmethod
-    def _add_up(divergent: list[Basic]) -> bool:
-        return len(divergent) == 1 or set(divergent) in ({S.Infinity}, {S.NegativeInfinity})
-
-    def check(self, step: Step, context: Context) -> bool:
-        if not isinstance(step.left, Expectation) or Linearity.rewrite(step.left) != step.right:
-            return False
-        terms = list(map(step.found.get, Add.make_args(step.right)))
-        return None not in terms and self._add_up([term for term in terms if not _is_finite(term)])
+        add_up = len(divergent) == 1 or set(divergent) in ({S.Infinity}, {S.NegativeInfinity})
+        return right if add_up and not refusals and all(map(is_evaluated, values)) else None
 
 
 class Independence(OnFiniteParts):
@@ -149,7 +131,7 @@ class Independence(OnFiniteParts):
     reason = "independence"
 
     @classmethod
-    def rewrite(cls, expr: Binder) -> Basic | None:
+    def formula(cls, expr: Binder) -> Basic | None:
         join = And if isinstance(expr, Probability) else Mul
         if expr.given or is_underway(expr) or not isinstance(expr.body, join):
             return None
@@ -164,7 +146,7 @@ class VarianceOfSum(OnFiniteParts):
     reason = "the variances of independent terms add"
 
     @classmethod
-    def rewrite(cls, expr: Variance) -> Basic | None:
+    def formula(cls, expr: Variance) -> Basic | None:
         if expr.given or inner_nouns(expr):
             return None
         random = [term for term in Add.make_args(expr.body) if expr.random_in(term)]
@@ -188,7 +170,7 @@ class SquareAboutMean(OnFiniteParts):
     reason = "the variance plus the squared mean"
 
     @classmethod
-    def rewrite(cls, expr: Expectation) -> Basic | None:
+    def formula(cls, expr: Expectation) -> Basic | None:
         if expr.given or not (expr.body.is_Pow and expr.body.exp == 2) or len(expr.bound) != 1:
             return None
         (source,) = expr.bound
@@ -198,7 +180,7 @@ class SquareAboutMean(OnFiniteParts):
         terms = coefficients(expr.body.base, variables)
         if terms is None or max(terms) != (1,):
             return None
-        if LawVariance.rewrite(expr.ask(Variance, variables[0])) is None:
+        if LawVariance.right_side(expr.ask(Variance, variables[0])) is None:
             return None
         slope, mean = terms[1,], expr.ask(Expectation, variables[0])
         return slope**2 * expr.ask(Variance, variables[0]) + (slope * mean + terms.get((0,), 0)) ** 2
@@ -211,7 +193,7 @@ class ProductOfDraws(OnFiniteParts):
     reason = "the draws are independent, with one law"
 
     @classmethod
-    def rewrite(cls, expr: Expectation) -> Basic | None:
+    def formula(cls, expr: Expectation) -> Basic | None:
         product = expr.body
         if expr.given or not isinstance(product, SampleProduct) or expr.bound != (product.sample,):
             return None
@@ -221,14 +203,14 @@ class ProductOfDraws(OnFiniteParts):
         return Expectation.over(seals, product.at(draw)[0]) ** product.sample.n
 
 
-class Tower(Theorem):
+class Tower(Rule):
     """E[E_sigma[g(sigma, S)]] = E[g(sigma, S)], for finite laws and an inner average over its own noise."""
 
     applies_to = Expectation
     reason = "the tower property"
 
     @classmethod
-    def rewrite(cls, expr: Expectation) -> Basic | None:
+    def rewrite(cls, expr: Expectation, work: Workspace) -> Basic | None:
         body = expr.body.definition if isinstance(expr.body, Defined) else expr.body
         factor, inner = body.as_coeff_Mul()
         if expr.given or not isinstance(inner, Expectation) or inner.given or not expr.random_in(inner):
@@ -239,12 +221,12 @@ class Tower(Theorem):
         return factor * merged if noise and distinct and all_listable(merged.bound) else None
 
 
-class SeparateDraws(Theorem):
+class SeparateDraws(Rule):
     applies_to = Binder
     reason = "each draw has the law of the sampled variables, and is independent of the others"
 
     @classmethod
-    def rewrite(cls, expr: Binder) -> Basic | None:
+    def rewrite(cls, expr: Binder, work: Workspace) -> Basic | None:
         draws = [leaf for leaf in sample_leaves(expr.args, [expr.scope]) if isinstance(leaf, Draw)]
         if not draws:
             return None

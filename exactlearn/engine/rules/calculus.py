@@ -23,11 +23,15 @@ from sympy import (
 from sympy.matrices.expressions import Determinant, Trace
 from sympy.matrices.expressions.matexpr import MatrixElement
 
+from exactlearn import calculus
+from exactlearn.calculus.sites import BINDING, Site, first_site, own_conditions
 from exactlearn.errors import NoClosedForm
+from exactlearn.kernel.derivation import Step
+from exactlearn.kernel.rule import Rule, Workspace
+from exactlearn.limits.budget import MOST_DRAWS, check_count
 from exactlearn.model.branching import public_form
 from exactlearn.model.cancellation import WithoutCancelling, kept_in_product, kept_in_sum, without_cancelling
 from exactlearn.model.context import Context
-from exactlearn.model.derivation import Step
 from exactlearn.model.node import Noun
 from exactlearn.model.reading import protect
 from exactlearn.model.scope import indices_of, sources, substitute
@@ -35,15 +39,12 @@ from exactlearn.model.statistics import OfSample
 from exactlearn.model.variables import RandomVariable
 from exactlearn.model.working import Aside, Working
 
-from .. import budget, calculus
-from ..calculus.sites import BINDING, Site, first_site, own_conditions
-from .base import Move, Theorem
 from .parameters import Parameters
 
 if TYPE_CHECKING:
     from ..search import Search
 
-_MOST_TERMS = 10 * budget.DRAWS
+_MOST_TERMS = 10 * MOST_DRAWS
 
 _UNEVALUATED = (
     Derivative,
@@ -66,7 +67,7 @@ def written_out(series: Sum | Product) -> Basic:
         return series
     if high - low > _MOST_TERMS and not series.has(Noun) and not sources(series):
         return series
-    budget.check_count(int(high - low), _MOST_TERMS, "terms written out one by one")
+    check_count(int(high - low), _MOST_TERMS, "terms written out one by one")
     term = series.func(series.function, *inner) if inner else series.function
     terms = (without_cancelling(term, {index: low + step}) for step in range(high - low + 1))
     listed = list(terms)
@@ -84,11 +85,11 @@ class _Writer(WithoutCancelling):
         return super()._compound(expr)
 
 
-class WriteOut(Theorem):
+class WriteOut(Rule):
     reason = "writing out the terms"
 
     @classmethod
-    def rewrite(cls, expr: Basic) -> Basic | None:
+    def rewrite(cls, expr: Basic, work: Workspace) -> Basic | None:
         right = _Writer()(expr) if expr.has(Sum, Product) else expr
         return None if right == expr else right
 
@@ -97,13 +98,13 @@ def _pending(expr: Basic) -> list[Basic]:
     return [part for part in expr.atoms(*_UNEVALUATED) if not isinstance(part, (MatrixBase, MatrixSymbol))]
 
 
-class Calculus(Theorem):
+class Calculus(Rule):
     """Derivatives and matrix algebra, once the nouns in them are known."""
 
     reason = "carrying out the operations"
 
     @classmethod
-    def rewrite(cls, expr: Basic) -> Basic | None:
+    def rewrite(cls, expr: Basic, work: Workspace) -> Basic | None:
         if not (pending := _pending(expr)):
             return None
         if expr.has(*BINDING):  # derivatives under an integral sign go first; the rest is for ClosedForm
@@ -117,7 +118,7 @@ class Calculus(Theorem):
 
 
 @dataclass(frozen=True)
-class ClosedForm(Move):
+class ClosedForm(Rule):
     """One integral, sum, product or limit, innermost first. Its check is numerical, and not the table's."""
 
     result: calculus.Result

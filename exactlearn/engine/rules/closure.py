@@ -9,24 +9,25 @@ from sympy import Add, Basic, Dummy, Expr, Ne, S
 from sympy.core.relational import Relational
 
 from exactlearn.errors import NoClosedForm
+from exactlearn.kernel.derivation import Step
+from exactlearn.kernel.rule import Rule, Workspace
 from exactlearn.model.branching import Cases, Indicator
 from exactlearn.model.context import Context
-from exactlearn.model.derivation import Step
 from exactlearn.model.laws.base import Distribution
 from exactlearn.model.laws.formulas import line
 from exactlearn.model.laws.written import Written
 from exactlearn.model.queries import Binder, Known, Law
 from exactlearn.model.scope import Source, Substitution, sources
 from exactlearn.model.statistics import OfSample
+from exactlearn.model.structure import all_listable
 from exactlearn.model.variables import RandomVariable, Seal
 from exactlearn.model.working import Aside, Working
 from exactlearn.numbers.polynomials import normal_form
 
 from .algebra import fixed_and_random
-from .base import all_listable
+from .fresh_variables import FreshVariables, restated
 from .iterated import Near
 from .parameters import Parameters
-from .reduction import FreshVariables, Reduction, Workspace, restated
 
 
 def scaled(law: Distribution, slope: Expr, shift: Expr, context: Context) -> Distribution | None:
@@ -42,14 +43,14 @@ def scaled(law: Distribution, slope: Expr, shift: Expr, context: Context) -> Dis
     return law.scaled(slope, shift) if fixed.context.truth(Ne(fixed.hide(slope), 0)) else None
 
 
-class AffineMap(Reduction):
+class AffineMap(Rule):
     """Law(a X + b) is in the family of X, where the family says so."""
 
     applies_to = Law
     reason = "an affine map keeps the law in its family"
 
     @classmethod
-    def reduce(cls, expr: Law, work: Workspace) -> Basic | None:
+    def rewrite(cls, expr: Law, work: Workspace) -> Basic | None:
         if expr.given or len(expr.bound) != 1 or all_listable(expr.bound) or expr.dimension > 1:
             return None
         (seal,) = expr.bound
@@ -113,14 +114,14 @@ class _Terms:
                 )
 
 
-class MergeSummands(Reduction):
+class MergeSummands(Rule):
     """g(a X + b Y) has the law of g(a W), for independent X and Y and a named law of W = X + (b/a) Y."""
 
     applies_to = Binder
     reason = "a sum of independent terms that stays in their family"
 
     @classmethod
-    def reduce(cls, expr: Binder, work: Workspace) -> Basic | None:
+    def rewrite(cls, expr: Binder, work: Workspace) -> Basic | None:
         if len(expr.bound) < 2 or all_listable(expr.bound):
             return None
         for members in _Terms(expr).groups():
@@ -159,5 +160,5 @@ class MergeSummands(Reduction):
         return restated(expr, Substitution(dict.fromkeys(terms, S.Zero) | {first: variable}))
 
     def working(self, step: Step) -> Working:
-        variable = self.asides[0].left
-        return Working(before=(*self.asides, Aside("then", Law(variable), variable.source.law)))
+        variable = step.asides[0].left
+        return Working(before=(*step.asides, Aside("then", Law(variable), variable.source.law)))

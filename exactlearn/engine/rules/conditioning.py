@@ -2,27 +2,23 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from sympy import And, Basic, Eq, Integer
 
 from exactlearn.errors import NoClosedForm, Undefined
+from exactlearn.kernel.derivation import Step
+from exactlearn.kernel.rule import Rule, Workspace
 from exactlearn.model.branching import Indicator
 from exactlearn.model.context import Context
-from exactlearn.model.derivation import Step
 from exactlearn.model.node import Node
 from exactlearn.model.queries import Binder, Expectation, Known, KnownTwin, Probability
 from exactlearn.model.samples import Sample
 from exactlearn.model.scope import Substitution, depth_of, substitute
 from exactlearn.model.statistics import OfSample
+from exactlearn.model.structure import all_listable, independent_groups, integrand
 from exactlearn.model.variables import RandomVariable
 from exactlearn.model.working import Filled, Working
 
 from ..finite.tabulate import count_of, draw_values
-from .base import Theorem, all_listable, independent_groups, integrand
-
-if TYPE_CHECKING:
-    from ..search import Search
 
 
 def knowns(question: Binder) -> list[Known]:
@@ -41,14 +37,14 @@ def impossible(question: Binder) -> Undefined:
     )
 
 
-class FixedValue(Theorem):
+class FixedValue(Rule):
     """Given g = v: for a number v that is an event, and for an unknown v it is a case for each value."""
 
     applies_to = Binder
     reason = "the condition fixes a value"
 
     @classmethod
-    def rewrite(cls, expr: Binder) -> Basic | None:
+    def rewrite(cls, expr: Binder, work: Workspace) -> Basic | None:
         given = [cls._restated(expr, part) for item in expr.given for part in cls._parts(item)]
         changed = set(given) != {part for item in expr.given for part in cls._parts(item)}
         return expr.ask(type(expr), expr.body, given) if changed else None
@@ -68,14 +64,14 @@ class FixedValue(Theorem):
         return item
 
 
-class TakeOutKnown(Theorem):
+class TakeOutKnown(Rule):
     """E[f(X, Z) | Z] = E[f(X, z) | Z] at z = Z"""
 
     applies_to = Binder
     reason = "what is given counts as a constant"
 
     @classmethod
-    def rewrite(cls, expr: Binder) -> Basic | None:
+    def rewrite(cls, expr: Binder, work: Workspace) -> Basic | None:
         fixed = [
             known
             for known in knowns(expr)
@@ -100,14 +96,14 @@ class TakeOutKnown(Theorem):
         return None if unchanged else right
 
 
-class DropIndependent(Theorem):
+class DropIndependent(Rule):
     """E[X | Z] = E[X], where Z is independent of X and of the other conditions."""
 
     applies_to = Binder
     reason = "an independent condition changes nothing"
 
     @classmethod
-    def rewrite(cls, expr: Binder) -> Basic | None:
+    def rewrite(cls, expr: Binder, work: Workspace) -> Basic | None:
         if not knowns(expr):
             return None
         dropped = [
@@ -120,14 +116,14 @@ class DropIndependent(Theorem):
         return expr.ask(type(expr), expr.body, kept) if dropped else None
 
 
-class Sufficiency(Theorem):
+class Sufficiency(Rule):
     """The order of exchangeable draws says nothing about what they share."""
 
     applies_to = Binder
     reason = "only the counts of the draws matter, not their order"
 
     @classmethod
-    def rewrite(cls, expr: Binder) -> Basic | None:
+    def rewrite(cls, expr: Binder, work: Workspace) -> Basic | None:
         known = next((item for item in knowns(expr) if isinstance(item.bound, Sample)), None)
         if known is None:
             return None
@@ -145,14 +141,14 @@ class Sufficiency(Theorem):
         return expr.ask(type(expr), expr.body, [*others, *counts[1:]])
 
 
-class Quotient(Theorem):
+class Quotient(Rule):
     """E[X | A] = E[X 1_A] / P(A), where P(A) > 0."""
 
     applies_to = (Expectation, Probability)
     reason = "the definition of conditioning on an event"
 
     @classmethod
-    def rewrite(cls, expr: Binder) -> Basic | None:
+    def formula(cls, expr: Binder) -> Basic | None:
         if not expr.given or knowns(expr):
             return None
         event = event_of(expr)
@@ -160,16 +156,12 @@ class Quotient(Theorem):
         return expr.ask(type(expr), joint, []) / expr.ask(Probability, event, [])
 
     @classmethod
-    def attempt(cls, expr: Binder, search: Search) -> Step | None:
-        if (right := cls.rewrite(expr)) is None:
-            return None
-        premise = search.derive(expr.ask(Probability, event_of(expr), []))
-        hypotheses = require_possible(expr, premise.value, search.context)
-        return Step(expr, "=", right, cls(), hypotheses, (premise,))
-
-    def check(self, step: Step, context: Context) -> bool:
-        chance = step.left.ask(Probability, event_of(step.left), []) if super().check(step, context) else None
-        return any(p.query == chance and is_possible(p.value, context) for p in step.premises)
+    def rewrite(cls, expr: Binder, work: Workspace) -> Basic | None:
+        if (right := cls.formula(expr)) is not None:
+            work.required += require_possible(
+                expr, work.ask(expr.ask(Probability, event_of(expr), [])), work.context
+            )
+        return right
 
 
 class ObservedValues(Quotient):
@@ -178,7 +170,7 @@ class ObservedValues(Quotient):
     reason = "the condition fixes every variable in it"
 
     @classmethod
-    def rewrite(cls, expr: Binder) -> Basic | None:
+    def formula(cls, expr: Binder) -> Basic | None:
         if not expr.given or knowns(expr):
             return None
         values = cls._observed(expr)

@@ -2,29 +2,25 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from sympy import And, Basic, Eq, Tuple
 
+from exactlearn.kernel.derivation import Step
+from exactlearn.kernel.rule import Rule, Workspace
 from exactlearn.model.branching import Cases
 from exactlearn.model.context import Context
-from exactlearn.model.derivation import Step
-from exactlearn.model.laws.base import Distribution, LawFunction
+from exactlearn.model.laws.base import LawFunction
 from exactlearn.model.named import Computed, Defined, Searched
 from exactlearn.model.queries import Binder, Covariance, Expectation, Law, Variance
 from exactlearn.model.scope import ancestry, sources, substitute
 from exactlearn.model.statistics import OfSample
+from exactlearn.model.structure import all_listable
 from exactlearn.model.variables import RandomVariable, Seal
 from exactlearn.model.working import Working
 
 from ..finite.program import occurrences
-from .base import Move, Theorem, all_listable
-
-if TYPE_CHECKING:
-    from ..search import Search
 
 
-class _InOwnWords(Move):
+class _InOwnWords(Rule):
     def explain(self, step: Step) -> str:
         return step.left.meaning
 
@@ -32,22 +28,22 @@ class _InOwnWords(Move):
         return step.left.working(step.right)
 
 
-class Definition(_InOwnWords, Theorem):
+class Definition(_InOwnWords):
     applies_to = Defined
 
     @classmethod
-    def rewrite(cls, expr: Defined) -> Basic:
+    def rewrite(cls, expr: Defined, work: Workspace) -> Basic:
         return expr.definition
 
 
-class Spread(Theorem):
+class Spread(Rule):
     """Cov(X, Y) = E[XY] - E[X] E[Y]"""
 
     applies_to = (Variance, Covariance)
     reason = "the mean of the product less the product of the means"
 
     @classmethod
-    def rewrite(cls, expr: Binder) -> Basic:
+    def rewrite(cls, expr: Binder, work: Workspace) -> Basic:
         first, second = expr.body if isinstance(expr, Covariance) else (expr.body, expr.body)
         return expr.ask(Expectation, first * second) - expr.ask(Expectation, first) * expr.ask(
             Expectation, second
@@ -57,23 +53,23 @@ class Spread(Theorem):
         return "the mean square less the squared mean" if isinstance(step.left, Variance) else self.reason
 
 
-class LawFormula(Theorem):
+class LawFormula(Rule):
     applies_to = LawFunction
 
     @classmethod
-    def rewrite(cls, expr: LawFunction) -> Basic | None:
+    def rewrite(cls, expr: LawFunction, work: Workspace) -> Basic | None:
         return expr.formula()
 
     def explain(self, step: Step) -> str:
         return step.left.meaning
 
 
-class OwnLaw(Theorem):
+class OwnLaw(Rule):
     applies_to = Law
     reason = "the law that it was given"
 
     @classmethod
-    def rewrite(cls, expr: Law) -> Basic | None:
+    def rewrite(cls, expr: Law, work: Workspace) -> Basic | None:
         if expr.given or len(expr.bound) != 1 or not isinstance(seal := expr.bound[0], Seal):
             return None
         coordinates = expr.body.args if isinstance(expr.body, Tuple) else (expr.body,)
@@ -84,8 +80,8 @@ class OwnRule(_InOwnWords):
     applies_to = Computed
 
     @classmethod
-    def attempt(cls, expr: Computed, search: Search) -> Step:
-        return Step(expr, "=", expr.compute(search.context), cls())
+    def rewrite(cls, expr: Computed, work: Workspace) -> Basic:
+        return expr.compute(work.context)
 
     def check(self, step: Step, context: Context) -> bool:
         return isinstance(step.left, Computed) and step.left.check(step.right, context)
@@ -111,7 +107,7 @@ def _free_leaves(expr: Basic) -> list[Basic]:
     ]
 
 
-class SplitOnFree(Move):
+class SplitOnFree(Rule):
     """A function of finite random variables is its value at each of their outcomes."""
 
     applies_to = (Computed, Binder)
@@ -127,27 +123,15 @@ class SplitOnFree(Move):
         unlisted = (s for s in expr.bound if isinstance(s, Seal) and s.law.is_table and s.law.size is None)
         return any(not seal.parents.isdisjoint(sources(expr)) for seal in unlisted)
 
-    @staticmethod
-    def _outcomes(expr: Basic) -> Law:
-        leaves = _free_leaves(expr)
-        return Law.over(ancestry(sources(*leaves)), leaves[0] if len(leaves) == 1 else Tuple(*leaves))
-
-    @staticmethod
-    def _cases(expr: Basic, law: Distribution) -> Basic:
-        leaves = _free_leaves(expr)
+    @classmethod
+    def rewrite(cls, expr: Basic, work: Workspace) -> Basic | None:
+        if not cls._is_needed(expr) or not (leaves := _free_leaves(expr)):
+            return None
+        law = work.ask(
+            Law.over(ancestry(sources(*leaves)), leaves[0] if len(leaves) == 1 else Tuple(*leaves))
+        )
         outcomes = (v if isinstance(v, Tuple) else [v] for v, mass in law.table() if mass != 0)
         return Cases(
             (substitute(expr, dict(zip(leaves, values, strict=True))), And(*map(Eq, leaves, values)))
             for values in outcomes
         )
-
-    @classmethod
-    def attempt(cls, expr: Basic, search: Search) -> Step | None:
-        if not cls._is_needed(expr) or not _free_leaves(expr):
-            return None
-        premise = search.derive(cls._outcomes(expr))
-        return Step(expr, "=", cls._cases(expr, premise.value), cls(), premises=(premise,))
-
-    def check(self, step: Step, context: Context) -> bool:
-        law = step.found.get(self._outcomes(step.left))
-        return law is not None and bool(self._cases(step.left, law) == step.right)

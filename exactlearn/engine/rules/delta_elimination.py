@@ -8,21 +8,22 @@ from sympy import Abs, Add, Basic, Contains, Dummy, Eq, Expr, Mul, Ne, Not, S
 
 from exactlearn.decide.cases import fork, kinked_types
 from exactlearn.errors import NoClosedForm
+from exactlearn.kernel.derivation import Step
+from exactlearn.kernel.rule import Rule, Workspace
+from exactlearn.limits.budget import MOST_DRAWS
 from exactlearn.model.branching import Indicator, Minimum
 from exactlearn.model.context import Context
-from exactlearn.model.derivation import Step
 from exactlearn.model.laws.base import Distribution
 from exactlearn.model.laws.formulas import ByFormula, line
 from exactlearn.model.queries import Binder, Expectation, Probability
 from exactlearn.model.scope import lineage, sources, substitute
 from exactlearn.model.statistics import OfSample
+from exactlearn.model.structure import all_listable
 from exactlearn.model.supports import is_whole, surely
 from exactlearn.model.variables import RandomVariable, Seal
 from exactlearn.numbers.polynomials import normal_form
 from exactlearn.symbolic.roots import Unsolved, roots
 
-from .. import budget
-from .base import Theorem, all_listable
 from .iterated import Iterated, Near, factors_of, unconditioned
 
 # The width of the window in `Near`. A density comes multiplied by it, so that a mass outweighs a density.
@@ -55,7 +56,7 @@ def _is_discrete(source: Basic) -> bool:
 def _has_long_formula(question: Binder) -> bool:
     """Whether it is about one variable whose mass at a point is far quicker than its table."""
     law = question.bound[0].law if len(question.bound) == 1 and isinstance(question.bound[0], Seal) else None
-    return isinstance(law, ByFormula) and (law.size or 0) > budget.DRAWS
+    return isinstance(law, ByFormula) and (law.size or 0) > MOST_DRAWS
 
 
 def _gap(factor: Expr) -> Expr | None:
@@ -102,14 +103,14 @@ def _branches(gap: Expr, question: Binder) -> list[tuple[Expr, Basic]] | None:
     return [(substitute(gap, {kink: value}), event) for value, event in sides]
 
 
-class OnAtoms(Theorem):
+class OnAtoms(Rule):
     """E[h Near(g)] = E[h 1{g = 0}], where g takes only isolated values."""
 
     applies_to = Expectation
     reason = "it has masses, and no density"
 
     @classmethod
-    def rewrite(cls, expr: Binder) -> Basic | None:
+    def rewrite(cls, expr: Binder, work: Workspace) -> Basic | None:
         events = {}
         for near in (factor for factor in Mul.make_args(expr.body) if isinstance(factor, Near)):
             (gap,) = near.args
@@ -119,7 +120,7 @@ class OnAtoms(Theorem):
         return expr.ask(type(expr), substitute(expr.body, events)) if events else None
 
 
-class Sift(Theorem):
+class Sift(Rule):
     """E[h 1{X = x}] = E[h(x) P(X = x | the rest)], and likewise with a density and a change of variable."""
 
     applies_to = (Expectation, Probability)
@@ -132,7 +133,7 @@ class Sift(Theorem):
         return "the mass at the value that the equation fixes" if step.right != 0 else "it has no mass there"
 
     @classmethod
-    def rewrite(cls, expr: Binder) -> Basic | None:
+    def rewrite(cls, expr: Binder, work: Workspace) -> Basic | None:
         factors = factors_of(expr)
         if all_listable(expr.bound) and not _has_long_formula(expr):
             return None

@@ -2,38 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from sympy import And, Basic, Dummy, Eq, Expr, Mul, Ne, Or, Pow, S, Tuple, binomial, factorial, gamma
 
+from exactlearn.calculus import time_limit
 from exactlearn.errors import NoClosedForm, Undefined
+from exactlearn.kernel.derivation import Step
+from exactlearn.kernel.normal_form import tidy
+from exactlearn.kernel.rule import Rule, Workspace
 from exactlearn.model.branching import Cases, Indicator
 from exactlearn.model.context import Context
-from exactlearn.model.derivation import Derivation, Step
 from exactlearn.model.laws.compound import Compound
 from exactlearn.model.laws.formulas import ByFormula
 from exactlearn.model.laws.written import Written
 from exactlearn.model.queries import Binder, Expectation, Known, Law, Probability
 from exactlearn.model.scope import Source, depth_of, lineage, move, sources, substitute
+from exactlearn.model.structure import integrand
 from exactlearn.model.supports import is_whole
 from exactlearn.model.variables import RandomVariable, Seal
 from exactlearn.model.working import Working
 from exactlearn.numbers.polynomials import coefficients
 
-from ..agreement import agree, tidy
-from ..calculus import time_limit
 from ..integrability import Integrability
 from ..piecewise import Row, described, rows_of, table_of
-from .base import Move, all_listable, integrand
 from .conditioning import event_of, knowns
 from .delta_elimination import WIDTH
 from .iterated import Iterated, Near
 from .parameters import Parameters
-
-if TYPE_CHECKING:
-    from ..search import Search
 
 
 def by_width(value: Expr) -> dict[int, Expr]:
@@ -163,54 +159,36 @@ def is_positive(mass: Expr, context: Context) -> Basic:
     return And(*doubtful)
 
 
-def values_in(premises: Iterable[Derivation], *queries: Basic) -> list[Basic] | None:
-    found = {premise.query: premise.value for premise in premises}
-    return [found[query] for query in queries] if all(query in found for query in queries) else None
-
-
 def has_infinite_conditions(question: Binder) -> bool:
     return bool(question.given) and not all_listable(question.random_in(*question.given))
 
 
-class ByDensity(Move):
+class ByDensity(Rule):
     """E[h | g = v] = E[h; g near v] / P(g near v), as the window closes."""
 
     applies_to = (Expectation, Probability)
     reason = "conditioning on a window, as it closes"
     tidies = True
 
-    @staticmethod
-    def _parts(expr: Binder, evidence: Evidence) -> tuple[Basic, Basic]:
-        kind = Expectation if type(expr) is Expectation else Iterated
-        return evidence.joint(integrand(expr), kind), evidence.joint(S.One)
-
     @classmethod
-    def attempt(cls, expr: Binder, search: Search) -> Step | None:
+    def rewrite(cls, expr: Binder, work: Workspace) -> Basic | None:
         if not has_infinite_conditions(expr) or not (evidence := Evidence.of(expr)).has_windows:
             return None
-        joint, marginal = cls._parts(expr, evidence)
-        bottom = search.derive(marginal)
-        _, condition = quotient(bottom.value, bottom.value, evidence, search.context)
-        search.context.require(condition)
-        top = search.derive(joint)
-        value, _ = quotient(top.value, bottom.value, evidence, search.context)
-        return Step(expr, "=", value, cls(), () if condition is S.true else (condition,), (bottom, top))
+        bottom = work.ask(evidence.joint(S.One))
+        _, condition = quotient(bottom, bottom, evidence, work.context)
+        work.context.require(condition)  # at once, since the numerator may need it
+        work.required += [] if condition is S.true else And.make_args(condition)
+        top = work.ask(
+            evidence.joint(integrand(expr), Expectation if type(expr) is Expectation else Iterated)
+        )
+        return quotient(top, bottom, evidence, work.context)[0]
 
     def working(self, step: Step) -> Working:
-        bottom, top = step.premises
+        bottom, top = step.premises[0], step.premises[-1]
         return Working(lines=(Mul(top.query, Pow(bottom.query, -1, evaluate=False), evaluate=False),))
 
-    def check(self, step: Step, context: Context) -> bool:
-        if not isinstance(step.left, self.applies_to):
-            return False
-        evidence = Evidence.of(step.left)
-        if (values := values_in(step.premises, *self._parts(step.left, evidence))) is None:
-            return False
-        value, condition = quotient(values[0], values[1], evidence, context)
-        return all(map(context.grants, And.make_args(condition))) and agree(value, step.right, context)
 
-
-class ByPosterior(Move):
+class ByPosterior(Rule):
     """E[h(T) | data] is the mean of h under the posterior of T, where that is a named law."""
 
     applies_to = (Expectation, Probability)
@@ -230,33 +208,19 @@ class ByPosterior(Move):
             else None
         )
 
-    @staticmethod
-    def _is_simple(law: Basic) -> bool:
-        return isinstance(law, ByFormula) and not isinstance(law, Written)
-
     @classmethod
-    def _right(cls, expr: Binder, seal: Seal, law: Basic) -> Basic | None:
-        if not cls._is_simple(law):
-            return None
-        redrawn = Seal((f"{seal.names[0]}'",), law, seal.scope, seal.origin).variables[0]
-        return expr.ask(type(expr), substitute(expr.body, {seal.variables[0]: redrawn}), [])
-
-    @classmethod
-    def attempt(cls, expr: Binder, search: Search) -> Step | None:
+    def rewrite(cls, expr: Binder, work: Workspace) -> Basic | None:
         if (seal := cls._target(expr)) is None:
             return None
         try:
             with time_limit(0):
-                premise = search.derive(expr.ask(Law, seal.variables[0]))
+                law = work.ask(expr.ask(Law, seal.variables[0]))
         except NoClosedForm:
             return None
-        right = cls._right(expr, seal, premise.value)
-        return None if right is None else Step(expr, "=", right, cls(), premises=(premise,))
-
-    def check(self, step: Step, context: Context) -> bool:
-        seal = self._target(step.left) if isinstance(step.left, self.applies_to) else None
-        laws = seal and values_in(step.premises, step.left.ask(Law, seal.variables[0]))
-        return bool(seal and laws and self._right(step.left, seal, laws[0]) == step.right)
+        if not isinstance(law, ByFormula) or isinstance(law, Written):
+            return None
+        redrawn = Seal((f"{seal.names[0]}'",), law, seal.scope, seal.origin).variables[0]
+        return expr.ask(type(expr), substitute(expr.body, {seal.variables[0]: redrawn}), [])
 
 
 class ByMarginal(ByPosterior):
@@ -279,14 +243,14 @@ class ByMarginal(ByPosterior):
         return True
 
 
-class TotalExpectation(Move):
+class TotalExpectation(Rule):
     """E[E[X | G]] = E[X], for an integrable X."""
 
     applies_to = Expectation
     reason = "the law of total expectation"
 
-    @staticmethod
-    def _right(expr: Expectation, context: Context) -> Basic | None:
+    @classmethod
+    def rewrite(cls, expr: Expectation, work: Workspace) -> Basic | None:
         inner = expr.body
         if (
             expr.given
@@ -297,16 +261,8 @@ class TotalExpectation(Move):
         known = (move(item, inner.bound, expr.scope) for item in inner.given)
         if not all(isinstance(item, Known) and item.bound == item.value for item in known):
             return None
-        if not all(map(inner.binds, lineage(inner.body))) or not Integrability(context).holds(
+        if not all(map(inner.binds, lineage(inner.body))) or not Integrability(work.context).holds(
             integrand(inner)
         ):
             return None
         return expr.ask(type(inner), move(inner.body, inner.bound, expr.scope))
-
-    @classmethod
-    def attempt(cls, expr: Expectation, search: Search) -> Step | None:
-        right = cls._right(expr, search.context)
-        return None if right is None else Step(expr, "=", right, cls())
-
-    def check(self, step: Step, context: Context) -> bool:
-        return isinstance(step.left, Expectation) and bool(self._right(step.left, context) == step.right)

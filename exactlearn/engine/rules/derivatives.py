@@ -25,21 +25,21 @@ from sympy import (
 )
 from sympy.core.relational import Relational
 
+from exactlearn.calculus.sites import BINDING
 from exactlearn.errors import NoClosedForm, Undefined
+from exactlearn.kernel.derivation import Derivation, Step
+from exactlearn.kernel.rule import Rule
 from exactlearn.model.branching import Branching, Cases, Indicator, Minimum, public_form
 from exactlearn.model.context import Context
 from exactlearn.model.definedness import where_finite
-from exactlearn.model.derivation import Derivation, Step
 from exactlearn.model.extended_reals import is_undefined
 from exactlearn.model.node import Noun
 from exactlearn.model.reading import protect
 from exactlearn.model.scope import lineage, sources, substitute
+from exactlearn.model.structure import outermost
 from exactlearn.model.variables import Seal
 
 from ..boundaries import confirm_absent
-from ..calculus.sites import BINDING
-from .base import Move
-from .substitution import outermost
 
 if TYPE_CHECKING:
     from ..search import Search
@@ -126,7 +126,7 @@ class _Problem:
         return Limit((_by_branches(value, lower) - there) / (x - self.point[x]), x, self.point[x], "+-")
 
 
-class Differentiate(Move):
+class Differentiate(Rule):
     reason = "differentiating"
     has_cases = True
 

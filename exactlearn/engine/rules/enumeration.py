@@ -11,21 +11,23 @@ from typing import TYPE_CHECKING
 from sympy import Abs, Add, And, Basic, Eq, Expr, S, Tuple
 
 from exactlearn.errors import NoClosedForm, TooLarge
+from exactlearn.kernel.derivation import Step
+from exactlearn.kernel.normal_form import agree, tidy
+from exactlearn.kernel.rule import Rule
+from exactlearn.limits.budget import budget
 from exactlearn.model.branching import Cases, Indicator, Minimum
 from exactlearn.model.context import Context
-from exactlearn.model.derivation import Step
 from exactlearn.model.laws.finite import Finite
 from exactlearn.model.queries import Binder, Expectation, Law, Probability
+from exactlearn.model.structure import all_listable, integrand
 from exactlearn.model.working import Working
 from exactlearn.numbers.polynomials import is_zero, normal_form
 
-from .. import budget, reference
-from ..agreement import agree, tidy
+from .. import reference
 from ..finite.extremes import mean_of_extreme
 from ..finite.table import Table, weighted_sum
 from ..finite.tabulate import mean_or_table, tabulate
 from ..piecewise import rows_of
-from .base import Move, all_listable, integrand
 from .conditioning import event_of, impossible, is_possible, knowns, require_possible
 from .iterated import Near
 from .tables import is_small, leaf_outcomes, show_outcomes
@@ -45,7 +47,7 @@ def _plain_rows(exprs: Sequence[Basic], question: Binder) -> Rows:
 
 
 @dataclass(frozen=True)
-class Enumeration(Move):
+class Enumeration(Rule):
     """E[g] = the sum of g times its probability."""
 
     applies_to = (Expectation, Probability)
@@ -76,7 +78,7 @@ class Enumeration(Move):
     def working(self, step: Step) -> Working:
         values = self.values or _SHOWN_OUTCOMES
         if self.values is None and isinstance(step.left, Expectation):
-            with suppress(TooLarge), budget.scaled(_SHARE_FOR_SHOW):
+            with suppress(TooLarge), budget(_SHARE_FOR_SHOW):
                 values = len(tabulate([step.left.body], frozenset([step.left.scope])))
         return show_outcomes(step.left, values)
 
@@ -111,7 +113,7 @@ class ManyForms(Enumeration):
         return None
 
 
-class ConditionalTable(Move):
+class ConditionalTable(Rule):
     """For each value of what is given, the masses that agree with it, scaled to total 1."""
 
     applies_to = Binder

@@ -8,15 +8,16 @@ from typing import TYPE_CHECKING
 
 from sympy import And, Basic, Mul, Not, Or, S, Tuple, sift
 
+from exactlearn.kernel.derivation import Derivation, Step
+from exactlearn.kernel.rule import Rule
 from exactlearn.model.branching import Cases, Indicator
 from exactlearn.model.context import Context
-from exactlearn.model.derivation import Derivation, Step
 from exactlearn.model.node import Noun
 from exactlearn.model.scope import Source, indices_of, sources, substitute
+from exactlearn.model.structure import inner_nouns
 
 from ..boundaries import within
-from .base import Move
-from .substitution import Substitute, inner_nouns
+from .substitution import Substitute
 
 if TYPE_CHECKING:
     from ..search import Search
@@ -43,7 +44,7 @@ def _branches(table: Cases, context: Context) -> Iterator[tuple[Basic, Basic | N
         earlier.append(Not(event))
 
 
-class CaseByCase(Move):
+class CaseByCase(Rule):
     reason = "the value in each case"
     has_cases = True
 

@@ -28,21 +28,22 @@ from sympy import (
 )
 from sympy.core.relational import Relational
 
+from exactlearn.calculus.entries import limit
+from exactlearn.calculus.sites import BINDING, peeled, range_of
 from exactlearn.errors import NoClosedForm, Undefined
+from exactlearn.kernel.derivation import Step
+from exactlearn.kernel.rule import Rule
 from exactlearn.model.branching import Indicator
 from exactlearn.model.context import Context
-from exactlearn.model.derivation import Step
 from exactlearn.model.laws.formulas import line
 from exactlearn.model.node import Noun
 from exactlearn.model.queries import Binder
 from exactlearn.model.scope import indices_of, sources, substitute
+from exactlearn.model.structure import all_listable, inner_nouns, outermost
 
 from ..boundaries import confirm_absent, within
-from ..calculus.entries import limit
-from ..calculus.sites import BINDING, peeled, range_of
 from ..piecewise import where
-from .base import Move, all_listable
-from .substitution import Substitute, inner_nouns, outermost
+from .substitution import Substitute
 
 if TYPE_CHECKING:
     from ..search import Search
@@ -122,7 +123,7 @@ class _Approach(_Term):
         return Limit(body, self.index, self.point, self.direction)
 
 
-class TermByTerm(Move):
+class TermByTerm(Rule):
     """Equals may replace equals under a sum or an integral, if they are equal all along its range."""
 
     reason = "the value of each term"

@@ -30,24 +30,25 @@ from sympy import (
 )
 from sympy.core.relational import Relational
 
+from exactlearn import calculus
 from exactlearn.errors import NoClosedForm
-from exactlearn.limits.budget import raised, roughly
+from exactlearn.kernel.derivation import Step
+from exactlearn.kernel.normal_form import agree
+from exactlearn.kernel.rule import Rule, Workspace
+from exactlearn.limits.budget import raised, roughly, share
 from exactlearn.limits.clock import processor_time
 from exactlearn.model.branching import Cases, Indicator, Maximum, Minimum
 from exactlearn.model.context import Context
-from exactlearn.model.derivation import Step
 from exactlearn.model.laws.formulas import ByFormula, line
 from exactlearn.model.laws.written import Written
 from exactlearn.model.queries import Binder, Expectation, Probability
 from exactlearn.model.scope import sources, substitute
 from exactlearn.model.statistics import OfSample
+from exactlearn.model.structure import all_listable
 from exactlearn.model.supports import surely
 from exactlearn.model.variables import RandomVariable, Seal
 from exactlearn.model.working import Working
 
-from .. import budget, calculus
-from ..agreement import agree
-from .base import Move, all_listable
 from .iterated import Elimination, Iterated, Near, carried, factors_of, last_sources, may_iterate
 from .parameters import Parameters, collected, resolved, symbol_for, unused_letter
 
@@ -72,7 +73,7 @@ def _splits(question: Binder) -> Iterator[tuple[RandomVariable, Expr, Expr]]:
     yield from sorted(found, key=lambda split: split[2].count(split[0]))
 
 
-class Collect(Move):
+class Collect(Rule):
     """E[c] = c, once no variable is left to average over."""
 
     applies_to = Iterated
@@ -80,8 +81,8 @@ class Collect(Move):
     tidies = True
 
     @classmethod
-    def attempt(cls, expr: Iterated, search: Search) -> Step | None:
-        return Step(expr, "=", collected(expr.body, search.context), cls()) if expr.is_finished else None
+    def rewrite(cls, expr: Iterated, work: Workspace) -> Basic | None:
+        return collected(expr.body, work.context) if expr.is_finished else None
 
     def check(self, step: Step, context: Context) -> bool:
         if not (isinstance(step.left, Iterated) and step.left.is_finished):
@@ -97,7 +98,7 @@ class GeneratingFunction(Elimination):
     reason = "the generating function of its law"
 
     @classmethod
-    def rewrite(cls, expr: Binder, context: Context) -> Basic | None:
+    def eliminated(cls, expr: Binder, context: Context) -> Basic | None:
         for variable, fixed, random in _splits(expr):
             powers = [factor.as_base_exp() for factor in Mul.make_args(random)]
             if any(base.has(variable) or not surely(base > 0, context) for base, _ in powers):
@@ -138,7 +139,7 @@ class ByCdf(Elimination):
     reason = "the distribution function of its law"
 
     @classmethod
-    def rewrite(cls, expr: Binder, context: Context) -> Basic | None:
+    def eliminated(cls, expr: Binder, context: Context) -> Basic | None:
         for variable, fixed, random in _splits(expr):
             law, factors = variable.source.law, Mul.make_args(random)
             if (
@@ -228,7 +229,7 @@ def _check_cases(variable: RandomVariable, integrand: Expr) -> None:
 
 
 @dataclass(frozen=True)
-class IntegrateOut(Move):
+class IntegrateOut(Rule):
     """E[g(X, Z)] = E[the sum or integral of g(x, Z) f(x | Z)]. Its check is numerical."""
 
     applies_to = (Expectation, Probability)
@@ -245,7 +246,7 @@ class IntegrateOut(Move):
         if len(expr.bound) == 1 or len(expr.bound) > _ORDERS_TRIED_UP_TO:
             return cls._step(expr, splits[0], search)
         refusals = []
-        deadline = processor_time() + _SECONDS_FOR_ORDERS * budget.share()
+        deadline = processor_time() + _SECONDS_FOR_ORDERS * share()
         for seconds in dict.fromkeys([0, calculus.seconds_allowed()]):  # SymPy is asked only at the end
             for split in splits[:1] if seconds else splits:
                 try:

@@ -7,21 +7,21 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from sympy import Abs, And, Basic, Eq, Expr, Mul, S, exp, factorial
 from sympy.printing.precedence import PRECEDENCE
 
+from exactlearn.kernel.derivation import Derivation, Step
+from exactlearn.kernel.rule import Rule, Workspace
 from exactlearn.model.branching import Cases, Indicator, Maximum
 from exactlearn.model.context import Context
-from exactlearn.model.derivation import Derivation, Step
 from exactlearn.model.laws.formulas import Continuous
 from exactlearn.model.node import Scalar
 from exactlearn.model.pen import Pen
 from exactlearn.model.queries import Binder, Expectation, Probability
 from exactlearn.model.scope import Source, as_written, sources
+from exactlearn.model.structure import all_listable, integrand
 from exactlearn.model.supports import is_whole, surely
 from exactlearn.model.variables import Seal
 from exactlearn.numbers.polynomials import coefficients
 
-from ..agreement import agree
 from ..integrability import Integrability
-from .base import Move, all_listable, integrand
 
 if TYPE_CHECKING:
     from ..search import Search
@@ -137,28 +137,22 @@ def may_iterate(question: Binder, context: Context) -> bool:
     )
 
 
-class Elimination(Move):
-    """Averages over one source, given the others. `rewrite` gives the right side, so it is its own check."""
+class Elimination(Rule):
+    """E[g] = E[E[g | the other sources]], where the order of averaging does not matter."""
 
     applies_to: ClassVar[Any] = (Expectation, Probability)
 
     @classmethod
-    def rewrite(cls, expr: Any, context: Context) -> Basic | None:
+    def eliminated(cls, expr: Any, context: Context) -> Basic | None:
         raise NotImplementedError
 
     @classmethod
-    def attempt(cls, expr: Binder, search: Search) -> Step | None:
-        right = cls.rewrite(expr, search.context)
-        return (
-            Step(expr, "=", right, cls()) if right is not None and may_iterate(expr, search.context) else None
-        )
-
-    def check(self, step: Step, context: Context) -> bool:
-        fits = isinstance(step.left, self.applies_to) and may_iterate(step.left, context)
-        return fits and agree(self.rewrite(step.left, context), step.right, context)
+    def rewrite(cls, expr: Binder, work: Workspace) -> Basic | None:
+        right = cls.eliminated(expr, work.context)
+        return right if right is not None and may_iterate(expr, work.context) else None
 
 
-class Existence(Move):
+class Existence(Rule):
     """E[g] exists if E|g| is finite. Otherwise it is that of its positive part less its negative part."""
 
     applies_to = Expectation

@@ -9,10 +9,13 @@ from math import prod
 
 from sympy import Abs, Add, And, Basic, Contains, Eq, Expr, Mul, S, Tuple, ceiling, exp, floor, sift
 
+from exactlearn.calculus import time_limit
+from exactlearn.calculus.cases import solved
 from exactlearn.errors import NoClosedForm, Undefined
+from exactlearn.kernel.derivation import Step
+from exactlearn.kernel.rule import Rule, Workspace
 from exactlearn.model.branching import Branching, Cases, Indicator, Minimum
 from exactlearn.model.context import Context
-from exactlearn.model.derivation import Step
 from exactlearn.model.extended_reals import rebuilt
 from exactlearn.model.laws.base import (
     CdfAt,
@@ -28,20 +31,17 @@ from exactlearn.model.laws.mixture import Mixture
 from exactlearn.model.laws.written import Density, Mass, written_law
 from exactlearn.model.queries import Expectation, Law, Probability
 from exactlearn.model.scope import sources, substitute
+from exactlearn.model.structure import all_listable
 from exactlearn.model.supports import coordinate_values, is_whole, surely
 from exactlearn.model.variables import RandomVariable, Seal
 
-from ..calculus import time_limit
-from ..calculus.cases import solved
 from ..piecewise import described, flattened, rows_of, table_of
-from .base import Theorem, all_listable
 from .delta_elimination import WIDTH
 from .densities import Evidence, by_width, is_positive, quotient, stand_in
 from .integration import interval
 from .iterated import Iterated, Near
 from .parameters import Parameters, unused_letter
 from .recognition import Shape, named_law, shape_on_integers, shape_on_line
-from .reduction import Reduction, Workspace
 
 _MOST_VALUES = 200
 _LONGEST_TABLE = 2_000
@@ -72,14 +72,14 @@ def _possible_values(expr: Basic) -> list[Basic] | None:
     return list(dict.fromkeys(rebuilt(expr, list(args)) for args in product(*found)))
 
 
-class ByValues(Theorem):
+class ByValues(Rule):
     """Law(g) = {v: P(g = v)}, if g has a short list of values."""
 
     applies_to = Law
     reason = "the probability of each value"
 
     @classmethod
-    def rewrite(cls, expr: Law) -> Basic | None:
+    def rewrite(cls, expr: Law, work: Workspace) -> Basic | None:
         values = None if all_listable(expr.bound) else _possible_values(expr.body)
         if values is None or (
             len(values) > 1 and not all(value.is_number or isinstance(value, Tuple) for value in values)
@@ -90,13 +90,13 @@ class ByValues(Theorem):
         )
 
 
-class OfLaw(Theorem):
+class OfLaw(Rule):
     """Law(g).cdf(x) = P(g <= x), and likewise for its mass and generating function, with no law found."""
 
     applies_to = (CdfAt, MassAt, GeneratingFunctionAt)
 
     @classmethod
-    def rewrite(cls, expr: Basic) -> Basic | None:
+    def rewrite(cls, expr: Basic, work: Workspace) -> Basic | None:
         law, point = expr.args
         if not isinstance(law, Law) or law.is_table or sources(point):
             return None
@@ -251,13 +251,13 @@ def _graded(expr: Expr) -> list[tuple[int, Expr]]:
     return list(by_width(expr).items())
 
 
-class ByKernel(Reduction):
+class ByKernel(Rule):
     """The mass or density of g at x is in proportion to E[g near x; the conditions]."""
 
     applies_to = Law
 
     @classmethod
-    def reduce(cls, expr: Law, work: Workspace) -> Basic | None:
+    def rewrite(cls, expr: Law, work: Workspace) -> Basic | None:
         if all_listable(expr.bound) or expr.dimension > 1:
             return None
         kernel = _Kernel(expr, work.context, work.ask)
@@ -282,14 +282,14 @@ def _is_smooth(law: Law) -> bool:
     return len(seals) == len(law.bound) > 1 and law.body.is_Mul and not has_kinks
 
 
-class DensityAtPoint(Reduction):
+class DensityAtPoint(Rule):
     """f(x) = P(g near x) / width: quicker than the whole law, whose closed form may not exist."""
 
     applies_to = DensityAt
     reason = "the probability of a window, over its width"
 
     @classmethod
-    def reduce(cls, expr: DensityAt, work: Workspace) -> Basic | None:
+    def rewrite(cls, expr: DensityAt, work: Workspace) -> Basic | None:
         law, point = expr.args
         if not isinstance(law, Law) or law.is_table or law.given or law.dimension > 1 or not point.is_number:
             return None

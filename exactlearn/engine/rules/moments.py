@@ -7,8 +7,10 @@ from collections.abc import Sequence
 from sympy import Add, Basic, Expr, Integral, Mul, S, Sum, sift
 
 from exactlearn.errors import Undefined
+from exactlearn.kernel.derivation import Step
+from exactlearn.kernel.rule import Rule, Workspace
+from exactlearn.limits.budget import MOST_DRAWS
 from exactlearn.model.context import Context
-from exactlearn.model.derivation import Step
 from exactlearn.model.laws.finite import Finite
 from exactlearn.model.laws.written import Written
 from exactlearn.model.queries import Binder, Expectation, Variance
@@ -16,8 +18,6 @@ from exactlearn.model.scope import Source
 from exactlearn.model.variables import RandomVariable, Seal
 from exactlearn.numbers.polynomials import coefficients, normal_form
 
-from .. import budget
-from .base import Theorem
 from .iterated import Elimination, carried, last_sources
 from .parameters import resolved
 
@@ -34,14 +34,14 @@ def is_finite(moment: Expr) -> bool:
     return not moment.has(S.Infinity, S.NegativeInfinity, S.NaN, S.ComplexInfinity, Integral, Sum)
 
 
-class LawVariance(Theorem):
+class LawVariance(Rule):
     """Var(X) = m_2 - m_1^2, from the moments of the law of X."""
 
     applies_to = Variance
     reason = "the variance of its law"
 
     @classmethod
-    def rewrite(cls, expr: Variance) -> Basic | None:
+    def rewrite(cls, expr: Variance, work: Workspace) -> Basic | None:
         variable = expr.body
         if expr.given or not isinstance(variable, RandomVariable) or expr.bound != (variable.source,):
             return None
@@ -60,15 +60,13 @@ class VariableMoments(Elimination):
     @staticmethod
     def _chosen(expr: Binder) -> list[RandomVariable]:
         variables = [seal.variables[0] for seal in last_sources(expr) if _has_moment_formula(seal)]
-        variables = [
-            variable for variable in variables if highest_power(expr.body, [variable]) <= budget.DRAWS
-        ]
+        variables = [variable for variable in variables if highest_power(expr.body, [variable]) <= MOST_DRAWS]
         if len(variables) < 2 or coefficients(expr.body, variables) is None:
             return [variable for variable in variables if coefficients(expr.body, [variable]) is not None]
         return variables
 
     @classmethod
-    def rewrite(cls, expr: Binder, context: Context) -> Basic | None:
+    def eliminated(cls, expr: Binder, context: Context) -> Basic | None:
         if expr.body.has(S.Infinity, S.NegativeInfinity) or not (variables := cls._chosen(expr)):
             return None
         # The other factors stay as they are: later rules look for windows and indicators among them.

@@ -24,6 +24,8 @@ from sympy import (
     log,
 )
 
+from exactlearn import calculus
+from exactlearn.calculus.simplification import rising
 from exactlearn.model.branching import Cases, Indicator
 from exactlearn.model.context import Context
 from exactlearn.model.extended_reals import is_undefined
@@ -32,8 +34,6 @@ from exactlearn.model.laws.formulas import Continuous, OnIntegers, families, lin
 from exactlearn.model.scope import substitute
 from exactlearn.numbers.polynomials import normal_form
 
-from .. import calculus
-from ..calculus.simplification import rising
 from ..piecewise import flattened, rows_of
 
 # A formula, which may have cases, and the ends of the range where it is not 0.

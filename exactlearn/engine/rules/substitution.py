@@ -7,47 +7,19 @@ from typing import TYPE_CHECKING
 
 from sympy import Basic
 
+from exactlearn.kernel.derivation import Derivation, Step
+from exactlearn.kernel.normal_form import agree, tidy
+from exactlearn.kernel.rule import Rule
 from exactlearn.model.cancellation import without_cancelling
 from exactlearn.model.context import Context
-from exactlearn.model.derivation import Derivation, Step
 from exactlearn.model.node import Noun
 from exactlearn.model.queries import Binder
-from exactlearn.model.samples import Sample
-from exactlearn.model.scope import Source, substitute
+from exactlearn.model.scope import substitute
+from exactlearn.model.structure import inner_nouns
 from exactlearn.model.working import Filled, Working
-
-from ..agreement import agree, tidy
-from .base import Move
 
 if TYPE_CHECKING:
     from ..search import Search
-
-
-def inner_nouns(expr: Basic) -> list[Basic]:
-    return outermost(expr, (Noun,))
-
-
-def outermost(expr: Basic, kinds: tuple[type, ...]) -> list[Basic]:
-    """The outermost parts of these kinds, strictly inside it or the laws that it binds, and in no noun."""
-    closed = (Noun, *kinds)
-    pending = list(expr.args)
-    for source in expr.bound if isinstance(expr, Binder) else ():
-        if isinstance(source, Sample):
-            pending += [source.n, *(seal.law for seal in source.seals)]
-        else:
-            pending.append(source.law)
-    pending.reverse()
-    seen: dict[Basic, None] = {}
-    while pending:
-        part = pending.pop()
-        if part.args and not isinstance(part, Source) and part not in seen:
-            seen[part] = None
-            pending.extend(() if isinstance(part, closed) else reversed(part.args))
-    return [part for part in seen if isinstance(part, kinds)]
-
-
-def is_evaluated(expr: Basic) -> bool:
-    return not isinstance(expr, Noun) and not inner_nouns(expr)
 
 
 def _filled(expr: Basic, premises: Iterable[Derivation]) -> Basic:
@@ -56,7 +28,7 @@ def _filled(expr: Basic, premises: Iterable[Derivation]) -> Basic:
     return fill(expr, {premise.query: premise.value for premise in premises})
 
 
-class Substitute(Move):
+class Substitute(Rule):
     """Equals may replace equals."""
 
     reason = "substituting the values found"
@@ -80,7 +52,7 @@ class Substitute(Move):
         return agree(_filled(step.left, step.premises), step.right, context)
 
 
-class Arithmetic(Move):
+class Arithmetic(Rule):
     """The same value, in the form of an answer."""
 
     reason = "simplifying"

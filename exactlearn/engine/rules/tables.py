@@ -13,12 +13,12 @@ from exactlearn.model.queries import Binder, Expectation, Probability
 from exactlearn.model.samples import Sample
 from exactlearn.model.scope import TEMPLATE, Source, substitute
 from exactlearn.model.statistics import OfSample, Total
+from exactlearn.model.structure import all_listable, integrand
 from exactlearn.model.variables import RandomVariable
 from exactlearn.model.working import Aside, Filled, Outcomes, WeightedSum, Working
 
 from ..finite.program import occurrences
 from ..finite.tabulate import tabulate
-from .base import all_listable, integrand
 
 _ROWS = 12  # the longest table that is shown
 _JOINT_ROWS = 8  # and the longest with several variables

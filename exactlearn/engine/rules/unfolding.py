@@ -3,27 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING
 
 from sympy import Add, Basic, Complement, Contains, Expr, FiniteSet, Interval, Range, Tuple, Union
 
-from exactlearn.model.context import Context
-from exactlearn.model.derivation import Step
+from exactlearn.kernel.rule import Rule, Workspace
+from exactlearn.limits.budget import MOST_DRAWS, check_count
 from exactlearn.model.laws.compound import Compound
 from exactlearn.model.laws.finite import Dirac
 from exactlearn.model.laws.mixture import Mixture
 from exactlearn.model.queries import Binder, Expectation, Probability
 from exactlearn.model.reading import protect
 from exactlearn.model.scope import Substitution, substitute
+from exactlearn.model.structure import all_listable, integrand
 from exactlearn.model.variables import Seal
 
-from .. import budget
-from .base import Move, Theorem, all_listable, integrand
+from .fresh_variables import restated
 from .iterated import Iterated, Near, carried, last_sources, may_iterate, unconditioned
-from .reduction import restated
-
-if TYPE_CHECKING:
-    from ..search import Search
 
 _FEW = 12
 _PLAIN_SETS = (Interval, FiniteSet, Union, Range, Complement)
@@ -33,25 +28,25 @@ def point_of(seal: Seal, value: Basic) -> dict[Basic, Basic]:
     return dict(zip(seal.variables, value if isinstance(value, Tuple) else [value], strict=True))
 
 
-class Alias(Theorem):
+class Alias(Rule):
     applies_to = Binder
     reason = "a variable with one value is that value"
 
     @classmethod
-    def rewrite(cls, expr: Binder) -> Basic | None:
+    def rewrite(cls, expr: Binder, work: Workspace) -> Basic | None:
         seal = next((s for s in expr.bound if isinstance(s, Seal) and isinstance(s.law, Dirac)), None)
-        is_long = any(isinstance(s, Seal) and (s.law.size or 0) > budget.DRAWS for s in expr.bound)
+        is_long = any(isinstance(s, Seal) and (s.law.size or 0) > MOST_DRAWS for s in expr.bound)
         if seal is None or (all_listable(expr.bound) and not is_long):
             return None
         return restated(expr, Substitution(point_of(seal, seal.law.args[0])))
 
 
-class Membership(Theorem):
+class Membership(Rule):
     applies_to = Binder
     reason = "writing the set as comparisons"
 
     @classmethod
-    def rewrite(cls, expr: Binder) -> Basic | None:
+    def rewrite(cls, expr: Binder, work: Workspace) -> Basic | None:
         claims = [claim for claim in expr.atoms(Contains) if isinstance(claim.args[1], _PLAIN_SETS)]
         if not claims or all_listable(expr.bound) or any(isinstance(c.args[0], Tuple) for c in claims):
             return None
@@ -59,7 +54,7 @@ class Membership(Theorem):
         return None if right == expr else right
 
 
-class _TotalProbability(Move):
+class _TotalProbability(Rule):
     """E[g] = the sum over the cases of E[weight * g]. It needs no hypothesis, but to be written as one."""
 
     applies_to = (Expectation, Probability)
@@ -69,11 +64,11 @@ class _TotalProbability(Move):
         raise NotImplementedError
 
     @classmethod
-    def _right(cls, expr: Binder, context: Context) -> Basic | None:
+    def rewrite(cls, expr: Binder, work: Workspace) -> Basic | None:
         if all_listable(expr.bound) or (cases := cls.cases(expr)) is None:
             return None
         terms = [weight * substitute(integrand(expr), values) for weight, values in cases if weight != 0]
-        if not may_iterate(expr, context):
+        if not may_iterate(expr, work.context):
             return Add(*(expr.ask(Expectation, term) for term in terms))
         if (
             expr.given
@@ -82,14 +77,6 @@ class _TotalProbability(Move):
         ):
             return carried(expr, Add(*terms))
         return Add(*(expr.ask(Iterated, term) for term in terms))
-
-    @classmethod
-    def attempt(cls, expr: Binder, search: Search) -> Step | None:
-        right = cls._right(expr, search.context)
-        return None if right is None else Step(expr, "=", right, cls())
-
-    def check(self, step: Step, context: Context) -> bool:
-        return isinstance(step.left, self.applies_to) and bool(self._right(step.left, context) == step.right)
 
 
 class SumOut(_TotalProbability):
@@ -106,7 +93,7 @@ class SumOut(_TotalProbability):
     def cases(cls, expr: Binder) -> Iterable[tuple[Expr, dict[Basic, Basic]]] | None:
         if (seal := next(cls._candidates(expr), None)) is None:
             return None
-        budget.check_count(seal.law.size or 0, budget.DRAWS, "terms written out one by one")
+        check_count(seal.law.size or 0, MOST_DRAWS, "terms written out one by one")
         return [(mass, point_of(seal, value)) for value, mass in seal.law.table()]
 
 

@@ -7,7 +7,8 @@ from typing import Any
 
 from sympy import Basic
 
-from exactlearn.engine import calculus, derive
+from exactlearn import calculus
+from exactlearn.engine import derive
 from exactlearn.engine.enclosure import enclose
 from exactlearn.errors import ExactLearnError, InvalidModel, NoClosedForm, TooLarge
 from exactlearn.model.queries import P

@@ -6,8 +6,8 @@ from typing import Any
 
 from sympy import Add, And, Basic, Contains, Dummy, Expr, Integer, Ne, Or, S, Sum, binomial, log, sqrt
 
-from exactlearn.engine.guard import guarded
 from exactlearn.limits.budget import over_budget, raised
+from exactlearn.limits.guard import guarded
 from exactlearn.model.branching import Indicator, Maximum
 from exactlearn.model.context import Context
 from exactlearn.model.laws.formulas import power

@@ -10,12 +10,13 @@ from typing import Any
 from sympy import And, Basic, Dummy, Expr, Integer, Lambda, S, Symbol, ceiling, floor
 from sympy.core.relational import Relational
 
-from exactlearn.engine import budget, calculus, derive, exact
+from exactlearn import calculus
+from exactlearn.engine import derive, exact
 from exactlearn.engine.enclosure import enclose
-from exactlearn.engine.guard import guarded
 from exactlearn.errors import InvalidModel, NoClosedForm, TooLarge, Undefined
-from exactlearn.limits.budget import over_budget
+from exactlearn.limits.budget import budget, over_budget, share
 from exactlearn.limits.clock import processor_time
+from exactlearn.limits.guard import guarded
 from exactlearn.model.branching import Maximum
 from exactlearn.model.context import Context, plain
 from exactlearn.model.named import Searched
@@ -66,7 +67,7 @@ class _Scan:
 
     def __init__(self, size: Symbol, condition: Basic, context: Context) -> None:
         self.size, self.condition, self.context = size, condition, context
-        self.deadline = processor_time() + SECONDS * budget.share()
+        self.deadline = processor_time() + SECONDS * share()
         self.formula: Basic | None = None
         self.sizes = screened(condition, size)
         if self.sizes is None:
@@ -77,7 +78,7 @@ class _Scan:
         with (
             suppress(NoClosedForm, TooLarge, Undefined),
             calculus.time_limit(0),
-            budget.scaled(_FORMULA_SHARE),
+            budget(_FORMULA_SHARE),
         ):
             found = derive(condition, context.conditions)
             own = (claim for claim in found.conditions if claim not in context.conditions)

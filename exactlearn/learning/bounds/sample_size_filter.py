@@ -19,13 +19,12 @@ from sympy.core.relational import Relational
 
 from exactlearn.decide.cases import fork, kinked_types
 from exactlearn.engine import exact
-from exactlearn.engine.rules.base import all_listable
-from exactlearn.engine.rules.substitution import inner_nouns
 from exactlearn.engine.search import Search
 from exactlearn.model.context import Context
 from exactlearn.model.queries import Law, Probability
 from exactlearn.model.scope import sources, substitute
 from exactlearn.model.statistics import OfSample, Total
+from exactlearn.model.structure import all_listable, inner_nouns
 from exactlearn.numbers.polynomials import coefficients
 
 Mask = Callable[[Any, int], Any]  # which of these totals lie in the event, at this size

@@ -9,8 +9,8 @@ from flint import arb
 from sympy import Add, Basic, Eq, Expr, Function, Or, S, Tuple, exp, log
 
 from exactlearn.engine import exact
-from exactlearn.engine.guard import guarded
 from exactlearn.errors import InvalidModel, NoClosedForm, TooLarge, Undefined
+from exactlearn.limits.guard import guarded
 from exactlearn.model.branching import Cases, Maximum, Minimum
 from exactlearn.model.context import Context
 from exactlearn.model.named import Defined

@@ -7,8 +7,8 @@ from typing import Any
 
 from sympy import Add, Basic, Expr, Or, exp
 
-from exactlearn.engine.guard import guarded
 from exactlearn.errors import InvalidModel
+from exactlearn.limits.guard import guarded
 from exactlearn.model.branching import Maximum, Minimum
 from exactlearn.model.queries import P
 from exactlearn.model.reading import read_event, read_expression

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 from sympy import Basic, Dummy, Expr, Integer, Lambda, Rational, S, Symbol, Tuple
 
-from exactlearn.engine.guard import guarded
 from exactlearn.errors import InvalidModel, NoClosedForm, TooLarge
 from exactlearn.limits.budget import check_size
+from exactlearn.limits.guard import guarded
 from exactlearn.model.named import Defined
 from exactlearn.model.node import Node, Scalar
 from exactlearn.model.pen import Pen

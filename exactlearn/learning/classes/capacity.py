@@ -6,8 +6,8 @@ from typing import Any
 
 from sympy import Basic, Contains, Eq, Expr, Integer, S, Symbol, Tuple
 
-from exactlearn.engine.guard import guarded
 from exactlearn.errors import InvalidModel, NoClosedForm
+from exactlearn.limits.guard import guarded
 from exactlearn.model.branching import Cases
 from exactlearn.model.context import Context
 from exactlearn.model.named import Computed

@@ -9,9 +9,9 @@ from typing import Any
 from sympy import Basic, Expr, FiniteSet, Integer, S, Symbol, Tuple
 from sympy.logic.boolalg import Boolean
 
-from exactlearn.engine.guard import guarded
 from exactlearn.errors import NoClosedForm
 from exactlearn.limits.budget import check_size
+from exactlearn.limits.guard import guarded
 from exactlearn.model.context import Context
 from exactlearn.model.named import Computed, SetValued
 from exactlearn.model.node import Scalar

@@ -7,8 +7,8 @@ from typing import Any
 from sympy import And, Basic, Dict, Dummy, Eq, Expr, Interval, Max, Or, S, Tuple, default_sort_key
 
 from exactlearn.engine import exact
-from exactlearn.engine.guard import guarded
 from exactlearn.errors import InvalidModel
+from exactlearn.limits.guard import guarded
 from exactlearn.model.branching import Maximum
 from exactlearn.model.context import Context
 from exactlearn.model.named import Computed

@@ -7,8 +7,8 @@ from typing import Any
 from sympy import Add, Basic, Expr, ImmutableMatrix, MatrixExpr, S, diag
 from sympy.core.symbol import Str
 
-from exactlearn.engine.guard import guarded
 from exactlearn.errors import InvalidModel
+from exactlearn.limits.guard import guarded
 from exactlearn.model.context import Context
 from exactlearn.model.named import Computed, Defined
 from exactlearn.model.node import Scalar

@@ -6,8 +6,8 @@ from typing import Any
 
 from sympy import Expr, ImmutableMatrix, Integer, Lambda, MatrixExpr, S, Tuple
 
-from exactlearn.engine.guard import guarded
 from exactlearn.errors import InvalidModel
+from exactlearn.limits.guard import guarded
 from exactlearn.model.named import Defined
 from exactlearn.model.node import Node, Scalar
 from exactlearn.model.reading import as_tuple, read_expression, read_point

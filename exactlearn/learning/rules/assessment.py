@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 from sympy import Add, Basic, Dummy, Expr, ImmutableMatrix, Integer, S, Tuple
 
-from exactlearn.engine.guard import guarded
 from exactlearn.engine.sweep import sweep
 from exactlearn.errors import InvalidModel, NoClosedForm, TooLarge
 from exactlearn.limits.budget import over_budget, raised
+from exactlearn.limits.guard import guarded
 from exactlearn.model.branching import Select
 from exactlearn.model.named import Defined, ListedAverage
 from exactlearn.model.node import Scalar

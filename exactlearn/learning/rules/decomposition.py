@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 from sympy import And, Basic, Eq, Expr, Lambda, S, Tuple
 
 from exactlearn.engine import exact
-from exactlearn.engine.guard import guarded
 from exactlearn.errors import InvalidModel
+from exactlearn.limits.guard import guarded
 from exactlearn.model.branching import Cases
 from exactlearn.model.context import Context
 from exactlearn.model.laws.base import QuantileAt

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from sympy import Add, And, Basic, Eq, Expr, Lambda, Or, S, Tuple, exp
 
-from exactlearn.engine.guard import guarded
 from exactlearn.errors import InvalidModel, Undefined
+from exactlearn.limits.guard import guarded
 from exactlearn.model.branching import Cases, Surprisal
 from exactlearn.model.extended_reals import is_undefined
 from exactlearn.model.laws.base import Distribution

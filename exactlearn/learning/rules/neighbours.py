@@ -15,9 +15,9 @@ from typing import TYPE_CHECKING, Any
 from sympy import Add, Basic, Dummy, Eq, Expr, Lambda, Mul, Poly, S, Tuple
 
 from exactlearn.engine import exact
-from exactlearn.engine.guard import guarded
 from exactlearn.errors import InvalidModel, NoClosedForm, TooLarge
 from exactlearn.limits.budget import over_budget, raised
+from exactlearn.limits.guard import guarded
 from exactlearn.model.branching import Choice, Indicator
 from exactlearn.model.context import Context
 from exactlearn.model.named import Defined

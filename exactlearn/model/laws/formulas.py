@@ -31,8 +31,8 @@ from sympy import (
 )
 
 from exactlearn.errors import InvalidModel
-from exactlearn.limits.budget import over_budget, raised
-from exactlearn.numbers.bit_size import check_bits, check_growth
+from exactlearn.limits.budget import check_bits, over_budget, raised
+from exactlearn.numbers.bit_size import check_growth
 from exactlearn.numbers.polynomials import coefficients, normal_form
 from exactlearn.numbers.rationals import from_fmpq, to_fmpq
 

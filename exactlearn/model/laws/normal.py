@@ -9,9 +9,9 @@ from typing import Any
 from sympy import Add, Expr, S, erf, erfinv, exp, pi, sqrt
 
 from exactlearn.errors import InvalidModel
+from exactlearn.limits.guard import guarded
 from exactlearn.numbers.polynomials import normal_form
 
-from .. import upward
 from ..pen import Pen
 from ..reading import read_expression
 from .base import Distribution, Requirement
@@ -26,7 +26,7 @@ def variance_and_std(value: Any, is_std: bool) -> tuple[Expr, Expr]:
         return spread**2, spread
     if spread.is_extended_positive is False:
         raise InvalidModel(f"a variance must be positive, not {spread}; for 0 use Dirac")
-    return spread, upward.guarded(lambda: sqrt(spread))
+    return spread, guarded(sqrt)(spread)
 
 
 class Normal(Continuous):

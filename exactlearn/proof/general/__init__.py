@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 from sympy import And, AppliedPredicate, Basic, Eq, Ne, Symbol
 
 from exactlearn.engine.integrability import MissingHypothesis
-from exactlearn.engine.rules.base import all_listable
 from exactlearn.engine.rules.guards import guarded
 from exactlearn.errors import InvalidModel
 from exactlearn.model.context import Context, Statement
@@ -18,6 +17,7 @@ from exactlearn.model.node import Noun
 from exactlearn.model.queries import Probability
 from exactlearn.model.reading import is_event
 from exactlearn.model.scope import lineage, sources
+from exactlearn.model.structure import all_listable
 
 from ..verdict import Verdict, proved, unknown
 from .arguing import Arguer

@@ -10,8 +10,9 @@ from sympy.core.relational import Relational
 
 from exactlearn.engine.search import Search
 from exactlearn.errors import InvalidModel
+from exactlearn.kernel.derivation import Derivation, Step
+from exactlearn.kernel.rule import Rule
 from exactlearn.model.branching import Choice, Indicator, Select
-from exactlearn.model.derivation import Derivation, Rule, Step
 from exactlearn.model.likeness import same, signature
 from exactlearn.model.named import unfolded
 from exactlearn.model.queries import Covariance, Probability, Variance

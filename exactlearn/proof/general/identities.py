@@ -11,10 +11,11 @@ from sympy.core.relational import Relational
 from exactlearn.engine.integrability import Integrability
 from exactlearn.engine.rules import algebra
 from exactlearn.engine.rules.definitions import Spread
+from exactlearn.kernel.derivation import Derivation, Step
+from exactlearn.kernel.rule import Rule
 from exactlearn.model.branching import Choice, Indicator, Select
 from exactlearn.model.cancellation import Cancelled
 from exactlearn.model.context import Context
-from exactlearn.model.derivation import Derivation, Rule, Step
 from exactlearn.model.function_classes import Supremum
 from exactlearn.model.likeness import same, signature
 from exactlearn.model.named import Computed, Defined, unfolded
@@ -87,7 +88,7 @@ class SpreadOut(Identity):
 
     @classmethod
     def at(cls, expr: Basic, finite: Integrability) -> Basic | None:
-        return Spread.rewrite(expr) if isinstance(expr, (Variance, Covariance)) else None
+        return Spread.right_side(expr) if isinstance(expr, (Variance, Covariance)) else None
 
 
 class GivenEvent(Identity):
@@ -212,7 +213,7 @@ class Independence(OnAverages):
 
     @classmethod
     def on(cls, question: Question, finite: Integrability) -> Basic | None:
-        return algebra.Independence.rewrite(average(question.integrand, question.given))
+        return algebra.Independence.formula(average(question.integrand, question.given))
 
 
 def selection_events(selector: Select | Choice) -> Sequence[Basic]:

@@ -9,9 +9,10 @@ from sympy import Abs, Add, Basic, Expr, Mul, S, exp, log
 from sympy.core.relational import Relational
 
 from exactlearn.engine.integrability import Integrability
+from exactlearn.kernel.derivation import Step
+from exactlearn.kernel.rule import Rule
 from exactlearn.model.branching import Maximum, Minimum
 from exactlearn.model.context import Context
-from exactlearn.model.derivation import Rule, Step
 from exactlearn.model.function_classes import Supremum
 from exactlearn.model.likeness import same
 from exactlearn.model.named import unfolded

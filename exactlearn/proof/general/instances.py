@@ -12,9 +12,10 @@ from sympy.core.function import AppliedUndef
 from exactlearn import decide
 from exactlearn.engine import derive
 from exactlearn.errors import ExactLearnError
+from exactlearn.kernel.derivation import Derivation, Step
+from exactlearn.kernel.rule import Rule
 from exactlearn.model.branching import Indicator, Maximum, Minimum, public_form
 from exactlearn.model.context import Context
-from exactlearn.model.derivation import Derivation, Rule, Step
 from exactlearn.model.function_classes import ArbitraryClass, Member, MemberValue, Supremum
 from exactlearn.model.laws.arbitrary import Arbitrary
 from exactlearn.model.laws.finite import Finite

@@ -9,7 +9,7 @@ from sympy import Basic
 from exactlearn.engine.integrability import Integrability
 from exactlearn.engine.search import Search
 from exactlearn.errors import NoClosedForm, TooLarge
-from exactlearn.model.derivation import Derivation, Step
+from exactlearn.kernel.derivation import Derivation, Step
 from exactlearn.model.function_classes import MemberValue
 from exactlearn.model.likeness import same
 from exactlearn.model.queries import Binder

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from sympy import Basic, Ge, Gt, MatrixBase, MatrixExpr, Ne, Not, Q, S
 
-from exactlearn.engine.rules.substitution import inner_nouns
 from exactlearn.errors import InvalidModel
+from exactlearn.model.structure import inner_nouns
 
 from ..parameters.claims import by_values
 from ..verdict import Verdict, proved, unknown

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from sympy import Basic, Determinant, DiagMatrix, Eq, MatAdd, MatrixExpr, Q, Transpose
 
 from exactlearn.errors import TooLarge
+from exactlearn.kernel.derivation import Derivation
 from exactlearn.limits.budget import over_budget, raised
-from exactlearn.model.derivation import Derivation
 from exactlearn.model.scope import sources
 from exactlearn.model.statistics import Slot
 

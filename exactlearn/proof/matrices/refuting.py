@@ -29,8 +29,8 @@ from exactlearn import decide
 from exactlearn.decide.unknowns import facts, meets
 from exactlearn.engine.search import Search
 from exactlearn.errors import ExactLearnError
+from exactlearn.kernel.derivation import Derivation
 from exactlearn.model.context import Context
-from exactlearn.model.derivation import Derivation
 from exactlearn.model.queries import P
 from exactlearn.model.samples import Sample
 from exactlearn.model.scope import ancestry, sources

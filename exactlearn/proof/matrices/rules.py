@@ -30,8 +30,9 @@ from sympy import (
 )
 
 from exactlearn.errors import ExactLearnError
+from exactlearn.kernel.derivation import Step
+from exactlearn.kernel.rule import Rule
 from exactlearn.model.context import Context
-from exactlearn.model.derivation import Rule, Step
 from exactlearn.model.queries import P
 from exactlearn.model.scope import sources
 from exactlearn.model.working import Working

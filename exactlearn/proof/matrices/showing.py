@@ -7,7 +7,7 @@ from typing import Any
 
 from sympy import Basic, Determinant, MatrixBase, MatrixSymbol, Q, S, Symbol, Tuple
 
-from exactlearn.model.derivation import Step
+from exactlearn.kernel.derivation import Step
 from exactlearn.model.node import Node
 from exactlearn.model.pen import Pen
 from exactlearn.model.scope import sources

@@ -9,8 +9,9 @@ from itertools import filterfalse
 import sympy
 from sympy import And, Basic, S, Tuple
 
+from exactlearn.kernel.derivation import Step
+from exactlearn.kernel.rule import Rule
 from exactlearn.model.context import Context
-from exactlearn.model.derivation import Rule, Step
 from exactlearn.model.extended_reals import is_undefined
 from exactlearn.model.laws.base import Distribution
 from exactlearn.model.named import Defined, unfolded

@@ -11,10 +11,10 @@ from sympy.core.relational import Relational
 from sympy.logic.boolalg import BooleanFunction
 from sympy.matrices.expressions.matexpr import MatrixElement
 
+from exactlearn.kernel.derivation import Step
 from exactlearn.model import statistics
 from exactlearn.model.branching import Cases, Choice, Indicator, Minimum, Select
 from exactlearn.model.context import Context
-from exactlearn.model.derivation import Step
 from exactlearn.model.named import unfolded
 from exactlearn.model.statistics import Draw, Slot, Statistic
 from exactlearn.model.unknown_functions import Borel

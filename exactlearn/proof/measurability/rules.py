@@ -24,8 +24,8 @@ from exactlearn import decide
 from exactlearn.engine.search import Search
 from exactlearn.engine.validity import require_valid
 from exactlearn.errors import InvalidModel, Undefined
+from exactlearn.kernel.derivation import Step
 from exactlearn.model.context import Context
-from exactlearn.model.derivation import Step
 from exactlearn.model.extended_reals import is_undefined
 from exactlearn.model.scope import sources, substitute
 from exactlearn.model.statistics import Draw, Statistic

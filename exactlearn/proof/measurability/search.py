@@ -10,8 +10,8 @@ from sympy import Basic, Contains, Integer, Ne, S, Symbol, Tuple, ordered
 
 from exactlearn import decide
 from exactlearn.errors import InvalidModel, Undefined
+from exactlearn.kernel.derivation import Derivation
 from exactlearn.model.branching import Branching, Indicator
-from exactlearn.model.derivation import Derivation
 from exactlearn.model.named import unfolded
 from exactlearn.model.samples import Sample
 from exactlearn.model.scope import in_order, sources, substitute

@@ -14,10 +14,11 @@ from exactlearn.decide.evaluation import holds, value_at
 from exactlearn.decide.signs import sign
 from exactlearn.decide.unknowns import is_unknown, unknowns
 from exactlearn.errors import TooLarge, Undefined
+from exactlearn.kernel.derivation import Derivation
+from exactlearn.kernel.rule import Rule
 from exactlearn.limits.budget import raised
 from exactlearn.limits.clock import processor_time
 from exactlearn.model.context import Context
-from exactlearn.model.derivation import Derivation, Rule
 from exactlearn.numbers.polynomials import is_zero
 from exactlearn.numbers.quotients import leaves
 

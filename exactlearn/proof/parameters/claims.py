@@ -31,7 +31,6 @@ from exactlearn import decide
 from exactlearn.decide.logic import atoms, is_comparison, reduced
 from exactlearn.engine.existence import check_answer
 from exactlearn.engine.rules.guards import guarded
-from exactlearn.engine.rules.substitution import inner_nouns, outermost
 from exactlearn.engine.search import Search
 from exactlearn.engine.validity import check_consistent
 from exactlearn.errors import ExactLearnError, NoClosedForm
@@ -39,6 +38,7 @@ from exactlearn.model.context import Context
 from exactlearn.model.node import Noun
 from exactlearn.model.queries import Law
 from exactlearn.model.scope import sources, substitute
+from exactlearn.model.structure import inner_nouns, outermost
 from exactlearn.model.variables import RandomVariable
 
 from ..verdict import Verdict, deduction, proved, refuted, unknown

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from sympy import Add, And, Basic, Dummy, Eq, Expr, Mod, Mul, Rational, S, Tuple, ceiling, floor, frac, sign
 
 from exactlearn import decide
-from exactlearn.engine.calculus.stretches import stretches
+from exactlearn.calculus.stretches import stretches
 from exactlearn.model.context import Context
 from exactlearn.model.laws.base import Distribution
 from exactlearn.model.laws.countable import Poisson, Waiting

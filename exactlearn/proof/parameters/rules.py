@@ -17,9 +17,10 @@ from exactlearn.decide.logic import INFINITIES, atoms, conjuncts, is_comparison,
 from exactlearn.decide.regions import Region
 from exactlearn.decide.unknowns import unknowns
 from exactlearn.errors import Undefined
+from exactlearn.kernel.derivation import Step
+from exactlearn.kernel.rule import Rule
 from exactlearn.model.branching import Cases
 from exactlearn.model.context import Context
-from exactlearn.model.derivation import Rule, Step
 from exactlearn.model.queries import Probability
 from exactlearn.model.reading import is_event
 from exactlearn.model.scope import sources, substitute

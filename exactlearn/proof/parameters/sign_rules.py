@@ -13,8 +13,9 @@ from exactlearn.decide.evaluation import holds
 from exactlearn.decide.logic import against_infinity, is_comparison, reduced
 from exactlearn.decide.roots import rootless_sign
 from exactlearn.decide.unknowns import unknowns
+from exactlearn.kernel.derivation import Step
+from exactlearn.kernel.rule import Rule
 from exactlearn.model.context import Context
-from exactlearn.model.derivation import Rule, Step
 from exactlearn.model.node import Node
 from exactlearn.model.pen import Pen
 from exactlearn.model.working import Aside, Working

@@ -10,8 +10,8 @@ from sympy import Basic, default_sort_key
 
 from exactlearn import decide
 from exactlearn.errors import NoClosedForm, TooLarge, Undefined
+from exactlearn.kernel.derivation import Derivation
 from exactlearn.model.context import Context
-from exactlearn.model.derivation import Derivation
 from exactlearn.model.scope import substitute
 
 from ..verdict import Verdict, deduction, proved, refuted, unknown

@@ -18,12 +18,12 @@ from sympy.core.function import AppliedUndef
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import BooleanFunction
 
-from exactlearn.engine.rules.substitution import is_evaluated
 from exactlearn.errors import NoClosedForm, TooLarge, Undefined
+from exactlearn.kernel.derivation import Step
+from exactlearn.kernel.rule import Rule
 from exactlearn.limits.budget import over_budget, raised
 from exactlearn.model.branching import Indicator, StandIn
 from exactlearn.model.context import Context
-from exactlearn.model.derivation import Rule, Step
 from exactlearn.model.extended_reals import is_undefined
 from exactlearn.model.laws.base import Distribution
 from exactlearn.model.laws.finite import Dirac
@@ -34,6 +34,7 @@ from exactlearn.model.samples import Sample
 from exactlearn.model.scope import FREE, sources, substitute
 from exactlearn.model.sigma import FiniteSpace, SigmaAlgebra, as_number, read_quantities, sigma
 from exactlearn.model.statistics import Mean, OfSample, Slot, Total
+from exactlearn.model.structure import is_evaluated
 from exactlearn.model.unknown_functions import Borel, OfFunction
 from exactlearn.model.variables import RandomVariable
 from exactlearn.model.working import Working

@@ -8,10 +8,10 @@ from typing import Any, Self
 
 from sympy import Basic, Lambda, Set, Tuple
 
-from exactlearn.engine.draws import sample_size
 from exactlearn.errors import InvalidModel
 from exactlearn.model.branching import Indicator
 from exactlearn.model.context import Statement
+from exactlearn.model.draws import sample_size
 from exactlearn.model.laws.base import Distribution, equals
 from exactlearn.model.laws.mixture import Mixture
 from exactlearn.model.pen import Pen

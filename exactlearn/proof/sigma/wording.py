@@ -8,7 +8,7 @@ from typing import Any
 
 from sympy import And, Basic, Eq, Function, Lambda, Symbol, Tuple
 
-from exactlearn.model.derivation import Step
+from exactlearn.kernel.derivation import Step
 from exactlearn.model.queries import Expectation, P
 from exactlearn.model.reading import coordinates
 from exactlearn.model.scope import substitute

@@ -1,6 +1,7 @@
 """Gaussian vectors and other joint laws."""
 
-from ..base import Move
+from exactlearn.kernel.rule import Rule
+
 from .densities import ChangeOfMeasure, JointDensityAt
 from .dirichlet import (
     DirichletPosterior,
@@ -22,15 +23,15 @@ from .gaussian import (
 from .quadratic import Cochran, ExponentialTilt, Polar, Studentised
 from .stein import Isserlis, Orthants
 
-BEFORE_PARTS: tuple[type[Move], ...] = (LinearCovariance, JointDensityAt, DirichletSamplePosterior)
-ON_CONDITIONS: tuple[type[Move], ...] = (
+BEFORE_PARTS: tuple[type[Rule], ...] = (LinearCovariance, JointDensityAt, DirichletSamplePosterior)
+ON_CONDITIONS: tuple[type[Rule], ...] = (
     NormalConditional,
     LinearLaw,
     Isserlis,
     DirichletPosterior,
     StickBreakingGiven,
 )
-ON_AVERAGES: tuple[type[Move], ...] = (
+ON_AVERAGES: tuple[type[Rule], ...] = (
     LogNormalProduct,
     ExponentialTilt,
     Orthants,

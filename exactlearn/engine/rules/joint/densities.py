@@ -5,23 +5,21 @@ from __future__ import annotations
 from sympy import Add, Basic, Mul, S, Tuple
 
 from exactlearn.errors import Undefined
-from exactlearn.model.context import Context
+from exactlearn.kernel.rule import Rule, Workspace
 from exactlearn.model.laws.base import DensityAt
 from exactlearn.model.laws.joint import Dirichlet
 from exactlearn.model.laws.joint_density import JointDensity
 from exactlearn.model.queries import Binder, Expectation, Law, Probability
 from exactlearn.model.scope import sources, substitute
+from exactlearn.model.structure import inner_nouns, integrand
 from exactlearn.model.variables import Seal
 
 from ...integrability import Integrability
 from ...piecewise import rows_of
-from ..base import integrand
 from ..definitions import OwnLaw
 from ..delta_elimination import WIDTH
 from ..densities import Evidence, by_width, quotient
 from ..iterated import Iterated, Near
-from ..reduction import Reduction, Workspace
-from ..substitution import inner_nouns
 from .family import Family, JointRule
 
 
@@ -32,17 +30,17 @@ class ChangeOfMeasure(JointRule):
     reason = "the integral against the joint density, as an average over variables that cover its region"
 
     @classmethod
-    def rewrite(cls, expr: Binder, context: Context, needs: list[Basic]) -> Basic | None:
+    def rewrite(cls, expr: Binder, work: Workspace) -> Basic | None:
         written = (s for s in reversed(expr.bound) if isinstance(s, Seal) and isinstance(s.law, JointDensity))
         if expr.given or (seal := next(written, None)) is None:
             return None
         point, ratio = seal.law.covering(seal.names, seal.scope)
         body = substitute(integrand(expr), dict(zip(seal.variables, point, strict=True)))
-        is_settled = isinstance(expr, (Iterated, Probability)) or Integrability(context).holds(expr.body)
+        is_settled = isinstance(expr, (Iterated, Probability)) or Integrability(work.context).holds(expr.body)
         return expr.ask(Iterated if is_settled else Expectation, body * ratio)
 
 
-class JointDensityAt(Reduction):
+class JointDensityAt(Rule):
     """The density of (g, h) at (a, b) is P(g near a, h near b) over the area of the window."""
 
     applies_to = DensityAt
@@ -50,13 +48,13 @@ class JointDensityAt(Reduction):
     tidies = True
 
     @classmethod
-    def reduce(cls, expr: DensityAt, work: Workspace) -> Basic | None:
+    def rewrite(cls, expr: DensityAt, work: Workspace) -> Basic | None:
         law, point = expr.args
         if not isinstance(law, Law) or law.dimension == 1 or law.is_table or sources(point):
             return None
         family = Family(law)
         is_normal = family.is_everything and all(family.degree(part) <= 1 for part in law.body)
-        if is_normal or OwnLaw.rewrite(law) is not None or inner_nouns(law) or _has_shares(law):
+        if is_normal or OwnLaw.right_side(law) is not None or inner_nouns(law) or _has_shares(law):
             return None
         evidence = Evidence.of(law)
         window = Mul(*(Near.assemble(part - value) for part, value in zip(law.body, point, strict=True)))

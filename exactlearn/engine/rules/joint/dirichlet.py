@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from sympy import Add, And, Basic, Contains, Eq, Expr, Integer, Mul, Or, S, Tuple
 
 from exactlearn.errors import NoClosedForm
+from exactlearn.kernel.rule import Workspace
 from exactlearn.model.branching import Indicator
 from exactlearn.model.context import Context
 from exactlearn.model.laws.base import Distribution
@@ -19,14 +20,14 @@ from exactlearn.model.laws.multinomial import Multinomial
 from exactlearn.model.queries import Binder, Expectation, Known, Law
 from exactlearn.model.samples import Sample
 from exactlearn.model.scope import Substitution, depth_of, sources
+from exactlearn.model.structure import all_listable
 from exactlearn.model.variables import RandomVariable, Seal
 from exactlearn.numbers.polynomials import coefficients
 
 from ...finite.tabulate import count_of
-from ..base import all_listable
 from ..conditioning import impossible
+from ..fresh_variables import FreshVariables, restated
 from ..iterated import Elimination, carried, last_sources
-from ..reduction import FreshVariables, restated
 from .family import JointRule, holds
 from .forms import Forms, bound_sides, conditions_of, is_twin, neat
 
@@ -51,7 +52,7 @@ class MixedMoments(Elimination):
     reason = "the mixed moments of the law"
 
     @classmethod
-    def rewrite(cls, expr: Binder, context: Context) -> Basic | None:
+    def eliminated(cls, expr: Binder, context: Context) -> Basic | None:
         for seal in share_seals(expr):
             if seal in last_sources(expr) and (terms := coefficients(expr.body, seal.variables)) is not None:
                 return carried(expr, Add(*(c * seal.law.mixed_moment(powers) for powers, c in terms.items())))
@@ -65,7 +66,7 @@ class MultinomialGenerating(Elimination):
     reason = "the generating function of the multinomial law"
 
     @classmethod
-    def rewrite(cls, expr: Binder, context: Context) -> Basic | None:
+    def eliminated(cls, expr: Binder, context: Context) -> Basic | None:
         seal = next(share_seals(expr), None)
         if seal is None or expr.given or len(expr.bound) > 1 or not isinstance(seal.law, Multinomial):
             return None
@@ -88,7 +89,7 @@ class MergedCategories(JointRule):
     reason = "merging categories keeps the law in its family"
 
     @classmethod
-    def rewrite(cls, expr: Law, context: Context, needs: list[Basic]) -> Basic | None:
+    def rewrite(cls, expr: Law, work: Workspace) -> Basic | None:
         seal = next(share_seals(expr), None)
         if seal is None or expr.given or len(expr.bound) > 1 or expr.dimension == 1:
             return None
@@ -109,7 +110,7 @@ class StickBreaking(JointRule):
     reason = "each category takes its part of what those before it leave"
 
     @classmethod
-    def rewrite(cls, expr: Binder, context: Context, needs: list[Basic]) -> Basic | None:
+    def rewrite(cls, expr: Binder, work: Workspace) -> Basic | None:
         if (seal := next(share_seals(expr), None)) is None:
             return None
         reader = Forms(expr, [seal])
@@ -150,8 +151,8 @@ class StickBreakingGiven(StickBreaking):
     """The same under conditions, where it is tried before they are removed."""
 
     @classmethod
-    def rewrite(cls, expr: Binder, context: Context, needs: list[Basic]) -> Basic | None:
-        return super().rewrite(expr, context, needs) if expr.given else None
+    def rewrite(cls, expr: Binder, work: Workspace) -> Basic | None:
+        return super().rewrite(expr, work) if expr.given else None
 
 
 def _priors(question: Binder) -> list[Seal]:
@@ -178,7 +179,7 @@ class DirichletPosterior(JointRule):
     reason = "the counts add to the concentrations of a Dirichlet prior"
 
     @classmethod
-    def rewrite(cls, expr: Binder, context: Context, needs: list[Basic]) -> Basic | None:
+    def rewrite(cls, expr: Binder, work: Workspace) -> Basic | None:
         items = conditions_of(expr)
         seen: dict[Basic, Basic] = {}
         for item in items:
@@ -194,7 +195,7 @@ class DirichletPosterior(JointRule):
                 point, counts, possible = found
                 trials += child.law.args[0] if isinstance(child.law, Multinomial) else 1
                 if not all(is_twin(seen[v]) for v in child.variables if v in seen):
-                    needs += cls._required(expr, possible, context)
+                    work.restrictions += cls._required(expr, possible, work.context)
                 values.update(zip(child.variables, point, strict=True))
                 for share, count in counts:
                     totals[share] += count
@@ -243,7 +244,7 @@ class DirichletSamplePosterior(JointRule):
     reason = DirichletPosterior.reason
 
     @classmethod
-    def rewrite(cls, expr: Binder, context: Context, needs: list[Basic]) -> Basic | None:
+    def rewrite(cls, expr: Binder, work: Workspace) -> Basic | None:
         known = next((c for c in expr.given if is_twin(c) and isinstance(c.bound, Sample)), None)
         if known is None or len(known.bound.templates) > 1 or len(known.bound.parents) != 1:
             return None

@@ -9,34 +9,27 @@ from typing import Any, ClassVar
 from sympy import Add, Basic, Expr, ImmutableMatrix, Ne, Pow, S, Tuple, default_sort_key, sqrt
 
 from exactlearn.errors import NoClosedForm
+from exactlearn.kernel.derivation import Step
+from exactlearn.kernel.rule import Rule
 from exactlearn.model.context import Context
-from exactlearn.model.derivation import Step
 from exactlearn.model.laws.joint import MultivariateNormal
 from exactlearn.model.laws.normal import Normal
 from exactlearn.model.queries import Binder, Law
 from exactlearn.model.scope import sources
+from exactlearn.model.structure import inner_nouns
 from exactlearn.model.supports import surely
 from exactlearn.model.variables import Seal
 from exactlearn.model.working import Aside, Working
 from exactlearn.numbers.matrices import product
 
-from ..reduction import FreshVariables, Reduction, Workspace
-from ..substitution import inner_nouns
+from ..fresh_variables import FreshVariables
 from .forms import Form, Forms, neat
 
 
-class JointRule(Reduction):
-    """A theorem that may lean on the conditions, and add to `needs` those that its formula needs."""
+class JointRule(Rule):
+    """A rule whose working states the laws of the variables that it brings in."""
 
     applies_to: ClassVar[Any] = Binder
-
-    @classmethod
-    def rewrite(cls, expr: Any, context: Context, needs: list[Basic]) -> Basic | None:
-        raise NotImplementedError
-
-    @classmethod
-    def reduce(cls, expr: Any, work: Workspace) -> Basic | None:
-        return cls.rewrite(expr, work.context, work.restrictions)
 
     def working(self, step: Step) -> Working:
         questions = [step.right] if isinstance(step.right, Binder) else inner_nouns(step.right)

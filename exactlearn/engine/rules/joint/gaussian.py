@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from sympy import Basic, Eq, Expr, S, Tuple, exp, powsimp
 
 from exactlearn.errors import Undefined
+from exactlearn.kernel.rule import Workspace
 from exactlearn.model.branching import Cases
 from exactlearn.model.context import Context
 from exactlearn.model.laws.finite import Dirac
@@ -16,11 +17,11 @@ from exactlearn.model.laws.normal import Normal
 from exactlearn.model.queries import Binder, Covariance, Expectation, Known, Law, Variance
 from exactlearn.model.reading import coordinates
 from exactlearn.model.scope import Substitution, sources
+from exactlearn.model.structure import inner_nouns
 from exactlearn.model.variables import Seal
 
+from ..fresh_variables import FreshVariables, restated
 from ..iterated import factors_of
-from ..reduction import FreshVariables, restated
-from ..substitution import inner_nouns
 from .family import (
     Family,
     JointRule,
@@ -57,7 +58,7 @@ class LinearCovariance(JointRule):
     reason = "covariance is bilinear"
 
     @classmethod
-    def rewrite(cls, expr: Binder, context: Context, needs: list[Basic]) -> Basic | None:
+    def rewrite(cls, expr: Binder, work: Workspace) -> Basic | None:
         moments = linear_moments(expr) if is_linked(expr) and not inner_nouns(expr) else None
         return moments and moments.rows[0][-1]
 
@@ -69,17 +70,17 @@ class LinearLaw(JointRule):
     reason = "a linear function of jointly normal variables is normal"
 
     @classmethod
-    def rewrite(cls, expr: Law, context: Context, needs: list[Basic]) -> Basic | None:
+    def rewrite(cls, expr: Law, work: Workspace) -> Basic | None:
         if (moments := linear_moments(expr)) is None:
             return None
-        if all(vanishes(moments.variance(i), context) for i in range(expr.dimension)):
+        if all(vanishes(moments.variance(i), work.context) for i in range(expr.dimension)):
             return Dirac(tuple(moments.means) if expr.dimension > 1 else moments.means[0])
         if expr.dimension > 1:
             return MultivariateNormal.of(moments.means, moments.rows)
-        if not holds(proper := moments.variance(0) > 0, context):
+        if not holds(proper := moments.variance(0) > 0, work.context):
             if sources(proper):
                 raise may_vanish(moments.variance(0))
-            needs.append(proper)  # the answer's own condition as a law
+            work.restrictions.append(proper)  # the answer's own condition as a law
         return Normal.of(moments.means[0], moments.variance(0))
 
 
@@ -103,7 +104,7 @@ class NormalConditional(JointRule):
     reason = "given linear conditions, jointly normal variables are normal about their regression"
 
     @classmethod
-    def rewrite(cls, expr: Binder, context: Context, needs: list[Basic]) -> Basic | None:
+    def rewrite(cls, expr: Binder, work: Workspace) -> Basic | None:
         if not expr.given or not (family := Family(expr)).seals:
             return None
         conditions = list(_equations(expr, family))
@@ -117,14 +118,16 @@ class NormalConditional(JointRule):
         def answer(moments: Moments, start: int) -> Basic:
             for place, (item, _, value) in enumerate(observed[start:], len(forms) + start):
                 spread, gap = moments.variance(place), neat(value - moments.means[place])
-                if vanishes(spread, context):
-                    needs.extend(() if is_twin(item) else cls._on_support(expr, gap, context))
+                if vanishes(spread, work.context):
+                    work.restrictions.extend(
+                        () if is_twin(item) else cls._on_support(expr, gap, work.context)
+                    )
                     continue
                 # Where the variance is 0, so are the gap and the covariances, and finite gains do no harm.
                 is_sure = is_twin(item) or gap == 0
                 gains = (neat(entry / spread) for entry in moments.rows[place])
-                if not holds(spread > 0, context) and not (
-                    is_sure and not doubtful_divisors(Tuple(*gains), context)
+                if not holds(spread > 0, work.context) and not (
+                    is_sure and not doubtful_divisors(Tuple(*gains), work.context)
                 ):
                     if is_sure and not isinstance(expr, Law):
                         after = place - len(forms) + 1
@@ -132,10 +135,10 @@ class NormalConditional(JointRule):
                         return Cases([(informed, spread > 0), (answer(moments, after), S.true)])
                     if sources(spread):
                         raise may_vanish(spread)
-                    needs.append(spread > 0)  # else the value has no density
+                    work.restrictions.append(spread > 0)  # else the value has no density
                 moments = moments.given(place, value)
             drawn = moments.first(len(forms)).drawn(
-                FreshVariables(expr, family.seals), list(map(name_of, forms)), context
+                FreshVariables(expr, family.seals), list(map(name_of, forms)), work.context
             )
             return restated(expr, family.replacing(dict(zip(forms, drawn, strict=True))), others)
 
@@ -167,7 +170,7 @@ class Regression(JointRule):
         )
 
     @classmethod
-    def rewrite(cls, expr: Binder, context: Context, needs: list[Basic]) -> Basic | None:
+    def rewrite(cls, expr: Binder, work: Workspace) -> Basic | None:
         if len((family := Family(expr)).places) < 2:
             return None
         forms = family.found_in([*bound_sides(expr.given), expr.body])
@@ -178,7 +181,9 @@ class Regression(JointRule):
         if not (family.has_vector or is_shorter):
             return None
         moments = family.moments(forms)
-        drawn = moments.one_by_one(FreshVariables(expr, family.seals), list(map(name_of, forms)), context)
+        drawn = moments.one_by_one(
+            FreshVariables(expr, family.seals), list(map(name_of, forms)), work.context
+        )
         right = restated(expr, family.replacing(dict(zip(forms, drawn, strict=True))))
         # Only a step that leaves fewer variables, in all or behind the awkward forms, is progress.
         fewer = len(Family(right).places) < len(family.places)
@@ -192,10 +197,10 @@ class NormalCoordinates(JointRule):
     reason = "each coordinate of a normal vector is normal given those before it"
 
     @classmethod
-    def rewrite(cls, expr: Binder, context: Context, needs: list[Basic]) -> Basic | None:
+    def rewrite(cls, expr: Binder, work: Workspace) -> Basic | None:
         for seal in expr.bound:
             if isinstance(seal, Seal) and len(seal.names) > 1 and (own := own_moments(seal.law)):
-                drawn = own.one_by_one(FreshVariables(expr, [seal]), seal.names, context)
+                drawn = own.one_by_one(FreshVariables(expr, [seal]), seal.names, work.context)
                 return restated(expr, Substitution(dict(zip(seal.variables, drawn, strict=True))))
         return None
 
@@ -207,7 +212,7 @@ class LogNormalProduct(JointRule):
     reason = "a log-normal variable is the exponential of a normal one"
 
     @classmethod
-    def rewrite(cls, expr: Law, context: Context, needs: list[Basic]) -> Basic | None:
+    def rewrite(cls, expr: Law, work: Workspace) -> Basic | None:
         seals = [seal for seal in expr.bound if isinstance(seal, Seal) and isinstance(seal.law, LogNormal)]
         if expr.given or not expr.body.is_Mul or len(seals) < 2 or expr.random_in(*(s.law for s in seals)):
             return None

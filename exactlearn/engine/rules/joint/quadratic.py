@@ -27,6 +27,7 @@ from sympy import (
 )
 from sympy.core.relational import Relational
 
+from exactlearn.kernel.rule import Workspace
 from exactlearn.model.branching import Cases, Indicator
 from exactlearn.model.context import Context
 from exactlearn.model.laws.bounded import Uniform
@@ -39,8 +40,8 @@ from exactlearn.model.variables import RandomVariable
 from exactlearn.numbers.matrices import determinant, product, solve
 from exactlearn.numbers.polynomials import coefficients
 
+from ..fresh_variables import FreshVariables, restated
 from ..iterated import factors_of
-from ..reduction import FreshVariables, restated
 from .family import Family, JointRule, Moments, holds, name_of
 from .forms import Form, PieceSubstitution, bound_sides, neat
 
@@ -88,7 +89,7 @@ class ExponentialTilt(JointRule):
     reason = "completing the square in the normal density"
 
     @classmethod
-    def rewrite(cls, expr: Binder, context: Context, needs: list[Basic]) -> Basic | None:
+    def rewrite(cls, expr: Binder, work: Workspace) -> Basic | None:
         if expr.given or not expr.body.has(exp) or len((family := Family(expr)).places) < 2:
             return None
         tilts, others = sift(
@@ -102,7 +103,7 @@ class ExponentialTilt(JointRule):
         moments, kept = family.moments(forms), family.found_in([rest])
         q = Quadratic(exponent, family, forms, moments)
         shrink = eye(len(forms)) - 2 * q.action
-        finite = cls._has_positive_roots(shrink, context)
+        finite = cls._has_positive_roots(shrink, work.context)
         if finite is not S.true and expr.random_in(rest):
             return None
         if finite is S.false:
@@ -116,7 +117,7 @@ class ExponentialTilt(JointRule):
             [neat(m + s) for m, s in zip(moments.means, shift, strict=True)], covariance.tolist()
         )
         drawn = tilted.first(len(kept)).drawn(
-            FreshVariables(expr, family.seals), list(map(name_of, kept)), context
+            FreshVariables(expr, family.seals), list(map(name_of, kept)), work.context
         )
         body = family.replacing(dict(zip(kept, drawn, strict=True)))(rest)
         return total * (expr.ask(type(expr), body) if expr.random_in(body) else body)
@@ -141,7 +142,7 @@ class Cochran(JointRule):
     reason = "a normal vector's squared projection is chi-squared, and independent of the rest"
 
     @classmethod
-    def rewrite(cls, expr: Binder, context: Context, needs: list[Basic]) -> Basic | None:
+    def rewrite(cls, expr: Binder, work: Workspace) -> Basic | None:
         if len((family := Family(expr)).places) < 2:
             return None
         pieces = family.pieces([expr.body, *bound_sides(expr.given)], 2)
@@ -150,7 +151,7 @@ class Cochran(JointRule):
         moments = family.moments(forms)
         read = {piece: Quadratic(piece, family, forms, moments) for piece in pieces}
         for q in read.values():
-            if (found := q.as_chi_squared(context)) is None or found[1] == 1:
+            if (found := q.as_chi_squared(work.context)) is None or found[1] == 1:
                 continue
             scale, freedom = found
             multiples = {
@@ -180,7 +181,7 @@ class Polar(JointRule):
     reason = "the direction of a centred normal pair has a known law, and is independent of its length"
 
     @classmethod
-    def rewrite(cls, expr: Binder, context: Context, needs: list[Basic]) -> Basic | None:
+    def rewrite(cls, expr: Binder, work: Workspace) -> Basic | None:
         if len((family := Family(expr)).places) < 2:
             return None
         parts = [expr.body, *bound_sides(expr.given)]
@@ -190,11 +191,11 @@ class Polar(JointRule):
             return None
         names = FreshVariables(expr)
         for node in sorted({n for part in parts for n in part.atoms(atan2, atan, Mul)}, key=default_sort_key):
-            if (value := cls._direction(node, family, names, context)) is not None:
+            if (value := cls._direction(node, family, names, work.context)) is not None:
                 hidden = restated(expr, Substitution({node: value}))
-                if cls._is_radial(hidden, forms, moments, family, context):
+                if cls._is_radial(hidden, forms, moments, family, work.context):
                     return hidden
-        return cls._by_factors(expr, family, forms, moments, context)
+        return cls._by_factors(expr, family, forms, moments, work.context)
 
     @staticmethod
     def _is_planar(moments: Moments) -> bool:
@@ -256,7 +257,7 @@ class Studentised(JointRule):
     reason = "a centred normal variable over the root of an independent chi-squared one has a t law"
 
     @classmethod
-    def rewrite(cls, expr: Binder, context: Context, needs: list[Basic]) -> Basic | None:
+    def rewrite(cls, expr: Binder, work: Workspace) -> Basic | None:
         for node in sorted(expr.body.atoms(Mul), key=default_sort_key):
             free = [
                 v

@@ -14,13 +14,14 @@ from sympy.core.relational import Relational
 from sympy.logic.boolalg import BooleanAtom, BooleanFunction
 
 from exactlearn.decide.cases import Fork, as_cases, has_jumps
+from exactlearn.kernel.rule import Workspace
+from exactlearn.limits.budget import check_count
 from exactlearn.model.branching import Cases, Minimum
 from exactlearn.model.context import Context
 from exactlearn.model.queries import Binder, Expectation, Probability
+from exactlearn.model.structure import integrand
 from exactlearn.numbers.polynomials import coefficients
 
-from ... import budget
-from ..base import integrand
 from .family import Family, JointRule, Moments, doubtful_divisors, holds, may_vanish
 from .forms import neat, written
 from .gaussian import is_linked
@@ -135,7 +136,7 @@ class _Averages:
     def of(self, factors: tuple[int, ...], signs: tuple[int, ...]) -> Expr:
         """`factors` lists the place of each factor of the monomial, as often as it occurs."""
         if (factors, signs) not in self.known:
-            budget.check_count(len(self.known), _MOST_MOMENTS, "moments of normal variables")
+            check_count(len(self.known), _MOST_MOMENTS, "moments of normal variables")
             self.known[factors, signs] = neat(Add(*self._terms(factors, signs)))
         return self.known[factors, signs]
 
@@ -208,7 +209,7 @@ def _average(terms: Terms, family: Family) -> Expr:
     averages = _Averages(family.moments_of([*map(written, forms), *boundaries]), {})
     parts = []
     for key, polynomial in terms.items():
-        budget.check_count(int(family.degree(polynomial)), _GREATEST_DEGREE, "factors multiplied out")
+        check_count(int(family.degree(polynomial)), _GREATEST_DEGREE, "factors multiplied out")
         signs = tuple(sorted(len(forms) + boundaries.index(boundary) for boundary in key))
         for powers, weight in (coefficients(in_letters(polynomial), letters) or {}).items():
             parts.append(
@@ -228,7 +229,7 @@ class Isserlis(JointRule):
     reason = "the moments of jointly normal variables follow from their means and covariances"
 
     @classmethod
-    def rewrite(cls, expr: Binder, context: Context, needs: list[Basic]) -> Basic | None:
+    def rewrite(cls, expr: Binder, work: Workspace) -> Basic | None:
         if expr.given or not is_linked(expr) or not (family := Family(expr)).is_everything:
             return None
         return _average({(): expr.body}, family) if family.is_polynomial(expr.body) else None
@@ -241,13 +242,13 @@ class Orthants(JointRule):
     reason = "normal averages over half-spaces and orthants, from the means and covariances"
 
     @classmethod
-    def rewrite(cls, expr: Binder, context: Context, needs: list[Basic]) -> Basic | None:
+    def rewrite(cls, expr: Binder, work: Workspace) -> Basic | None:
         if expr.given or len((family := Family(expr)).places) < 2 or not family.is_everything:
             return None
         try:
-            terms, boundaries = _by_signs(body := integrand(expr), family, context)
+            terms, boundaries = _by_signs(body := integrand(expr), family, work.context)
             moments = family.moments_of(boundaries)
-            doubtful = [i for i in range(len(boundaries)) if not holds(moments.variance(i) > 0, context)]
+            doubtful = [i for i in range(len(boundaries)) if not holds(moments.variance(i) > 0, work.context)]
             jumps = has_jumps(body)
             is_single = len(family.found_in([body])) == 1
             if any(moments.variance(i) == 0 for i in doubtful) or (doubtful and jumps and is_single):
@@ -258,7 +259,7 @@ class Orthants(JointRule):
         if doubtful and jumps:
             raise may_vanish(moments.variance(doubtful[0]))
         # The average is continuous in the covariances, so the formula holds wherever it has a value.
-        if not (risks := doubtful_divisors(value, context)):
+        if not (risks := doubtful_divisors(value, work.context)):
             return value
         if len(boundaries) != 1 or not doubtful:
             raise may_vanish(Abs(risks[0]))

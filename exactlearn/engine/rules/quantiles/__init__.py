@@ -1,7 +1,8 @@
 """Inverting a distribution function."""
 
-from ..base import Move
+from exactlearn.kernel.rule import Rule
+
 from .inversion import Endless, FirstInteger, InvertCdf
 from .questions import EachValue
 
-RULES: tuple[type[Move], ...] = (EachValue, Endless, FirstInteger, InvertCdf)
+RULES: tuple[type[Rule], ...] = (EachValue, Endless, FirstInteger, InvertCdf)

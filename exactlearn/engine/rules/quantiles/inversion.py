@@ -7,10 +7,13 @@ from typing import TYPE_CHECKING
 
 from sympy import Add, And, Basic, Dummy, Eq, Expr, Integer, Not, S, Tuple
 
+from exactlearn import calculus
 from exactlearn.errors import NoClosedForm, TooLarge
+from exactlearn.kernel.derivation import Step
+from exactlearn.kernel.normal_form import tidy
+from exactlearn.kernel.rule import Rule, Workspace
 from exactlearn.model.branching import Cases
 from exactlearn.model.context import Context
-from exactlearn.model.derivation import Derivation, Step
 from exactlearn.model.extended_reals import is_undefined
 from exactlearn.model.laws.base import CdfAt, Distribution, MassAt, QuantileAt
 from exactlearn.model.laws.formulas import ByFormula
@@ -22,9 +25,6 @@ from exactlearn.symbolic.polynomials import polynomial
 from exactlearn.symbolic.roots import roots
 from exactlearn.symbolic.signs import solved
 
-from ... import calculus
-from ...agreement import tidy
-from ..base import Move
 from ..parameters import Parameters
 from .questions import no_formula, reaches
 
@@ -83,30 +83,22 @@ def _beyond(law: Distribution, side: int) -> Expr:
     return (0 if start.is_infinite else start) + (step if side else -step)
 
 
-class Endless(Move):
+class Endless(Rule):
     """Q(0) = -oo if F(x) > 0 for every x, and Q(1) = oo if F(x) < 1 for every x."""
 
     applies_to = QuantileAt
     reason = "there is mass beyond every bound"
 
-    @staticmethod
-    def _end(question: QuantileAt, context: Context) -> Expr | None:
-        law, level = question.args
+    @classmethod
+    def rewrite(cls, expr: QuantileAt, work: Workspace) -> Expr | None:
+        (law, level), context = expr.args, work.context
         if level not in (0, 1):
             return None
         parts = (part for weight, part in unmixed(law) if context.truth(weight > 0))
         return law.extent[level] if any(_is_endless(part, int(level), context) for part in parts) else None
 
-    @classmethod
-    def attempt(cls, expr: QuantileAt, search: Search) -> Step | None:
-        end = cls._end(expr, search.context)
-        return None if end is None else Step(expr, "=", end, cls())
 
-    def check(self, step: Step, context: Context) -> bool:
-        return isinstance(step.left, QuantileAt) and bool(self._end(step.left, context) == step.right)
-
-
-class FirstInteger(Move):
+class FirstInteger(Rule):
     """Q(u) = k if F(k - 1) < u <= F(k), for a law on the integers."""
 
     applies_to = QuantileAt
@@ -244,27 +236,12 @@ class _Inversion:
         return self.fixed.reveal(Cases([*cases[:-1], (cases[-1][0], S.true)]))
 
 
-class InvertCdf(Move):
+class InvertCdf(Rule):
     """Q(u) = inf {x : F(x) >= u}: a root of F(x) = u where F rises, or the point of a jump."""
 
     applies_to = QuantileAt
     reason = "solving for the point at which the distribution function passes the level"
 
     @classmethod
-    def attempt(cls, expr: QuantileAt, search: Search) -> Step:
-        premises: dict[Basic, Derivation] = {}
-
-        def value(query: Basic) -> Expr:
-            return premises.setdefault(query, search.derive(query)).value
-
-        quantile = _Inversion(expr, search.context, value).quantile()
-        return Step(expr, "=", quantile, cls(), premises=tuple(premises.values()))
-
-    def check(self, step: Step, context: Context) -> bool:
-        if not isinstance(step.left, QuantileAt):
-            return False
-        found = {premise.query: premise.value for premise in step.premises}
-        try:
-            return bool(_Inversion(step.left, context, found.__getitem__).quantile() == step.right)
-        except KeyError:
-            return False
+    def rewrite(cls, expr: QuantileAt, work: Workspace) -> Basic:
+        return _Inversion(expr, work.context, work.ask).quantile()

@@ -5,14 +5,13 @@ from __future__ import annotations
 from sympy import Basic, Eq, Expr, S, default_sort_key
 
 from exactlearn.errors import NoClosedForm
+from exactlearn.kernel.rule import Rule, Workspace
 from exactlearn.model.branching import Cases
 from exactlearn.model.laws.base import QuantileAt
 from exactlearn.model.laws.written import Written
 from exactlearn.model.scope import substitute
 from exactlearn.model.supports import coordinate_values
 from exactlearn.model.variables import RandomVariable
-
-from ..base import Theorem
 
 _MOST_VALUES = 12
 
@@ -46,14 +45,14 @@ def for_each_value(question: Basic) -> Basic | None:
     return None
 
 
-class EachValue(Theorem):
+class EachValue(Rule):
     """Q(law(T), u) = the sum of 1{T = t} Q(law(t), u), over the few values t of T."""
 
     applies_to = QuantileAt
     reason = "one case for each value of the parameter"
 
     @classmethod
-    def rewrite(cls, expr: QuantileAt) -> Basic | None:
+    def rewrite(cls, expr: QuantileAt, work: Workspace) -> Basic | None:
         return for_each_value(expr)
 
 

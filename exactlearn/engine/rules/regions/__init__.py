@@ -1,7 +1,8 @@
 """Piecewise polynomials over regions."""
 
-from ..base import Move
+from exactlearn.kernel.rule import Rule
+
 from .rule import OverRegions
 
-RULES: tuple[type[Move], ...] = (OverRegions,)
+RULES: tuple[type[Rule], ...] = (OverRegions,)
 """The rules, in the order in which they are tried."""

@@ -8,15 +8,16 @@ from typing import TYPE_CHECKING
 from sympy import Basic, Integral, Mul, Symbol, exp
 
 from exactlearn.errors import TooLarge
+from exactlearn.kernel.derivation import Step
+from exactlearn.kernel.normal_form import agree
+from exactlearn.kernel.rule import Rule
 from exactlearn.model.branching import Indicator
 from exactlearn.model.context import Context
-from exactlearn.model.derivation import Step
 from exactlearn.model.queries import Binder, Expectation, Probability
 from exactlearn.model.scope import substitute
+from exactlearn.model.structure import integrand
 from exactlearn.model.working import Working
 
-from ...agreement import agree
-from ..base import Move, integrand
 from ..iterated import Iterated, carried, factors_of, may_iterate
 from .plain import integral_by_elimination
 from .problem import BRANCHES, Problem, Unsuited
@@ -40,7 +41,7 @@ def _is_allowed(question: Binder, problem: Problem, context: Context) -> bool:
 
 
 @dataclass(frozen=True)
-class OverRegions(Move):
+class OverRegions(Rule):
     """E[g] = the sum, over convex regions on which g is one formula, of its integral against the density."""
 
     applies_to = (Expectation, Probability)

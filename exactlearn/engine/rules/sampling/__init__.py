@@ -1,6 +1,7 @@
 """Samples of symbolic size, or from laws that are not finite."""
 
-from ..base import Move
+from exactlearn.kernel.rule import Rule
+
 from .order_statistics import (
     DiscreteOrder,
     ExponentialMoments,
@@ -22,8 +23,8 @@ from .single import (
 )
 from .sums import Factorise, NormalSample, SplitSums, SumLaw, TwoValued
 
-BEFORE_PARTS: tuple[type[Move], ...] = (JointAverage,)
-ON_CONDITIONS: tuple[type[Move], ...] = (
+BEFORE_PARTS: tuple[type[Rule], ...] = (JointAverage,)
+ON_CONDITIONS: tuple[type[Rule], ...] = (
     SampleBayesRule,
     SplitSums,
     Exchangeable,
@@ -31,7 +32,7 @@ ON_CONDITIONS: tuple[type[Move], ...] = (
     SplitOnSize,
     SeparateNamedDraws,
 )
-ON_AVERAGES: tuple[type[Move], ...] = (
+ON_AVERAGES: tuple[type[Rule], ...] = (
     Factorise,
     OrderEvent,
     ExponentialMoments,
@@ -45,4 +46,4 @@ ON_AVERAGES: tuple[type[Move], ...] = (
     TabulateStatistics,
     OrderStatisticDensity,
 )
-LAST: tuple[type[Move], ...] = (WriteOutDraws,)
+LAST: tuple[type[Rule], ...] = (WriteOutDraws,)

@@ -7,23 +7,24 @@ from typing import Any, ClassVar
 
 from sympy import Add, Basic, Expr, S, Tuple, expand_mul, expand_multinomial, factor_terms
 
+from exactlearn import calculus
 from exactlearn.errors import NoClosedForm
+from exactlearn.kernel.rule import Rule, Workspace
 from exactlearn.model.context import Context
+from exactlearn.model.draws import leaves_of
 from exactlearn.model.laws.base import Distribution
 from exactlearn.model.queries import Binder, Expectation, Known, Law, Probability
 from exactlearn.model.samples import Sample
 from exactlearn.model.scope import Substitution, depth_of, lineage, sources
 from exactlearn.model.statistics import Greatest, OfSample, Ranked, Smallest, Statistic
+from exactlearn.model.structure import all_listable
 from exactlearn.model.supports import surely
 from exactlearn.model.variables import RandomVariable, Seal
 from exactlearn.model.working import Aside
 from exactlearn.numbers.polynomials import normal_form
 
-from ... import calculus
-from ...draws import leaves_of
 from ...integrability import Integrability
-from ..base import all_listable
-from ..reduction import FreshVariables, Reduction, Workspace, restated
+from ..fresh_variables import FreshVariables, restated
 
 ORDERED = (Greatest, Smallest, Ranked)
 
@@ -131,13 +132,13 @@ def mentions(expr: Basic, source: Basic) -> bool:
     return source in sources(Tuple(expr))
 
 
-class SampleRule(Reduction):
+class SampleRule(Rule):
     """A rule about one sample of a question, which is tried on each in turn."""
 
     applies_to: ClassVar[Any] = (Expectation, Probability, Law)
 
     @classmethod
-    def rewrite(cls, view: SampleView) -> Basic | None:
+    def on_sample(cls, view: SampleView) -> Basic | None:
         raise NotImplementedError
 
     @classmethod
@@ -147,9 +148,9 @@ class SampleRule(Reduction):
         return samples if samples and not all_listable(expr.bound) else []
 
     @classmethod
-    def reduce(cls, expr: Binder, work: Workspace) -> Basic | None:
+    def rewrite(cls, expr: Binder, work: Workspace) -> Basic | None:
         for sample in cls.samples(expr):
-            if (right := cls.rewrite(view := SampleView(expr, sample, work))) is not None:
+            if (right := cls.on_sample(view := SampleView(expr, sample, work))) is not None:
                 work.asides += view.asides
                 return right
         return None

@@ -10,6 +10,7 @@ from flint import fmpq
 from sympy import Add, Basic, Dummy, Eq, Expr, Integer, Mul, Not, S, Tuple, factorial, harmonic, sift
 from sympy.core.symbol import Str
 
+from exactlearn.limits.budget import MOST_DRAWS, check_count
 from exactlearn.model.branching import Indicator
 from exactlearn.model.laws.base import Distribution
 from exactlearn.model.laws.bounded import Beta, Uniform
@@ -21,14 +22,13 @@ from exactlearn.model.queries import Expectation, Probability
 from exactlearn.model.samples import Sample
 from exactlearn.model.scope import depth_of, substitute
 from exactlearn.model.statistics import AtLeastScore, Ranked, Slot, Statistic, Total
+from exactlearn.model.structure import integrand
 from exactlearn.model.supports import is_whole, surely
 from exactlearn.model.variables import Seal
 from exactlearn.numbers.polynomials import coefficients, normal_form
 from exactlearn.numbers.rationals import from_fmpq
 
-from ... import budget
 from ...piecewise import described, rows_of
-from ..base import integrand
 from ..iterated import Iterated, carried, factors_of, last_sources, may_iterate
 from ..parameters import Parameters, collected
 from .base import (
@@ -89,7 +89,7 @@ class OrderEvent(SampleRule):
     reason = "it says how many draws lie below a point, and that count is binomial"
 
     @classmethod
-    def rewrite(cls, view: SampleView) -> Basic | None:
+    def on_sample(cls, view: SampleView) -> Basic | None:
         question = view.question
         if len(view.leaves) != 1 or not view.has_only(*ORDERED) or view.sample not in last_sources(question):
             return None
@@ -115,7 +115,7 @@ class UniformOrder(SampleRule):
     reason = "uniform order statistics, their gaps and their ratios have beta laws"
 
     @classmethod
-    def rewrite(cls, view: SampleView) -> Basic | None:
+    def on_sample(cls, view: SampleView) -> Basic | None:
         if not view.has_only(*ORDERED) or not isinstance(law := ordered_law(view), Uniform):
             return None
         if (ranks := ranks_in(view, strictly=True)) is None:
@@ -137,7 +137,7 @@ class DiscreteOrder(SampleRule):
     reason = "the law of the order statistic, from the distribution function of one draw"
 
     @classmethod
-    def rewrite(cls, view: SampleView) -> Basic | None:
+    def on_sample(cls, view: SampleView) -> Basic | None:
         if not view.has_only(*ORDERED) or (law := ordered_law(view)) is None:
             return None
         ranks = ranks_in(view, strictly=False) or []
@@ -146,7 +146,7 @@ class DiscreteOrder(SampleRule):
             return view.replaced(dict.fromkeys(view.leaves, view.variable(least, "M")))
         if law.size is None or not all(value.is_Rational for value, _ in law.table()):
             return None
-        budget.check_count(law.size, budget.DRAWS, "values of an order statistic")
+        check_count(law.size, MOST_DRAWS, "values of an order statistic")
         values, masses = zip(*sorted(law.table(), key=lambda atom: atom[0]), strict=True)
         levels = [S.Zero, *map(normal_form, accumulate(masses[:-1])), S.One]
         if len(ranks) == 1:
@@ -181,7 +181,7 @@ class OrderStatisticDensity(SampleRule):
     reason = "one draw, weighted by n times the chance that it has this rank"
 
     @classmethod
-    def rewrite(cls, view: SampleView) -> Basic | None:
+    def on_sample(cls, view: SampleView) -> Basic | None:
         question = view.question
         if question.given or not view.has_only(AtLeastScore, *ORDERED):
             return None
@@ -225,7 +225,7 @@ class OrderStatisticDensity(SampleRule):
 def _reciprocals(low: Expr, high: Expr, power: int) -> Expr:
     """The sum of 1 / j^power for low < j <= high."""
     if (high - low).is_Integer and (high.is_Integer or high - low < 10):
-        budget.check_count(int(high - low), 10 * budget.DRAWS, "terms of a harmonic sum")
+        check_count(int(high - low), 10 * MOST_DRAWS, "terms of a harmonic sum")
         if high.is_Integer and low >= 0:
             return from_fmpq(sum((fmpq(1, j**power) for j in range(low + 1, high + 1)), fmpq(0)))
         return Add(*((high - j) ** -power for j in range(high - low)))
@@ -248,7 +248,7 @@ class ExponentialMoments(SampleRule):
     reason = "the gaps between exponential order statistics are independent exponentials"
 
     @classmethod
-    def rewrite(cls, view: SampleView) -> Basic | None:
+    def on_sample(cls, view: SampleView) -> Basic | None:
         question = view.question
         if view.sample not in last_sources(question) or not view.has_only(*ORDERED):
             return None
@@ -275,7 +275,7 @@ class GivenExtreme(SampleRule):
     reason = "given the extreme, the other draws are independent, with the law cut off there"
 
     @classmethod
-    def rewrite(cls, view: SampleView) -> Basic | None:
+    def on_sample(cls, view: SampleView) -> Basic | None:
         if len(view.variables) != 1 or not view.has_only(Total, *ORDERED):
             return None
         (x,), n = view.variables, view.n

@@ -7,19 +7,19 @@ from collections import Counter
 from sympy import Add, Basic, Expr, Mul, Not, Tuple
 
 from exactlearn.errors import NoClosedForm, Undefined
+from exactlearn.limits.budget import MOST_DRAWS, check_count
 from exactlearn.model.branching import Cases
 from exactlearn.model.context import Context
+from exactlearn.model.draws import leaves_of
 from exactlearn.model.laws.counts import falling
 from exactlearn.model.queries import Binder, Expectation
 from exactlearn.model.samples import Sample
 from exactlearn.model.scope import sources, substitute
 from exactlearn.model.statistics import Total
+from exactlearn.model.structure import is_listable
 from exactlearn.numbers.polynomials import coefficients
 
-from ... import budget
-from ...draws import leaves_of
 from ...integrability import Integrability
-from ..base import is_listable
 from ..iterated import carried, last_sources, may_iterate
 from ..moments import highest_power, is_finite
 from .base import SampleRule, SampleView
@@ -43,7 +43,7 @@ def _patterns(powers: Powers) -> Counter[tuple[Powers, ...]]:
                     joined = tuple(map(sum, zip(block, unit, strict=True)))
                     grown[tuple(sorted((*blocks[:i], joined, *blocks[i + 1 :])))] += ways
             patterns = grown
-            budget.check_count(len(patterns), 10 * budget.DRAWS, "products of moments")
+            check_count(len(patterns), 10 * MOST_DRAWS, "products of moments")
     return patterns
 
 
@@ -58,7 +58,7 @@ class SampleMoments(SampleRule):
         return [source for source in last_sources(expr) if isinstance(source, Sample)]
 
     @classmethod
-    def rewrite(cls, view: SampleView) -> Basic | None:
+    def on_sample(cls, view: SampleView) -> Basic | None:
         question, sample = view.question, view.sample
         sums = leaves_of(sample, Tuple(question.body))
         if not all(
@@ -85,7 +85,7 @@ def _expanded(
     view: SampleView, sums: list[Total], terms: dict[Powers, Expr]
 ) -> tuple[Expr, list[Expectation]]:
     """The polynomial's mean in the moments of one draw, and those moments."""
-    budget.check_count(max(map(sum, terms), default=0), _GREATEST_DEGREE, "factors multiplied out")
+    check_count(max(map(sum, terms), default=0), _GREATEST_DEGREE, "factors multiplied out")
     bodies = [view.term(total) for total in sums]
     moments: dict[Powers, Expectation] = {}
     expanded = []

@@ -9,6 +9,7 @@ from sympy import Add, And, Basic, Dummy, Eq, Expr, Integer, Integral, Mul, S, S
 from sympy.core.symbol import Str
 
 from exactlearn.errors import NoClosedForm
+from exactlearn.kernel.normal_form import tidy
 from exactlearn.model.branching import Indicator, Maximum, Minimum
 from exactlearn.model.extended_reals import is_undefined
 from exactlearn.model.laws.base import Distribution
@@ -19,14 +20,13 @@ from exactlearn.model.queries import Expectation, Known, Law
 from exactlearn.model.samples import Sample
 from exactlearn.model.scope import Substitution, depth_of, sources, substitute
 from exactlearn.model.statistics import Draw, Greatest, Slot, Smallest, Statistic, Total
+from exactlearn.model.structure import integrand
 from exactlearn.model.supports import surely
 from exactlearn.model.variables import Seal
 
-from ...agreement import tidy
-from ..base import integrand
+from ..fresh_variables import restated
 from ..iterated import Iterated
 from ..recognition import named_law
-from ..reduction import restated
 from .base import SampleRule, SampleView, by_feature
 
 Rows = Counter[tuple[Expr, ...]]
@@ -176,7 +176,7 @@ class SampleBayesRule(SampleRule):
     reason = "Bayes' rule: the posterior is in proportion to the prior times the likelihood"
 
     @classmethod
-    def rewrite(cls, view: SampleView) -> Basic | None:
+    def on_sample(cls, view: SampleView) -> Basic | None:
         question = view.question
         shared = [source for source in question.bound if source in view.sample.parents]
         if not question.given or not shared or (data := _Data.of(view)) is None:

@@ -8,24 +8,25 @@ from sympy import Add, Basic, Dummy, Eq, Expr, S, Symbol, Tuple
 from sympy.core.relational import Relational
 
 from exactlearn.errors import InvalidModel, NoClosedForm, Undefined
+from exactlearn.kernel.derivation import Step
+from exactlearn.kernel.normal_form import agree
+from exactlearn.kernel.rule import Rule, Workspace
 from exactlearn.model.branching import Cases
 from exactlearn.model.context import Context
-from exactlearn.model.derivation import Step
+from exactlearn.model.draws import leaves_of, sample_leaves, write_out_draws
 from exactlearn.model.laws.bounded import Uniform
 from exactlearn.model.named import Defined
 from exactlearn.model.queries import Binder, Expectation, Known, Law, Probability
 from exactlearn.model.samples import Sample
 from exactlearn.model.scope import Substitution, sources, substitute
 from exactlearn.model.statistics import Draw, Slot, Statistic, Total
+from exactlearn.model.structure import all_listable, is_listable
 from exactlearn.model.variables import RandomVariable, Seal
 from exactlearn.numbers.polynomials import coefficients
 
-from ...agreement import agree
-from ...draws import leaves_of, sample_leaves, write_out_draws
 from ...integrability import Integrability
-from ..base import all_listable, is_listable
+from ..fresh_variables import restated
 from ..parameters import collected
-from ..reduction import Reduction, Workspace, restated
 from .base import ORDERED, SampleRule, SampleView, by_feature, has_value, order_of
 from .sums import quadratics_of_normal
 
@@ -44,7 +45,7 @@ class Exchangeable(SampleRule):
     reason = "the condition treats all draws alike, so each has the same conditional mean"
 
     @classmethod
-    def rewrite(cls, view: SampleView) -> Basic | None:
+    def on_sample(cls, view: SampleView) -> Basic | None:
         question = view.question
         draws = leaves_of(view.sample, Tuple(question.body))
         seen = leaves_of(view.sample, Tuple(*question.given))
@@ -65,14 +66,14 @@ class Exchangeable(SampleRule):
         return question.ask(Expectation, Add(*(c * means[feature] for feature, c in wanted.items())))
 
 
-class JointAverage(Reduction):
+class JointAverage(Rule):
     """E[E[g(X, S) | S]] = E[g(X, S)], for a statistic that changes with X: the sample must go first."""
 
     applies_to = Expectation
     reason = "averaging over the sample and the test point together"
 
     @classmethod
-    def reduce(cls, expr: Expectation, work: Workspace) -> Basic | None:
+    def rewrite(cls, expr: Expectation, work: Workspace) -> Basic | None:
         inner = expr.body.definition if isinstance(expr.body, Defined) else expr.body
         if expr.given or not isinstance(inner, (Expectation, Probability)):
             return None
@@ -103,7 +104,7 @@ class DistributionFree(SampleRule):
     reason = "only the order of the draws matters, and it is the same for every continuous law"
 
     @classmethod
-    def rewrite(cls, view: SampleView) -> Basic | None:
+    def on_sample(cls, view: SampleView) -> Basic | None:
         question, uniform = view.question, Uniform.make(S.Zero, S.One)
         groups = [source.seals if isinstance(source, Sample) else (source,) for source in question.bound]
         laws = {seal.law for seals in groups for seal in seals}
@@ -166,7 +167,7 @@ class SplitOnSize(SampleRule):
         return [substitute(view.question, {symbol: size - extra}) for size in (S(least), least + _OTHERS)]
 
     @classmethod
-    def rewrite(cls, view: SampleView) -> Basic | None:
+    def on_sample(cls, view: SampleView) -> Basic | None:
         if isinstance(view.question, Law) or not (least := cls._least(view)):
             return None
         special, general = map(view.ask, cls._cases(view, least))
@@ -176,7 +177,7 @@ class SplitOnSize(SampleRule):
     @classmethod
     def attempt(cls, expr: Binder, search: Search) -> Step | None:
         for sample in cls.samples(expr):
-            view = SampleView(expr, sample, Workspace(search.context, search.value))
+            view = SampleView(expr, sample, Workspace(search.context, search.derive))
             if (least := cls._least(view)) and not cls._has_cases(view, least):
                 search.context.restrict(view.n > least)
         return super().attempt(expr, search)
@@ -226,7 +227,7 @@ class SeparateNamedDraws(SampleRule):
     reason = "each draw has the law of the sampled variables, and is independent of the others"
 
     @classmethod
-    def rewrite(cls, view: SampleView) -> Basic | None:
+    def on_sample(cls, view: SampleView) -> Basic | None:
         positions = {leaf.position for leaf in view.leaves if isinstance(leaf, Draw)}
         if not positions or view.n.is_Integer or not view.holds(view.n > len(positions)):
             return None
@@ -241,7 +242,7 @@ class TabulateStatistics(SampleRule):
     reason = "the joint law of the finite sample's statistics"
 
     @classmethod
-    def rewrite(cls, view: SampleView) -> Basic | None:
+    def on_sample(cls, view: SampleView) -> Basic | None:
         if not is_listable(view.sample) or not view.has_only(Statistic):
             return None
         if view.question.random_in(*view.leaves) != {view.sample} or sources(*view.leaves) != {view.sample}:
@@ -259,7 +260,7 @@ class WriteOutDraws(SampleRule):
     reason = "writing out every draw"
 
     @classmethod
-    def rewrite(cls, view: SampleView) -> Basic | None:
+    def on_sample(cls, view: SampleView) -> Basic | None:
         if not view.leaves:
             return None
         if not view.n.is_Integer or view.n > _MOST_WRITTEN_OUT:

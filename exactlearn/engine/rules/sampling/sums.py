@@ -7,6 +7,7 @@ from itertools import product
 
 from sympy import Add, And, Basic, Dummy, Expr, Mul, S, Symbol, Tuple, exp, log, sift, sqrt
 
+from exactlearn.limits.budget import MOST_DRAWS, check_count
 from exactlearn.model.branching import Indicator
 from exactlearn.model.laws.base import Distribution
 from exactlearn.model.laws.bounded import Uniform, UniformSum
@@ -21,10 +22,9 @@ from exactlearn.model.statistics import SampleProduct, Statistic, Total
 from exactlearn.model.supports import surely
 from exactlearn.numbers.polynomials import coefficients
 
-from ... import budget
 from ...integrability import Integrability
+from ..fresh_variables import restated
 from ..iterated import carried, factors_of, last_sources, may_iterate
-from ..reduction import restated
 from .base import ORDERED, ExpandingSubstitution, SampleRule, SampleView, by_feature, mentions, order_of
 
 _MOST_FACTORS = 8
@@ -36,7 +36,7 @@ class SplitSums(SampleRule):
     reason = "taking out of the sum what is the same for all draws"
 
     @classmethod
-    def rewrite(cls, view: SampleView) -> Basic | None:
+    def on_sample(cls, view: SampleView) -> Basic | None:
         for leaf in view.leaves:
             if not isinstance(leaf, Total) or leaf.free_slots or view.is_plain(leaf):
                 continue
@@ -57,7 +57,7 @@ class Factorise(SampleRule):
     reason = "the draws are independent, with one law"
 
     @classmethod
-    def rewrite(cls, view: SampleView) -> Basic | None:
+    def on_sample(cls, view: SampleView) -> Basic | None:
         question = view.question
         if view.sample not in last_sources(question) or not view.has_only(Total, SampleProduct, *ORDERED):
             return None
@@ -149,7 +149,7 @@ class TwoValued(SampleRule):
             yield terms[0]
 
     @classmethod
-    def rewrite(cls, view: SampleView) -> Basic | None:
+    def on_sample(cls, view: SampleView) -> Basic | None:
         if not view.has_only(Total, SampleProduct, *ORDERED):
             return None
         for switch in cls._candidates(view):
@@ -196,7 +196,7 @@ class SumLaw(SampleRule):
     reason = "the law of a sum of independent draws"
 
     @classmethod
-    def rewrite(cls, view: SampleView) -> Basic | None:
+    def on_sample(cls, view: SampleView) -> Basic | None:
         if not view.has_only(Total, SampleProduct):
             return None
         terms = {}
@@ -223,7 +223,7 @@ class SumLaw(SampleRule):
             if law is not None and (total := law if view.n == 1 else law.repeated(view.n)) is not None:
                 return side * view.variable(total, "W")
             if isinstance(law, Uniform) and view.n.is_Integer:
-                budget.check_count(view.n.p, budget.DRAWS, "pieces of a density")
+                check_count(view.n.p, MOST_DRAWS, "pieces of a density")
                 total, (low, high) = UniformSum.make(view.n), law.extent
                 if isinstance(view.question, Law):
                     total = Density.make(total.weight(Density.point), *total.extent)
@@ -253,7 +253,7 @@ class NormalSample(SampleRule):
     )
 
     @classmethod
-    def rewrite(cls, view: SampleView) -> Basic | None:
+    def on_sample(cls, view: SampleView) -> Basic | None:
         if (found := quadratics_of_normal(view)) is None or not view.holds(view.n >= 2):
             return None
         (centre, _, std), n = found[0].args, view.n

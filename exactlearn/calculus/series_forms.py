@@ -22,8 +22,9 @@ from sympy import (
     zeta,
 )
 
+from exactlearn.limits.budget import check_bits
 from exactlearn.model.scope import substitute
-from exactlearn.numbers.bit_size import check_bits, check_growth
+from exactlearn.numbers.bit_size import check_growth
 from exactlearn.numbers.polynomials import normal_form
 from exactlearn.symbolic.polynomials import partial_fractions, polynomial, polynomial_at, shifted
 

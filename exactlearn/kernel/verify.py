@@ -2,28 +2,23 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
+from typing import NamedTuple
 
-from sympy import S
+from sympy import Basic, S
 
 from exactlearn import decide
-from exactlearn.engine.guard import guarded
-from exactlearn.engine.rules.substitution import is_evaluated
-from exactlearn.engine.search import Search
-from exactlearn.engine.validity import require_valid
 from exactlearn.errors import InvalidModel, Undefined
-from exactlearn.limits.budget import raised
-from exactlearn.limits.clock import processor_time
 from exactlearn.model.branching import public_form
 from exactlearn.model.context import Context
-from exactlearn.model.derivation import Derivation, Step, composed
 from exactlearn.model.reading import is_event
+from exactlearn.model.structure import is_evaluated
 
-from .second_opinion import second_opinion
+from .derivation import Derivation, Step, composed
 from .trusted import is_trusted
 
-_SECONDS = 8  # for the second opinions on one derivation; any further theorems stay as such
 _IMPLIED: dict[str | None, tuple[str, ...]] = {
     "=": ("==", "<=", ">="),
     "<=": ("<=",),
@@ -33,16 +28,27 @@ _IMPLIED: dict[str | None, tuple[str, ...]] = {
 }
 
 
-@guarded
-def evidence(derivation: Derivation) -> frozenset[str] | None:
+class Opinion(NamedTuple):
+    """A check of a step by means that do not use its rule."""
+
+    agrees: bool
+    kind: str
+    is_close: bool = False  # whether it would have seen an error of a few parts in 1,000
+
+
+Validity = Callable[[Basic], Iterable[Basic]]  # the conditions under which a query's model makes sense
+SecondOpinion = Callable[[Step, Basic, Context], list[Opinion]]  # on a step and the end of its chain
+
+
+def audit(derivation: Derivation, validity: Validity, second_opinion: SecondOpinion) -> frozenset[str] | None:
     """The kinds of check that it passed, or None if it failed one.
 
-    Raises `TooLarge`, rather than guess, if a step is beyond the plain means of checking it.
+    A second opinion can only take a pass away, so it need not be trusted.
     """
-    audit = _Audit(processor_time() + raised(_SECONDS))
+    auditor = _Auditor(validity, second_opinion)
     try:
         is_consistent = decide.satisfiable(Context(derivation.conditions).conditions) is not False
-        return frozenset(audit.kinds) if is_consistent and audit.holds(derivation, False) else None
+        return frozenset(auditor.kinds) if is_consistent and auditor.holds(derivation, False) else None
     except (InvalidModel, Undefined):
         return None
 
@@ -58,21 +64,21 @@ def _ends_meet(derivation: Derivation) -> bool:
 
 
 @dataclass
-class _Audit:
+class _Auditor:
     """A theorem `is_covered` once a second opinion has closely confirmed a value that rests on it."""
 
-    deadline: float
+    validity: Validity
+    second_opinion: SecondOpinion
     context: Context = field(default_factory=Context)
     passed: set[Derivation] = field(default_factory=set)
     kinds: set[str] = field(default_factory=set)
 
     def holds(self, derivation: Derivation, is_covered: bool) -> bool:
         """Under its own conditions."""
-        context, needed = Context(derivation.conditions), Search(Context())
-        require_valid(derivation.query, needed)
+        context = Context(derivation.conditions)
         is_finished = derivation.relation == "=" and is_evaluated(derivation.value)
         return (
-            all(map(context.grants, needed.context.conditions))
+            all(map(context.grants, self.validity(derivation.query)))
             and (is_finished or is_event(derivation.query))
             and replace(self, context=context, passed=set()).chain_holds(derivation, is_covered)
         )
@@ -89,11 +95,7 @@ class _Audit:
                 return False
             kind = step.rule.evidence(step)
             is_wanted = kind == "theorem" and is_value and not is_covered
-            if (
-                opinions := second_opinion(step, steps[-1].right, self.context, self.deadline)
-                if is_wanted
-                else []
-            ):
+            if opinions := self.second_opinion(step, steps[-1].right, self.context) if is_wanted else []:
                 if not all(opinion.agrees for opinion in opinions):
                     return False
                 self.kinds.update(opinion.kind for opinion in opinions)

@@ -2,49 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import ClassVar, Unpack
+from typing import TYPE_CHECKING, Unpack
 
 from sympy import Basic, S
 
-from . import upward
-from .context import Context
-from .style import Style
-from .working import Working
+from exactlearn.model import upward
+from exactlearn.model.style import Style
+from exactlearn.model.working import Aside
 
-
-class Rule:
-    """Why a step holds: a computation, or a named theorem."""
-
-    reason: ClassVar[str]
-    relations: ClassVar[tuple[str, ...]] = ("=",)  # those that its steps may have
-    uses_inequalities: ClassVar[bool] = False  # whether a premise may be a chain of inequalities
-    has_cases: ClassVar[bool] = False  # whether each premise has conditions of its own, which `check` judges
-    checked_by: ClassVar[str] = "theorem"  # unless `check` works by other means than the search did
-    concludes: ClassVar[Basic] = S.true  # of a claim whose needs are met
-
-    def needs(self, claim: Basic, context: Context) -> Iterable[Sequence[Basic]]:
-        """Lists of claims. The rule settles the claim if all those in one list are assumed or proved."""
-        return ()
-
-    def explain(self, step: Step) -> str:
-        """The few words that stand beside the step."""
-        return self.reason
-
-    def working(self, step: Step) -> Working:
-        """What a lecturer would write between the step's two sides. Built only when it is shown."""
-        return Working()
-
-    def check(self, step: Step, context: Context) -> bool:
-        """Whether the step follows from its premises, judged without trusting the search."""
-        return step.right is self.concludes and any(
-            all((need in step.hypotheses and context.grants(need)) or step.proves(need) for need in way)
-            for way in self.needs(step.left, context)
-        )
-
-    def evidence(self, step: Step) -> str:
-        return self.checked_by
+if TYPE_CHECKING:
+    from .rule import Rule
 
 
 def composed(relations: Iterable[str]) -> str | None:
@@ -69,6 +38,7 @@ class Step:
     hypotheses: tuple[Basic, ...] = ()
     premises: tuple[Derivation, ...] = ()
     conditions: tuple[Basic, ...] | None = None  # that it was taken under, if not all of its derivation's
+    asides: tuple[Aside, ...] = ()  # for the reader alone
 
     def proves(self, claim: Basic, value: Basic = S.true) -> bool:
         """Whether a premise gives the claim this truth value."""

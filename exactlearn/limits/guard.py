@@ -26,10 +26,9 @@ from typing import ParamSpec, TypeVar
 from mpmath.libmp import NoConvergence
 
 from exactlearn.errors import ExactLearnError, InternalError, TooLarge
-from exactlearn.limits.budget import over_budget, roughly, share
-from exactlearn.limits.clock import processor_time, stopwatch
-from exactlearn.numbers.sympy_hooks import limit_factoring
 
+from .budget import over_budget, roughly, share
+from .clock import processor_time, stopwatch
 from .progress import progress
 
 SECONDS = 30.0
@@ -127,7 +126,7 @@ class _Watch:
 _watch = _Watch()
 if hasattr(os, "register_at_fork"):  # a forked process has the locks, but not the threads that hold them
     os.register_at_fork(after_in_child=_watch.reset)
-limit_factoring(_watch.is_mine)
+is_guarded = _watch.is_mine
 
 
 def paced(items: Collection[Value], what: str) -> Iterator[Value]:

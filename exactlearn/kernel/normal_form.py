@@ -20,6 +20,7 @@ from sympy import (
     ordered,
 )
 
+from exactlearn.calculus.simplification import cancelled
 from exactlearn.model.branching import Cases, Surprisal
 from exactlearn.model.context import Context
 from exactlearn.model.laws.base import Distribution
@@ -28,8 +29,6 @@ from exactlearn.model.node import Noun
 from exactlearn.model.scope import sources, substitute
 from exactlearn.numbers.polynomials import coefficients, is_zero, normal_form
 from exactlearn.numbers.quotients import is_arithmetic, leaves
-
-from .calculus.simplification import cancelled
 
 _INFINITIES = (S.Infinity, S.NegativeInfinity)
 

@@ -7,13 +7,13 @@ from collections.abc import Iterable
 from sympy import Basic, Tuple
 
 from exactlearn.errors import NoClosedForm
-from exactlearn.model.branching import Minimum
-from exactlearn.model.samples import Sample
-from exactlearn.model.scope import Source, Substitution, ancestry, sources
-from exactlearn.model.statistics import AtLeastScore, Draw, OfSample, Ranked, Statistic, Total
-from exactlearn.model.variables import Seal
+from exactlearn.limits.budget import MOST_DRAWS, check_count
 
-from . import budget
+from .branching import Minimum
+from .samples import Sample
+from .scope import Source, Substitution, ancestry, sources
+from .statistics import AtLeastScore, Draw, OfSample, Ranked, Statistic, Total
+from .variables import Seal
 
 
 def sample_size(sample: Sample) -> int:
@@ -94,7 +94,7 @@ def write_out_draws(expr: Basic, sample: Sample, every: bool = False, leaves_som
     if symbolic := [position for position in positions if not position.is_Integer]:
         raise NoClosedForm(f"the position {symbolic[0]} of a draw must be a number")
     if every or any(isinstance(leaf, (Ranked, AtLeastScore)) for leaf in leaves):
-        budget.check_count(sample_size(sample), budget.DRAWS, "draws written out one by one")
+        check_count(sample_size(sample), MOST_DRAWS, "draws written out one by one")
         positions = set(range(1, sample_size(sample) + 1))
     elif not leaves_some and not all(isinstance(leaf, (Draw, Total)) for leaf in leaves):
         sample_size(sample)  # the other draws might be none, and then have no extreme
