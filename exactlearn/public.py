@@ -14,6 +14,8 @@ from exactlearn.errors import Undefined as Undefined
 from exactlearn.extras import MissingExtra as MissingExtra
 from exactlearn.interop.scipy_laws import to_scipy as to_scipy
 from exactlearn.interop.sympy_laws import from_sympy as from_sympy
+from exactlearn.kernel.derivation import Derivation as Derivation
+from exactlearn.kernel.derivation import Step as Step
 from exactlearn.learning.bounds.comparing import compare_bounds as compare_bounds
 from exactlearn.learning.bounds.confidence import ClopperPearson as ClopperPearson
 from exactlearn.learning.bounds.confidence import HoldoutBound as HoldoutBound

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from typing import Any
 
 import sympy
 from sympy import Basic, Expr, Indexed, Rational, S, Symbol, Tuple
@@ -33,7 +34,7 @@ from exactlearn.numbers.functions import FUNCTIONS
 BOUNDED = S.Infinity
 _EVERY_ORDER = S(10**6)  # finite, since a product with an unbounded factor loses some
 _ORDERS_TRIED = (16, 8, 4, 2)
-_BOUNDED_FUNCTIONS: tuple[type[Basic], ...] = tuple(
+_BOUNDED_FUNCTIONS: tuple[Any, ...] = tuple(
     kind
     for kind, row in FUNCTIONS.items()
     if row.is_total and row.shape == "smooth" and len(row.values.limits()) == 2

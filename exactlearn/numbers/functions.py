@@ -66,7 +66,7 @@ class Row:
         return self.domain == REALS and self.poles is None
 
 
-FUNCTIONS: dict[type[Basic], Row] = {}
+FUNCTIONS: dict[Any, Row] = {}
 _UNKNOWN = Row()
 
 

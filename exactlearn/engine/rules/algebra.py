@@ -222,6 +222,8 @@ class Tower(Rule):
 
 
 class SeparateDraws(Rule):
+    """g(X_i, S) = g(X, X and the other n - 1 draws), for X independent of those and with their law."""
+
     applies_to = Binder
     reason = "each draw has the law of the sampled variables, and is independent of the others"
 

@@ -86,6 +86,8 @@ class _Writer(WithoutCancelling):
 
 
 class WriteOut(Rule):
+    """The sum of f(k) for k from a to b = f(a) + ... + f(b), and likewise a product."""
+
     reason = "writing out the terms"
 
     @classmethod

@@ -29,6 +29,8 @@ class _InOwnWords(Rule):
 
 
 class Definition(_InOwnWords):
+    """A name = the expression that it was defined as."""
+
     applies_to = Defined
 
     @classmethod
@@ -54,6 +56,8 @@ class Spread(Rule):
 
 
 class LawFormula(Rule):
+    """pmf, pdf, cdf, mgf or quantile at x = the law's own formula at x."""
+
     applies_to = LawFunction
 
     @classmethod
@@ -65,6 +69,8 @@ class LawFormula(Rule):
 
 
 class OwnLaw(Rule):
+    """Law(X) = L, for X ~ L."""
+
     applies_to = Law
     reason = "the law that it was given"
 
@@ -77,6 +83,8 @@ class OwnLaw(Rule):
 
 
 class OwnRule(_InOwnWords):
+    """A computed noun = the value that its own `compute` gives."""
+
     applies_to = Computed
 
     @classmethod
@@ -91,6 +99,8 @@ class OwnRule(_InOwnWords):
 
 
 class OwnSearch(OwnRule):
+    """The same for a noun that evaluates the nouns inside it itself."""
+
     applies_to = Searched
 
 

@@ -18,7 +18,7 @@ from exactlearn.model.laws.formulas import ByFormula
 from exactlearn.model.laws.written import Written
 from exactlearn.model.queries import Binder, Expectation, Known, Law, Probability
 from exactlearn.model.scope import Source, depth_of, lineage, move, sources, substitute
-from exactlearn.model.structure import integrand
+from exactlearn.model.structure import all_listable, integrand
 from exactlearn.model.supports import is_whole
 from exactlearn.model.variables import RandomVariable, Seal
 from exactlearn.model.working import Working

@@ -127,6 +127,8 @@ class _Problem:
 
 
 class Differentiate(Rule):
+    """d/dx q = d/dx v, where q = v around x; branch by branch, away from the kinks of v."""
+
     reason = "differentiating"
     has_cases = True
 

@@ -45,6 +45,8 @@ def _branches(table: Cases, context: Context) -> Iterator[tuple[Basic, Basic | N
 
 
 class CaseByCase(Rule):
+    """(q if A, else r) = (v if A, else w), where q = v given A, and r = w otherwise."""
+
     reason = "the value in each case"
     has_cases = True
 

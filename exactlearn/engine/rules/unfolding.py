@@ -29,6 +29,8 @@ def point_of(seal: Seal, value: Basic) -> dict[Basic, Basic]:
 
 
 class Alias(Rule):
+    """g(X) = g(c), for X ~ Dirac(c)."""
+
     applies_to = Binder
     reason = "a variable with one value is that value"
 
@@ -42,6 +44,8 @@ class Alias(Rule):
 
 
 class Membership(Rule):
+    """X in [a, b] = (a <= X and X <= b), and likewise for other plain sets."""
+
     applies_to = Binder
     reason = "writing the set as comparisons"
 
@@ -106,6 +110,8 @@ class SumOutFew(SumOut):
 
 
 class SplitMixture(_TotalProbability):
+    """E[g(X)] = the sum of w_j E[g(X_j)], where X_j has the j-th component of the mixture as its law."""
+
     reason = "one term for each component of the mixture, by its number"
 
     @classmethod

@@ -63,6 +63,8 @@ class OnAverages(Identity):
 
 
 class Definitions(Identity):
+    """A name = its definition."""
+
     reason = "by definition"
 
     @classmethod

@@ -84,6 +84,8 @@ class MatrixLemma(Rule):
 
 
 class Assumed(MatrixLemma):
+    """K(A) gives K(B), where A and B multiply out alike."""
+
     reason = "it is assumed"
 
     def needs(self, claim: Basic, context: Context) -> Ways:
@@ -274,6 +276,8 @@ class ByEntries(MatrixLemma):
 
 
 class Diagonal(MatrixLemma):
+    """diag(w) is definite if each w_j > 0, semidefinite if each w_j >= 0, and invertible if none is 0."""
+
     reason = "it is diagonal, and its diagonal entries have the sign that this needs"
 
     def ways(self, kind: Any, matrix: MatrixExpr, context: Context) -> Ways:
@@ -285,6 +289,8 @@ class Diagonal(MatrixLemma):
 
 
 class Inherited(MatrixLemma):
+    """K(A) gives K(A'), and K(inverse(A)) if K is definite, semidefinite, symmetric or invertible."""
+
     reason = "inverses and transposes keep this property"
 
     def ways(self, kind: Any, matrix: MatrixExpr, context: Context) -> Ways:
@@ -297,6 +303,8 @@ class Inherited(MatrixLemma):
 
 
 class InvertibleFactors(MatrixLemma):
+    """c A B is invertible if c != 0, and A and B are."""
+
     reason = "products and nonzero multiples of invertible matrices are invertible"
 
     def ways(self, kind: Any, matrix: MatrixExpr, context: Context) -> Ways:

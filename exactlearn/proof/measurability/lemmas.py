@@ -35,6 +35,8 @@ _BOREL_SETS = (S.Reals, S.Rationals, S.Integers, S.Naturals, S.Naturals0, S.Empt
 
 
 class Projection(Lemma):
+    """d -> d_i is measurable."""
+
     reason = "a coordinate of the dataset, which has the product sigma-algebra"
 
     def fit(self, expr: Basic, claim: MeasurableMap, context: Context) -> Needs | None:
@@ -75,6 +77,8 @@ class SumsAndProducts(Lemma):
 
 
 class IndexedSum(Lemma):
+    """The sum or product of f_k over a fixed finite range is measurable if each f_k is."""
+
     reason = SumsAndProducts.reason
 
     def fit(self, expr: Basic, claim: MeasurableMap, context: Context) -> Needs | None:
@@ -86,6 +90,8 @@ class IndexedSum(Lemma):
 
 
 class Continuous(Lemma):
+    """g(f) is measurable if f is, for a continuous g."""
+
     reason = "a continuous function of measurable maps"
 
     def fit(self, expr: Basic, claim: MeasurableMap, context: Context) -> Needs | None:
@@ -94,6 +100,8 @@ class Continuous(Lemma):
 
 
 class KnownBorel(Lemma):
+    """g(f) is measurable if f is and stays in the domain of g, for g in the table of functions."""
+
     reason = "a Borel function of measurable maps"
 
     def fit(self, expr: Basic, claim: MeasurableMap, context: Context) -> Needs | None:
@@ -108,6 +116,8 @@ class KnownBorel(Lemma):
 
 
 class AssumedBorel(Lemma):
+    """g(f) is measurable if f is, for g assumed to be Borel."""
+
     reason = "a Borel function of measurable maps"
 
     def fit(self, expr: Basic, claim: MeasurableMap, context: Context) -> Needs | None:
@@ -117,6 +127,8 @@ class AssumedBorel(Lemma):
 
 
 class OrderStatistic(Lemma):
+    """The k-th least of f(d_1), ..., f(d_n) is measurable if f is."""
+
     reason = "an order statistic is a continuous function of finitely many measurable maps"
 
     def fit(self, expr: Basic, claim: MeasurableMap, context: Context) -> Needs | None:
@@ -127,6 +139,8 @@ class OrderStatistic(Lemma):
 
 
 class FirstLeast(Lemma):
+    """f_J is measurable, for J the first argmin of s_1, ..., s_m, if each s_j and f_j is."""
+
     reason = (
         "choice j wins on the measurable set where its score is below each earlier score and above no "
         "later one, so a preimage is a finite union of measurable sets"
@@ -139,6 +153,8 @@ class FirstLeast(Lemma):
 
 
 class Pieces(Lemma):
+    """(f on A, else g) is measurable if A is, f is on A, and g is off A."""
+
     reason = "it is measurable on each of finitely many measurable sets, which cover every case"
 
     def fit(self, expr: Basic, claim: MeasurableMap, context: Context) -> Needs | None:
@@ -206,6 +222,8 @@ def _is_countable(expr: Basic, claim: MeasurableMap) -> bool:
 
 
 class CountablyValued(Lemma):
+    """{f in N} is measurable for any set N, if f is measurable with countably many values."""
+
     reason = "a measurable map with countably many values has a measurable preimage of every set"
 
     def fit(self, expr: Basic, claim: MeasurableMap, context: Context) -> Needs | None:
@@ -216,6 +234,8 @@ class CountablyValued(Lemma):
 
 
 class MatrixEntry(Lemma):
+    """M[i, j] is measurable if M is."""
+
     reason = "an entry of a measurable matrix"
 
     def fit(self, expr: Basic, claim: MeasurableMap, context: Context) -> Needs | None:
@@ -224,6 +244,8 @@ class MatrixEntry(Lemma):
 
 
 class Inversion(Lemma):
+    """inverse(M) is measurable if M is, and is always invertible."""
+
     reason = "inversion is continuous on the invertible matrices, and sums and products are measurable"
 
     def fit(self, expr: Basic, claim: MeasurableMap, context: Context) -> Needs | None:
