@@ -26,7 +26,7 @@ from exactlearn.kernel.derivation import Derivation, Step
 from exactlearn.kernel.normal_form import agree
 from exactlearn.limits.clock import processor_time
 from exactlearn.model.context import Context
-from exactlearn.model.laws.base import Distribution
+from exactlearn.model.distribution import Distribution
 from exactlearn.model.laws.formulas import families
 from exactlearn.model.reading import protect
 

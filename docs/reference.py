@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import exactlearn as el
-from exactlearn.model.laws.base import Distribution
+from exactlearn.model.distribution import Distribution
 
 PAGE = Path(__file__).with_name("reference.md")
 HEAD = "# Reference\n\nEvery public name. `make reference` writes this page from the docstrings."

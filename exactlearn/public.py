@@ -1,10 +1,10 @@
 """Every name that `exactlearn` offers. `X as X` tells type checkers that it is exported."""
 
-from exactlearn.checker.checking import check as check
+from exactlearn.checker.check import check as check
 from exactlearn.engine import derive as derive
+from exactlearn.engine import enclose as enclose
 from exactlearn.engine import exact as exact
-from exactlearn.engine.enclosure import enclose as enclose
-from exactlearn.engine.sweep import sweep as sweep
+from exactlearn.engine import sweep as sweep
 from exactlearn.errors import ExactLearnError as ExactLearnError
 from exactlearn.errors import InvalidModel as InvalidModel
 from exactlearn.errors import NoClosedForm as NoClosedForm
@@ -16,7 +16,7 @@ from exactlearn.interop.scipy_laws import to_scipy as to_scipy
 from exactlearn.interop.sympy_laws import from_sympy as from_sympy
 from exactlearn.kernel.derivation import Derivation as Derivation
 from exactlearn.kernel.derivation import Step as Step
-from exactlearn.learning.bounds.comparing import compare_bounds as compare_bounds
+from exactlearn.learning.bounds.comparison import compare_bounds as compare_bounds
 from exactlearn.learning.bounds.confidence import ClopperPearson as ClopperPearson
 from exactlearn.learning.bounds.confidence import HoldoutBound as HoldoutBound
 from exactlearn.learning.bounds.confidence import McAllesterBound as McAllesterBound
@@ -65,9 +65,6 @@ from exactlearn.limits.budget import budget as budget
 from exactlearn.model.branching import Indicator as Indicator
 from exactlearn.model.data.listed import Data as Data
 from exactlearn.model.data.spreadsheets import read_csv as read_csv
-from exactlearn.model.extremes import Max as Max
-from exactlearn.model.extremes import Min as Min
-from exactlearn.model.function_classes import ArbitraryClass as ArbitraryClass
 from exactlearn.model.laws.arbitrary import Arbitrary as Arbitrary
 from exactlearn.model.laws.bounded import Beta as Beta
 from exactlearn.model.laws.bounded import Uniform as Uniform
@@ -106,15 +103,18 @@ from exactlearn.model.queries import E as E
 from exactlearn.model.queries import Law as Law
 from exactlearn.model.queries import P as P
 from exactlearn.model.queries import Var as Var
+from exactlearn.model.reading import Max as Max
+from exactlearn.model.reading import Min as Min
 from exactlearn.model.samples import Sample as Sample
 from exactlearn.model.sigma import MeasurableSpace as MeasurableSpace
 from exactlearn.model.sigma import sigma as sigma
 from exactlearn.model.table import Table as Table
+from exactlearn.model.unknown_functions import ArbitraryClass as ArbitraryClass
 from exactlearn.model.unknown_functions import Borel as Borel
 from exactlearn.model.unknown_functions import Bounded as Bounded
 from exactlearn.model.variables import rv as rv
-from exactlearn.notes.results import Macro as Macro
-from exactlearn.notes.writing import write_macros as write_macros
+from exactlearn.notes.macro_file import Macro as Macro
+from exactlearn.notes.macro_file import write_macros as write_macros
 from exactlearn.numbers.matrices import Singular as Singular
 from exactlearn.plots.curves import plot_sweep as plot_sweep
 from exactlearn.plots.curves import plot_tail as plot_tail
@@ -126,11 +126,11 @@ from exactlearn.proof.matrices.statements import PositiveSemidefinite as Positiv
 from exactlearn.proof.measurability.statements import JointlyMeasurable as JointlyMeasurable
 from exactlearn.proof.measurability.statements import MeasurableSections as MeasurableSections
 from exactlearn.proof.measurability.statements import NonBorelSet as NonBorelSet
-from exactlearn.proof.proving import prove as prove
-from exactlearn.proof.sigma.listing import Atoms as Atoms
-from exactlearn.proof.sigma.listing import Members as Members
+from exactlearn.proof.sigma.atoms import Atoms as Atoms
+from exactlearn.proof.sigma.atoms import Members as Members
 from exactlearn.proof.sigma.statements import Measurable as Measurable
 from exactlearn.proof.sigma.statements import PosteriorVersion as PosteriorVersion
+from exactlearn.proof.verb import prove as prove
 from exactlearn.proof.verdict import Verdict as Verdict
 from exactlearn.render.notebook import init_notebook as init_notebook
 from exactlearn.render.notebook import show as show

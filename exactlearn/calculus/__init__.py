@@ -1,8 +1,7 @@
 """Definite integrals, series, products and limits: existence, then known forms, then SymPy."""
 
-from .entries import confirmed, evaluated, integrate, limit, product, summation
-from .result import Result
-from .stretches import stretches
+from .cases import Result
+from .entries import confirmed, evaluated, integrate, limit, product, stretches, summation
 from .worker import seconds_allowed, time_limit
 
 __all__ = [

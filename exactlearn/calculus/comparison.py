@@ -17,9 +17,8 @@ from exactlearn.model.branching import Cases, Indicator, StandIn
 from exactlearn.model.context import Context
 from exactlearn.model.scope import substitute
 
-from . import estimates, quadrature
-from .estimates import Approximation
-from .numerical import compiled, contexts, is_computable
+from . import numerical, quadrature
+from .numerical import Approximation, compiled, contexts, is_computable
 from .steps import without_compared_floors
 
 _TOLERANCE = 1e-10
@@ -101,10 +100,10 @@ def numerical_values(
     function = compiled(body, variable, mp)
     if isinstance(problem, Limit):
         sides = [-mp.sign(low)] if mp.isinf(low) else [1 if s == "+" else -1 for s in str(problem.args[3])]
-        return [estimates.limit(function, low, side, mp) for side in sides]
+        return [numerical.limit(function, low, side, mp) for side in sides]
     if isinstance(problem, Sum):
-        return [estimates.series(function, low, high, mp, absolutely)]
-    return [estimates.product(function, low, high, mp)]
+        return [numerical.series(function, low, high, mp, absolutely)]
+    return [numerical.product(function, low, high, mp)]
 
 
 def _matches(estimate: Approximation, claimed: Any, mp: Any) -> bool | None:

@@ -1,36 +1,147 @@
-"""Integrals, sums, products and limits of expressions whose nouns have been evaluated."""
+"""Integrals, sums, products and limits of expressions whose nouns have been evaluated, innermost first."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-from sympy import And, Basic, Dummy, Eq, Expr, Integral, Limit, Product, S, Sum, Tuple
+from sympy import And, Basic, Dummy, Eq, Expr, Integral, Limit, Not, Or, Product, S, Sum, Tuple, floor
 
 from exactlearn.decide.unknowns import unknowns
 from exactlearn.errors import InvalidModel, NoClosedForm, TooLarge, Undefined
-from exactlearn.limits.budget import share
+from exactlearn.limits.budget import raised, share
 from exactlearn.limits.clock import processor_time
-from exactlearn.model.branching import Indicator
+from exactlearn.model.branching import Cases, Indicator
 from exactlearn.model.context import Context
 from exactlearn.model.definedness import where_defined
+from exactlearn.model.extended_reals import rebuilt
 from exactlearn.model.reading import protect
-from exactlearn.model.scope import substitute
-from exactlearn.symbolic.pieces import first_kink
-from exactlearn.symbolic.signs import is_infinite
+from exactlearn.model.scope import sources, substitute
+from exactlearn.numbers.polynomials import is_zero
+from exactlearn.symbolic.pieces import first_kink, pieces
+from exactlearn.symbolic.signs import OpenQuestion, is_infinite
 
-from .cases import Case, by_cases
+from .cases import Case, K, Result, X, by_cases
 from .comparison import agrees_numerically
 from .growth import approaching, leading_sign, limit_at_infinity
 from .integrals import definite, in_table_functions
 from .last_resort import ask_sympy
-from .result import K, Result, X
 from .series import multiplied, summed
 from .worker import seconds_allowed
 
+BINDING = (Sum, Product, Integral, Limit)
+Stretch = tuple[Expr, Expr, Expr]  # low, high, formula
+
+_SECONDS = 4.0
 # The time for telling cases apart, which comes on top of a short limit for SymPy.
 _LEAST_SECONDS = 4.0
+
+
+@dataclass(frozen=True)
+class Site:
+    """An innermost operation, what is known where it stands, and how to put its value there."""
+
+    problem: Expr
+    conditions: tuple[Basic, ...]
+    put: Callable[[Basic], Basic]
+    names: dict[Basic, Basic]  # the variables bound around it, by the stand-ins that it holds for them
+
+
+def peeled(expr: Expr) -> tuple[Expr, tuple[Basic, ...]]:
+    """The body of the outermost operation, and its variable with its range."""
+    if isinstance(expr, Limit):
+        return expr.args[0], (expr.args[1],)
+    *inner, outer = expr.limits
+    if len(outer) != 3:
+        raise NoClosedForm(f"{expr} has no limits, so it has no single value: give both limits")
+    return expr.func(expr.function, *inner) if inner else expr.function, tuple(outer)
+
+
+def range_of(expr: Expr, variable: Expr, low: Expr, high: Expr) -> Basic:
+    if not isinstance(expr, Integral):
+        return And(variable >= low, variable <= high)
+    return Or(And(variable > low, variable < high), And(variable > high, variable < low))
+
+
+def first_site(expr: Basic, conditions: tuple[Basic, ...], names: dict[Basic, Basic]) -> Site | None:
+    if not expr.has(*BINDING):
+        return None
+    if isinstance(expr, BINDING):
+        body, (variable, *ends) = peeled(expr)
+        if not any(end.has(*BINDING) for end in ends):
+            return _site_in_body(expr, body, variable, ends, conditions, names)
+        inner = first_site(Tuple(*ends), conditions, names)
+        return inner and _within(inner, lambda new: expr.func(body, (variable, *new)))
+    if isinstance(expr, Cases) and not expr.args[0].has(*BINDING):
+        events, options = expr.events(), expr.options.args
+        place = next(place for place, option in enumerate(options) if option.has(*BINDING))
+        inner = first_site(options[place], (*conditions, events[place], *map(Not, events[:place])), names)
+        return inner and _within(
+            inner, lambda new: expr.with_options([*options[:place], new, *options[place + 1 :]])
+        )
+    place = next(place for place, arg in enumerate(expr.args) if arg.has(*BINDING))
+    inner = first_site(expr.args[place], conditions, names)
+    return inner and _within(
+        inner, lambda new: rebuilt(expr, [*expr.args[:place], new, *expr.args[place + 1 :]])
+    )
+
+
+def _site_in_body(
+    expr: Expr,
+    body: Expr,
+    variable: Expr,
+    ends: list[Expr],
+    conditions: tuple[Basic, ...],
+    names: dict[Basic, Basic],
+) -> Site | None:
+    if not body.has(*BINDING):
+        return Site(expr, conditions, lambda value: value, names)
+    # A fixed index makes the stand-in the same when the step is checked.
+    kind = "integer" if isinstance(expr, (Sum, Product)) else "real"
+    stand_in = Dummy(variable.name, dummy_index=len(names), **{kind: True})
+    inside = [range_of(expr, stand_in, *ends)] if ends else []
+    inner = first_site(body.subs(variable, stand_in), (*conditions, *inside), {**names, stand_in: variable})
+
+    def put(new: Basic) -> Basic:
+        new = substitute(new, {stand_in: variable})
+        return expr.func(new, (variable, *ends)) if ends else Limit(new, *expr.args[1:])
+
+    return inner and _within(inner, put)
+
+
+def _within(site: Site, outer: Callable[[Basic], Basic]) -> Site:
+    return Site(site.problem, site.conditions, lambda value: outer(site.put(value)), site.names)
+
+
+def own_conditions(site: Site) -> list[Basic]:
+    """What the notation of a sum or product takes for granted: whole limits that do not run backwards."""
+    if not isinstance(site.problem, (Sum, Product)):
+        return []
+    _, low, high = site.problem.limits[0]
+    if sources(low, high) or Tuple(low, high).has(*site.names):
+        return []
+    finite = [end for end in (low, high) if end not in (S.Infinity, S.NegativeInfinity)]
+    claims = [Eq(floor(end), end) for end in finite] + ([high >= low - 1] if len(finite) == 2 else [])
+    return [claim for claim in claims if claim not in (S.true, S.false)]
+
+
+def stretches(expr: Expr, x: Expr, context: Context) -> list[Stretch] | None:
+    """They cover the line in order, but for their ends. None if their order depends on the parameters."""
+    known = Case(context, processor_time() + raised(_SECONDS))
+    try:
+        found = [piece[:3] for piece in pieces(expr, x, S.NegativeInfinity, S.Infinity, known)]
+        if any(first_kink(formula, x) for _, _, formula in found):
+            return None
+    except (OpenQuestion, NoClosedForm):
+        return None
+    merged = found[:1]
+    for low, high, formula in found[1:]:
+        if is_zero(formula - merged[-1][2]):
+            merged[-1] = merged[-1][0], high, formula
+        else:
+            merged.append((low, high, formula))
+    return merged
 
 
 def _written(message: str, back: dict[Basic, Basic], *exprs: Basic) -> str:

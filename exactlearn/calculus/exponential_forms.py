@@ -9,9 +9,8 @@ from exactlearn.numbers.polynomials import is_zero, normal_form
 from exactlearn.symbolic.polynomials import linear, polynomial, polynomial_at
 from exactlearn.symbolic.signs import is_infinite
 
-from .cases import Case
+from .cases import Case, Result, X
 from .integrands import Integrand
-from .result import Result, X
 
 _MOST_ERFS = 20
 

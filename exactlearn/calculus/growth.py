@@ -35,8 +35,7 @@ from exactlearn.numbers.polynomials import normal_form
 from exactlearn.symbolic.polynomials import is_rational, linear, polynomial
 from exactlearn.symbolic.signs import is_infinite
 
-from .cases import Case
-from .result import Result
+from .cases import Case, Result
 
 T = Dummy("t", positive=True)  # always on its way to infinity
 

@@ -54,11 +54,10 @@ from exactlearn.symbolic.polynomials import by_kernel, linear, polynomial
 from exactlearn.symbolic.signs import is_infinite
 
 from . import exponential_forms, power_forms
-from .cases import Case
+from .cases import Case, K, Result, X, total
 from .growth import T, Tail, approaching, combined_tail, divergence, integral_tail, limit_at_infinity
 from .integrands import Integrand
 from .last_resort import ask_sympy
-from .result import K, Result, X, total
 from .series import summed
 from .simplification import cancelled
 from .steps import by_steps, without_compared_floors

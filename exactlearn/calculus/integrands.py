@@ -13,9 +13,8 @@ from exactlearn.symbolic.pieces import inner_point
 from exactlearn.symbolic.polynomials import factors, is_rational, linear, polynomial
 from exactlearn.symbolic.signs import is_infinite
 
-from .cases import Case
+from .cases import Case, Result, X
 from .growth import T, approaching, growth, limit_at_infinity
-from .result import Result, X
 
 
 @dataclass

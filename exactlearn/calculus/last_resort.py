@@ -36,10 +36,9 @@ from exactlearn.model.scope import substitute
 from exactlearn.symbolic.signs import is_infinite
 
 from . import worker
-from .cases import Case
+from .cases import Case, K, Result, X
 from .comparison import agrees_numerically, parameters_of
 from .numerical import is_computable
-from .result import K, Result, X
 
 _SPECIAL = (erf, erfc, lowergamma, uppergamma)
 _HIGHEST_POWER = 1_000

@@ -29,9 +29,8 @@ from exactlearn.symbolic.pieces import inner_point
 from exactlearn.symbolic.polynomials import linear, partial_fractions, polynomial, polynomial_at, shifted
 from exactlearn.symbolic.signs import is_infinite
 
-from .cases import Case
+from .cases import Case, K, Result, X
 from .integrands import Integrand
-from .result import K, Result, X
 from .simplification import gamma_quotient
 from .summands import Summand, term_by_term
 

@@ -11,8 +11,7 @@ from sympy.core.relational import Relational
 
 from exactlearn.model.branching import Minimum
 
-from .estimates import Approximation, accelerated, safely, series
-from .numerical import Numeric, compiled
+from .numerical import Approximation, Numeric, accelerated, compiled, safely, series
 
 _GRID = 120
 _PEAKS = 2

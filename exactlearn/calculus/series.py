@@ -18,10 +18,9 @@ from exactlearn.symbolic.polynomials import by_kernel, factors, is_rational, lin
 from exactlearn.symbolic.signs import is_infinite
 
 from . import series_forms
-from .cases import Case
+from .cases import Case, K, Result, total
 from .growth import T, Tail, combined_tail, divergence, steady_tail
 from .last_resort import ask_sympy
-from .result import K, Result, total
 from .simplification import gamma_quotient
 from .steps import by_remainders
 from .summands import Summand, term_by_term

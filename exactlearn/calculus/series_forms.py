@@ -27,10 +27,10 @@ from exactlearn.model.scope import substitute
 from exactlearn.numbers.bit_size import check_growth
 from exactlearn.numbers.polynomials import normal_form
 from exactlearn.symbolic.polynomials import partial_fractions, polynomial, polynomial_at, shifted
+from exactlearn.symbolic.signs import is_infinite
 
-from .cases import is_infinite
+from .cases import K
 from .power_forms import beta_share
-from .result import K
 from .simplification import gamma_quotient, rising
 from .summands import Summand, term_by_term
 

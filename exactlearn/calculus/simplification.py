@@ -30,9 +30,9 @@ from sympy import (
 from exactlearn.model.scope import substitute
 from exactlearn.numbers.bit_size import check_growth
 from exactlearn.numbers.polynomials import normal_form
+from exactlearn.numbers.presentation import expression_length
 from exactlearn.numbers.quotients import is_arithmetic, leaves
 from exactlearn.numbers.rationals import from_fmpq
-from exactlearn.numbers.tidying import expression_length
 
 _MOST_TERMS = 40
 _MOST_GAP = 60

@@ -32,8 +32,7 @@ from exactlearn.model.scope import substitute
 from exactlearn.symbolic.polynomials import linear
 from exactlearn.symbolic.signs import is_infinite
 
-from .cases import Case, by_cases
-from .result import K, Result, X, total
+from .cases import Case, K, Result, X, by_cases, total
 
 _FEW_STEPS = 24
 _LONGEST_PERIOD = 60

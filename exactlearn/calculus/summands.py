@@ -15,9 +15,8 @@ from exactlearn.numbers.polynomials import normal_form
 from exactlearn.numbers.rationals import from_fmpq, to_fmpq
 from exactlearn.symbolic.polynomials import is_rational, linear, polynomial
 
-from .cases import Case
+from .cases import Case, K
 from .growth import T, Tail, alternating_tail, growth, steady_tail
-from .result import K
 from .simplification import gamma_quotient, rising
 
 _MOST_PAIRED = 12

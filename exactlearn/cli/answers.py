@@ -104,7 +104,7 @@ def _steps(derivation: Derivation) -> Iterator[dict[str, str]]:
 
 def in_digits(query: Basic, form: str, notes: Sequence[str], refusal: ExactLearnError) -> list[str]:
     """Certified digits of a value that has no closed form. Without them, the refusal stands."""
-    from exactlearn.engine.enclosure import enclose
+    from exactlearn.engine import enclose
 
     try:
         low, high = enclose(query, _FIGURES + _GUARD_FIGURES)

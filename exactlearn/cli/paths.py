@@ -5,8 +5,8 @@ import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from exactlearn.checker import checking
-from exactlearn.checker.checking import Report
+from exactlearn.checker import check
+from exactlearn.checker.check import Report
 from exactlearn.checker.documents import format_of
 from exactlearn.checker.documents.limits import MAX_DOCUMENT_BYTES
 from exactlearn.checker.reporting.survey import Survey
@@ -74,13 +74,13 @@ def _check_file(path: str, named: Sequence[str]) -> Report:
         raise InvalidModel(
             f"is not a {_SUFFIXES} file; if it is such text, pipe it into `exactlearn check -`"
         )
-    return checking.check_file(path, named)
+    return check.check_file(path, named)
 
 
 def _check_standard_input(named: Sequence[str]) -> Report:
     if sys.stdin is None:
         raise InvalidModel("is closed: pipe a document in, or name a file")
-    return checking.check_content(sys.stdin.buffer.read(MAX_DOCUMENT_BYTES + 1), _STANDARD_INPUT, named)
+    return check.check_content(sys.stdin.buffer.read(MAX_DOCUMENT_BYTES + 1), _STANDARD_INPUT, named)
 
 
 def _is_watched() -> bool:

@@ -12,14 +12,14 @@ from typing import TYPE_CHECKING
 from sympy import And, Basic, Expr, MatrixBase, Not, Or, Pow, S, Tuple
 
 from exactlearn import decide
-from exactlearn.calculus.sites import BINDING
+from exactlearn.calculus.entries import BINDING
 from exactlearn.errors import InvalidModel, NoClosedForm, TooLarge, Undefined
 from exactlearn.kernel.derivation import Derivation, Step
 from exactlearn.kernel.normal_form import unnested
 from exactlearn.kernel.rule import Rule
 from exactlearn.model.branching import Cases, Surprisal, public_form
 from exactlearn.model.context import Context
-from exactlearn.model.laws.base import Distribution
+from exactlearn.model.distribution import Distribution
 from exactlearn.model.queries import Binder
 from exactlearn.model.reading import is_event
 from exactlearn.model.scope import sources, substitute

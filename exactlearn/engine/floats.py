@@ -1,16 +1,24 @@
-"""The last step before a value is drawn, or handed to a library that works in floats."""
+"""Values, densities and cdfs as floats, for a plot or for a library that computes in floats."""
 
-from math import inf
+from collections.abc import Callable
+from contextlib import suppress
+from math import inf, nan
 
-from sympy import Basic, Rational, S
+from flint import arb
+from sympy import Basic, Dummy, Expr, Rational, S
 
-from exactlearn.errors import InvalidModel, NoClosedForm, TooLarge, Undefined
+from exactlearn import calculus
+from exactlearn.errors import ExactLearnError, InvalidModel, NoClosedForm, TooLarge, Undefined
+from exactlearn.model.distribution import Distribution
 from exactlearn.model.laws.arbitrary import Arbitrary
-from exactlearn.model.laws.base import Distribution
 from exactlearn.model.scope import sources
+from exactlearn.numbers.balls import ball
 
 from .enclosure import enclose
 from .verbs import exact
+
+PLACE = Dummy("x", real=True)
+_BITS, _UNSEEN = 96, 1e-24
 
 
 def numeric_law(law: Distribution) -> Distribution:
@@ -47,3 +55,29 @@ def _nearest(value: Rational) -> float:
         return int(value.p) / int(value.q)
     except OverflowError:
         raise TooLarge("a value is past 10^308, the largest float: rescale it, or take its log") from None
+
+
+def by_ball(formula: Expr, place: float = 0, digits: int = 10) -> float | None:
+    """A plain formula in `PLACE` needs none of the engine's search, which would be most of a curve's time."""
+    with suppress(NoClosedForm, Undefined):
+        found = ball(formula, _BITS, {PLACE: arb(place)})
+        is_sharp = found.rel_accuracy_bits() > 3.2 * digits or (digits <= 10 and found.rad() < _UNSEEN)
+        if found.is_finite() and is_sharp:
+            return float(found)
+    return None
+
+
+def float_function(function: Callable[[Expr], Expr], digits: int) -> Callable[[float], float]:
+    """It uses one formula for all places where there is one, and is NaN where the function has no value."""
+    formula = None
+    with suppress(ExactLearnError), calculus.time_limit(0):
+        formula = exact(function(PLACE))
+
+    def value(place: float) -> float:
+        if formula is not None and (found := by_ball(formula, place, digits)) is not None:
+            return found
+        with suppress(Undefined):
+            return to_float(function(Rational(repr(place))), digits)
+        return nan
+
+    return value

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any
 
 import sympy
 from sympy import Basic, Expr, Indexed, Rational, S, Symbol, Tuple
@@ -13,28 +12,27 @@ from sympy.logic.boolalg import BooleanAtom, BooleanFunction
 
 from exactlearn.decide.cases import Kink, as_cases
 from exactlearn.errors import NoClosedForm, Undefined
+from exactlearn.model.alpha_equivalence import same
 from exactlearn.model.branching import Branching, Cases, Indicator, Minimum, Select
 from exactlearn.model.cancellation import Cancelled
 from exactlearn.model.context import Context
+from exactlearn.model.distribution import Distribution
 from exactlearn.model.extended_reals import is_undefined
-from exactlearn.model.function_classes import MemberValue, Supremum
 from exactlearn.model.laws.arbitrary import Arbitrary
-from exactlearn.model.laws.base import Distribution
-from exactlearn.model.likeness import same
 from exactlearn.model.named import Computed, Defined
 from exactlearn.model.queries import Binder, Covariance, Expectation, Known, Probability, Variance
 from exactlearn.model.reading import is_event
 from exactlearn.model.scope import as_written, lineage, sources
 from exactlearn.model.statistics import Draw, SampleProduct, Statistic
 from exactlearn.model.supports import coordinate_values, surely
-from exactlearn.model.unknown_functions import Borel, Bounded
+from exactlearn.model.unknown_functions import Borel, Bounded, MemberValue, Supremum
 from exactlearn.model.variables import RandomVariable
 from exactlearn.numbers.functions import FUNCTIONS
 
 BOUNDED = S.Infinity
 _EVERY_ORDER = S(10**6)  # finite, since a product with an unbounded factor loses some
 _ORDERS_TRIED = (16, 8, 4, 2)
-_BOUNDED_FUNCTIONS: tuple[Any, ...] = tuple(
+_BOUNDED_FUNCTIONS = frozenset(
     kind
     for kind, row in FUNCTIONS.items()
     if row.is_total and row.shape == "smooth" and len(row.values.limits()) == 2
@@ -102,7 +100,7 @@ class Integrability:
             expr.is_number and expr.is_real
         ):
             return BOUNDED
-        if isinstance(expr, (Relational, BooleanFunction, Indicator, *_BOUNDED_FUNCTIONS)):
+        if isinstance(expr, (Relational, BooleanFunction, Indicator)) or type(expr) in _BOUNDED_FUNCTIONS:
             self._least(expr.args)
             return BOUNDED
         if isinstance(expr, Cancelled):

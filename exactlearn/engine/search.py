@@ -19,10 +19,9 @@ from exactlearn.model.queries import Binder
 from exactlearn.model.structure import inner_nouns
 
 from .boundaries import completed, despite
-from .existence import check_answer, check_defined
 from .rules import BEFORE_PARTS, ON_PLAIN_EXPRESSIONS, WITH_PARTS_KNOWN
 from .rules.substitution import Arithmetic, Substitute
-from .validity import check_consistent, require_valid
+from .validity import check_answer, check_consistent, check_defined, require_valid
 
 
 class Search:

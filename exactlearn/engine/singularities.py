@@ -10,7 +10,6 @@ import sympy
 from sympy import And, Basic, Eq, Expr, Ge, Gt, Indexed, Mul, Ne, Not, Or, S, Symbol
 
 from exactlearn import decide
-from exactlearn.calculus.cases import solved
 from exactlearn.decide.unknowns import facts, sign_limits, unknowns
 from exactlearn.errors import InvalidModel, Undefined
 from exactlearn.model.branching import Cases, Indicator, Surprisal
@@ -19,6 +18,7 @@ from exactlearn.model.context import Context
 from exactlearn.model.node import Noun
 from exactlearn.model.scope import Source, indices_of, substitute
 from exactlearn.numbers.polynomials import normal_form
+from exactlearn.symbolic.signs import solved
 
 _MOST_POINTS = 4  # with more, a condition is taken to fail on a whole region
 _WITH_POLES = (sympy.gamma, sympy.loggamma, sympy.lowergamma, sympy.beta)  # at 0, in the first argument

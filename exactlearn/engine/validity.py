@@ -1,4 +1,4 @@
-"""Checks a model before it is used: shortcuts such as linearity would never look at a bad parameter."""
+"""Checks that a model makes sense and a question has a value. A shortcut such as linearity would not look."""
 
 from __future__ import annotations
 
@@ -10,34 +10,46 @@ from typing import TYPE_CHECKING
 from sympy import (
     And,
     Basic,
+    Dummy,
+    Eq,
+    Expr,
     Indexed,
     Lambda,
     Limit,
+    Mod,
+    Not,
+    Pow,
     Product,
     S,
     Subs,
     Sum,
     Tuple,
+    log,
 )
 
 from exactlearn import decide
-from exactlearn.errors import InvalidModel, NoClosedForm, Undefined
-from exactlearn.model.branching import Branching, Indicator
+from exactlearn.errors import InvalidModel, NoClosedForm, TooLarge, Undefined
+from exactlearn.model.branching import Branching, Cases, Indicator, Select, Surprisal
+from exactlearn.model.cancellation import Cancelled
 from exactlearn.model.context import Context
-from exactlearn.model.laws.base import Distribution, QuantileAt
+from exactlearn.model.definedness import where_defined
+from exactlearn.model.distribution import Distribution, QuantileAt
+from exactlearn.model.extended_reals import is_undefined
 from exactlearn.model.laws.mixture import Mixture
 from exactlearn.model.named import Defined
-from exactlearn.model.queries import Law
+from exactlearn.model.queries import Binder, Law
 from exactlearn.model.samples import Sample
 from exactlearn.model.scope import ancestry, lineage, sources, substitute
 from exactlearn.model.statistics import Draw, Ranked, Statistic
-from exactlearn.model.structure import all_listable
+from exactlearn.model.structure import all_listable, independent_groups, inner_nouns
 from exactlearn.model.supports import surely
 from exactlearn.model.variables import Seal
 
-from .piecewise import where
+from .piecewise import flattened, where
 from .rules.calculus import written_out
-from .rules.indices import has_indexed_nouns
+from .rules.conditioning import event_of, knowns
+from .rules.iterated import DeltaWindow, Iterated
+from .rules.local_conditions import has_indexed_nouns
 
 if TYPE_CHECKING:
     from .search import Search
@@ -185,3 +197,53 @@ def check_consistent(context: Context) -> None:
             f"no parameters meet all of {', '.join(map(str, context.conditions))}: these are the "
             "assumptions, the laws' own conditions, and those under which the quantity exists"
         )
+
+
+def check_defined(question: Binder, search: Search) -> None:
+    """Asks whether an outcome without a value can occur. The rules might not meet it, as in 0 * (1/X)."""
+    if not question.has(Pow, log, Mod, Surprisal, Cancelled) or question.has(Iterated, DeltaWindow):
+        return
+    if sources(question) or knowns(question):
+        return
+    if all_listable(question.bound) and not (question.free_symbols or inner_nouns(question)):
+        return  # every outcome is worked out
+    defined, context = where_defined(question.body), search.context
+    if all(isinstance(s, Seal) and s.law.is_continuous for s in lineage(defined)) or surely(defined, context):
+        return
+    groups = independent_groups(question, [Not(defined), *And.make_args(event_of(question))])
+    failure = And(*next(group for group in groups if Not(defined) in group))  # the others may be null
+    try:
+        chance = search.value(question.ask(Iterated, Indicator(failure), []))
+        never = where(Eq(chance, 0), context)
+    except (NoClosedForm, TooLarge):
+        return
+    if context.grants(never):
+        return
+    if not chance.has(Cases, Indicator) or never is S.false:
+        raise Undefined(
+            f"{question.body} does not exist at an outcome that has positive probability: exclude that "
+            "outcome with given=, or cover it with a Piecewise"
+        )
+    points = [Not(equation) for equation in sorted(chance.atoms(Eq), key=str)]
+    search.domain += points if Context([*context.conditions, *points]).grants(never) else [never]
+
+
+def check_answer(query: Basic, value: Basic, search: Search) -> None:
+    """Looks for what could not be settled on the way: a selector's range, and cases with no value."""
+    dummies = {symbol for symbol in value.free_symbols if isinstance(symbol, Dummy)}
+    if dummies and (stray := list(dummies - query.atoms(Dummy) - query.free_symbols)):
+        raise NoClosedForm(
+            f"no rule gives the value of {query} without the auxiliary variable {stray[0].name}"
+        )
+    tables = set() if sources(value) else value.atoms(Cases)
+    if len(tables) > 1 and isinstance(value, Expr) and value.has(S.Infinity) and not value.is_Matrix:
+        tables |= flattened(value, search.context).atoms(Cases)  # two infinities may meet
+    for cases in tables:
+        for place, (event, option) in enumerate(zip(*cases.args, strict=True)):
+            if is_undefined(option):
+                there = And(event, *map(Not, cases.events()[:place]))
+                raise Undefined(f"the quantity does not exist where {there}: rule that out with assuming=")
+    for selector in value.atoms(Select) if sources(value) else ():
+        index, keys = selector.args[:2]
+        for chosen in possible_values(index, search) if sources(index) else ():
+            Select.assemble(chosen, keys, Tuple(*keys))

@@ -8,11 +8,10 @@ from typing import Any
 
 from sympy import Basic, Tuple
 
-from exactlearn.engine.float_functions import float_function
-from exactlearn.engine.floats import numeric_law, to_float
+from exactlearn.engine import float_function, numeric_law, to_float
 from exactlearn.errors import InvalidModel, NoClosedForm, Undefined
 from exactlearn.extras import require
-from exactlearn.model.laws.base import Distribution
+from exactlearn.model.distribution import Distribution
 from exactlearn.model.laws.formulas import ByFormula
 from exactlearn.model.queries import E, Law
 from exactlearn.model.variables import rv

@@ -7,7 +7,7 @@ from typing import Any
 from sympy import Basic, Dummy, Interval, Lambda, Piecewise, Range, S, Symbol
 
 from exactlearn.errors import InvalidModel, NoClosedForm
-from exactlearn.model.laws.base import Distribution
+from exactlearn.model.distribution import Distribution
 from exactlearn.model.laws.formulas import families
 from exactlearn.model.laws.written import Density, Mass
 from exactlearn.model.queries import Law

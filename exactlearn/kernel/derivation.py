@@ -4,16 +4,25 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING, Literal, TypedDict, Unpack
 
 from sympy import Basic, S
 
 from exactlearn.model import upward
-from exactlearn.model.style import Style
 from exactlearn.model.working import Aside
 
 if TYPE_CHECKING:
     from .rule import Rule
+
+
+class Style(TypedDict, total=False):
+    detail: Literal["answer", "steps", "working"]
+    numbers: Literal["auto", "decimals", "fractions"]
+    digits: int
+    places: int
+    notation: str
+    model: bool
+    full: bool
 
 
 def composed(relations: Iterable[str]) -> str | None:
@@ -94,15 +103,15 @@ class Derivation:
         or to decimal `places`. `notation` gives examples to follow, such as r"\mathbb{E}(X), \Pr[A]".
         `model=False` leaves out the opening sentence, and `full=True` gives a long answer unabridged.
         """
-        return upward.latex(self, **style)
+        return upward.render().latex(self, **style)
 
     def markdown(self, **style: Unpack[Style]) -> str:
         """The derivation as Markdown with dollar-sign mathematics. The options are those of `latex`."""
-        return upward.markdown(self, **style)
+        return upward.render().markdown(self, **style)
 
     def text(self, **style: Unpack[Style]) -> str:
         """The derivation for a terminal. The options are those of `latex`."""
-        return upward.text(self, **style)
+        return upward.render().text(self, **style)
 
     def __repr__(self) -> str:
         return self.text()

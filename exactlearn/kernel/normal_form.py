@@ -23,7 +23,7 @@ from sympy import (
 from exactlearn.calculus.simplification import cancelled
 from exactlearn.model.branching import Cases, Surprisal
 from exactlearn.model.context import Context
-from exactlearn.model.laws.base import Distribution
+from exactlearn.model.distribution import Distribution
 from exactlearn.model.laws.finite import Finite
 from exactlearn.model.node import Noun
 from exactlearn.model.scope import sources, substitute

@@ -6,22 +6,21 @@ from typing import Any
 
 from sympy import Basic, Dummy, Expr, FiniteSet, Interval, Lambda, Range, S, Set, Tuple, ceiling, floor
 
-from exactlearn.engine.rules.laws import ByValues
-from exactlearn.engine.rules.quantiles.questions import for_each_value
+from exactlearn.engine import ByValues, for_each_value
 from exactlearn.errors import InvalidModel, NoClosedForm
 from exactlearn.limits.guard import guarded
 from exactlearn.model.branching import Cases
 from exactlearn.model.context import Context
-from exactlearn.model.laws.base import Distribution, QuantileAt
+from exactlearn.model.distribution import Distribution, QuantileAt
 from exactlearn.model.laws.mixture import unmixed
 from exactlearn.model.named import Computed, Defined, SetValued
 from exactlearn.model.node import Scalar
-from exactlearn.model.pen import Pen
+from exactlearn.model.printing import Pen
 from exactlearn.model.queries import Law, average_over
 from exactlearn.model.reading import protect, read_point
 from exactlearn.model.scope import as_written
 from exactlearn.model.variables import RandomVariable
-from exactlearn.numbers.lists import read_list
+from exactlearn.numbers.reading import read_list
 
 from .loss_properties import (
     all_or_nothing_costs,
@@ -31,7 +30,7 @@ from .loss_properties import (
     is_logarithmic,
     pinball_level,
 )
-from .losses import incurred, read_loss
+from .losses import check_law, incurred, read_loss
 from .minimisers import Minimisers
 from .optima import (
     ACTION,
@@ -43,7 +42,6 @@ from .optima import (
     modes,
     over_actions,
 )
-from .outcomes import check_law
 from .predictors import apply
 
 _FEW_VALUES = 12

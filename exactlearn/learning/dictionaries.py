@@ -13,9 +13,9 @@ from exactlearn.limits.guard import guarded
 from exactlearn.model.branching import Choice, Select
 from exactlearn.model.named import Defined
 from exactlearn.model.node import Node, Scalar
-from exactlearn.model.pen import Pen
+from exactlearn.model.printing import Pen
 from exactlearn.model.reading import read_expression
-from exactlearn.numbers.lists import is_list, read_list
+from exactlearn.numbers.reading import is_list, read_list
 
 from .predictors import Entry, apply, check_unbound, combined, is_randomised, read_predictor
 

@@ -16,7 +16,7 @@ from exactlearn.model.scope import ancestry, lineage, sources, substitute
 from exactlearn.model.statistics import Ranked
 from exactlearn.model.variables import RandomVariable, Seal
 
-from .outcomes import check_values
+from .losses import check_values
 from .predictors import read_predictor
 
 if TYPE_CHECKING:

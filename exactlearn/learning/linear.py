@@ -15,14 +15,14 @@ from exactlearn.model.context import Context
 from exactlearn.model.data.listed import read_data
 from exactlearn.model.named import Computed, Defined
 from exactlearn.model.node import Scalar
-from exactlearn.model.pen import Pen
+from exactlearn.model.printing import Pen
 from exactlearn.model.reading import protect
 from exactlearn.model.scope import sources
 from exactlearn.numbers import matrices
 from exactlearn.numbers.flint_matrices import sum_of_squares
 from exactlearn.numbers.packed import Packed, Table, unpacked
 from exactlearn.numbers.polynomials import is_zero
-from exactlearn.numbers.tidying import expression_length
+from exactlearn.numbers.presentation import expression_length
 from exactlearn.proof.measurability.statements import SolvesSystem
 
 _LONGEST_SUM = 200_000  # signs, roughly, in a sum of squares over its common denominator

@@ -16,7 +16,7 @@ from exactlearn.model.context import Context
 from exactlearn.model.laws.finite import Rademacher
 from exactlearn.model.named import Computed
 from exactlearn.model.node import Scalar
-from exactlearn.model.pen import Pen
+from exactlearn.model.printing import Pen
 from exactlearn.model.queries import Expectation
 from exactlearn.model.scope import FREE
 from exactlearn.model.variables import Seal
@@ -26,15 +26,14 @@ from exactlearn.numbers.rationals import from_fmpq
 from .predictors import Entry, body_of
 
 if TYPE_CHECKING:
-    from exactlearn.engine.finite.columns import Scaled
+    from exactlearn.engine import Scaled
 
 _MOST_CHECKED = 2**16  # sums over the points
 
 
 def rational_values(entries: Sequence[Entry], points: Sequence[Tuple]) -> Scaled | None:
     """Each entry's value at each point, entry by entry; None unless all are plainly rational."""
-    from exactlearn.engine.finite.columns import Scaled, column_of, concatenate
-    from exactlearn.engine.finite.program import evaluated
+    from exactlearn.engine import Scaled, column_of, concatenate, evaluated
 
     if len(set(map(len, points))) > 1 or not all(value.is_Rational for point in points for value in point):
         return None
@@ -84,8 +83,7 @@ class ListedCorrelation(Computed, Scalar):
     def compute(self, context: Context) -> Basic:
         import numpy as np
 
-        from exactlearn.engine.finite.extremes import mean_of_greatest
-        from exactlearn.engine.finite.table import Table
+        from exactlearn.engine import Table, mean_of_greatest
 
         table, absolute = self.args
         rows, unit = self._whole_rows()

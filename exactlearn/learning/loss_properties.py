@@ -18,7 +18,7 @@ from exactlearn.symbolic.pieces import Piece, first_kink, pieces
 from exactlearn.symbolic.polynomials import linear
 from exactlearn.symbolic.signs import OpenQuestion
 
-from .outcomes import outcomes_of
+from .losses import outcomes_of
 from .predictors import apply
 
 _X, _TRUTH = Dummy("x", real=True), Dummy("t", real=True)

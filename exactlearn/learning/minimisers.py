@@ -27,13 +27,12 @@ from sympy import (
 from sympy.core.relational import Relational
 
 from exactlearn import decide
-from exactlearn.engine.piecewise import described, rows_of
-from exactlearn.engine.rules.parameters import Parameters
+from exactlearn.engine import Parameters, described, rows_of
 from exactlearn.errors import NoClosedForm
 from exactlearn.model.branching import Cases, first_least, public_form
 from exactlearn.model.context import Context
 from exactlearn.model.named import Computed, SetValued
-from exactlearn.model.pen import Pen
+from exactlearn.model.printing import Pen
 from exactlearn.numbers.polynomials import normal_form
 
 _UNDECIDED_CONTENDERS = 6

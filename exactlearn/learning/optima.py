@@ -28,21 +28,19 @@ from sympy.core.relational import Relational
 from exactlearn import decide
 from exactlearn.calculus import limit
 from exactlearn.calculus.cases import MOST_CASES, Case
-from exactlearn.engine.piecewise import pinned
-from exactlearn.engine.rules.parameters import Parameters
-from exactlearn.engine.rules.quantiles.questions import UpperQuantileAt
+from exactlearn.engine import Parameters, UpperQuantileAt, pinned
 from exactlearn.errors import NoClosedForm, TooLarge, Undefined
 from exactlearn.kernel.normal_form import tidy
 from exactlearn.model.branching import Cases, Maximum, Minimum, Surprisal
 from exactlearn.model.context import Context
+from exactlearn.model.distribution import Distribution, QuantileAt
 from exactlearn.model.extended_reals import is_undefined
-from exactlearn.model.laws.base import Distribution, QuantileAt
-from exactlearn.model.laws.countable import Poisson, Waiting
+from exactlearn.model.laws.countable import NegativeBinomialFamily, Poisson
 from exactlearn.model.laws.counts import Binomial
 from exactlearn.model.laws.mixture import unmixed
 from exactlearn.model.named import Computed, SetValued
 from exactlearn.model.node import Scalar
-from exactlearn.model.pen import Pen
+from exactlearn.model.printing import Pen
 from exactlearn.model.queries import average_over
 from exactlearn.model.scope import substitute
 from exactlearn.numbers.polynomials import normal_form
@@ -209,7 +207,7 @@ def _peak(law: Distribution) -> Expr | None:
         return law.args[0]
     if isinstance(law, Binomial):
         return (law.args[0] + 1) * law.args[1]
-    if isinstance(law, Waiting):
+    if isinstance(law, NegativeBinomialFamily):
         successes, p, start = law.parts
         return start + (successes - 1) * (1 - p) / p
     return None

@@ -11,10 +11,10 @@ from sympy import And, Basic, Dummy, Eq, FunctionClass, Lambda, Symbol, Tuple
 from exactlearn.errors import InvalidModel, Undefined
 from exactlearn.model.branching import Branching, Cases
 from exactlearn.model.cancellation import without_cancelling
+from exactlearn.model.distribution import Distribution
 from exactlearn.model.extended_reals import is_undefined
-from exactlearn.model.laws.base import Distribution
 from exactlearn.model.node import Node
-from exactlearn.model.pen import Pen
+from exactlearn.model.printing import Pen
 from exactlearn.model.reading import is_event, protect, read_expression, read_point
 from exactlearn.model.scope import in_order, sources, substitute
 from exactlearn.model.variables import RandomVariable, Seal

@@ -11,21 +11,21 @@ from sympy.core.symbol import Str
 from exactlearn.errors import InvalidModel, NoClosedForm
 from exactlearn.limits.guard import guarded
 from exactlearn.model.branching import Maximum
-from exactlearn.model.function_classes import ArbitraryClass, Member
 from exactlearn.model.named import Defined
 from exactlearn.model.node import Scalar
-from exactlearn.model.pen import Pen
+from exactlearn.model.printing import Pen
 from exactlearn.model.queries import E
 from exactlearn.model.samples import Sample
+from exactlearn.model.unknown_functions import ArbitraryClass, Member
 
 from .classes import rademacher
 from .classes.base import InfiniteClass, LossClass, read_class
+from .classes.deviation import deviation_variable
 from .classes.halfspaces import HalfSpaces
-from .classes.kolmogorov import deviation_variable
 from .classes.line import Thresholds
 from .classes.points import is_continuous, read_points, support
-from .contenders import unlike
 from .dictionaries import Dictionary
+from .dictionary_pruning import unlike
 from .listed import ListedCorrelation, mean_over_signs, values_at
 from .losses import averaged
 from .options import read_flag

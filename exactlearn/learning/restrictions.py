@@ -9,7 +9,7 @@ from exactlearn.errors import InvalidModel
 from exactlearn.model.context import Context
 from exactlearn.model.named import Computed
 from exactlearn.model.node import Scalar
-from exactlearn.model.pen import Pen
+from exactlearn.model.printing import Pen
 from exactlearn.model.scope import sources
 
 

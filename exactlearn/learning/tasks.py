@@ -17,23 +17,22 @@ from exactlearn.model.laws.finite import Dirac
 from exactlearn.model.laws.mixture import Mixture
 from exactlearn.model.named import Defined, ListedAverage
 from exactlearn.model.node import Node, Scalar
-from exactlearn.model.pen import Pen
+from exactlearn.model.printing import Pen
 from exactlearn.model.queries import E, Law
 from exactlearn.model.reading import read_point
 from exactlearn.model.samples import Sample
 from exactlearn.model.scope import sources
 from exactlearn.model.table import Table
-from exactlearn.numbers.lists import read_list
+from exactlearn.numbers.reading import read_list
 
-from . import contenders
+from . import dictionary_pruning
 from .classes.base import InfiniteClass
 from .decisions import bayes_loss
 from .dictionaries import Dictionary
 from .examples import check_sampled, drawn_examples, read_examples, sample
 from .linear import SolutionEntry
-from .losses import incurred, read_loss
+from .losses import check_outcome, formula_for, incurred, read_loss
 from .minimisers import Minimisers
-from .outcomes import check_outcome, formula_for
 from .predictors import Entry, apply, body_of, check_unbound, known_to, read_predictor, shown
 from .rules import assessment, decomposition, fitting, neighbours
 
@@ -156,7 +155,7 @@ class Task(Node):
             return EmpiricalRisk.make(self._mean_loss(function, data), data, shown(function))
         examples = [(*features, outcome) for features, outcome in read_examples(self, data)]
         distinct = [Tuple(*example, sympify=False) for example in dict.fromkeys(examples)]
-        values = contenders.losses_at_once(function, self.loss, distinct) or [
+        values = dictionary_pruning.losses_at_once(function, self.loss, distinct) or [
             self.loss_at(function, example[:-1], example[-1]) for example in distinct
         ]
         known = {example.args: value for example, value in zip(distinct, values, strict=True)}
@@ -191,7 +190,7 @@ class Task(Node):
                 raise NoClosedForm("an infinite class has no oracle given other variables: list a Dictionary")
             return dictionary.oracle_risk(self)
         entries = self._read_dictionary(dictionary)
-        kept = contenders.under_law(entries, self.loss, [*self.features, self.outcome], bool(known))
+        kept = dictionary_pruning.under_law(entries, self.loss, [*self.features, self.outcome], bool(known))
         return OracleRisk.make(Minimum(*self._risks(kept, known)), entries)
 
     @guarded
@@ -209,11 +208,11 @@ class Task(Node):
             return dictionary.erm(self, data)
         entries = self._read_dictionary(dictionary)
         if isinstance(data, Sample):
-            entries = contenders.on_sample(entries, self.loss, [*self.features, self.outcome], data.n)
+            entries = dictionary_pruning.on_sample(entries, self.loss, [*self.features, self.outcome], data.n)
         else:
             data = read_data(data, "the data")  # an iterator can be read only once
             examples = [Tuple(*features, outcome) for features, outcome in read_examples(self, data)]
-            entries = contenders.on_rows(entries, self.loss, examples)
+            entries = dictionary_pruning.on_rows(entries, self.loss, examples)
         return entries.select(entries.argmin([self.empirical_risk(entry, data) for entry in entries.entries]))
 
     @guarded

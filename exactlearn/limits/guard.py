@@ -17,11 +17,11 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Collection, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from functools import wraps
 from traceback import walk_stack, walk_tb
 from types import FrameType
-from typing import ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 from mpmath.libmp import NoConvergence
 
@@ -29,8 +29,8 @@ from exactlearn.errors import ExactLearnError, InternalError, TooLarge
 
 from .budget import over_budget, roughly, share
 from .clock import processor_time, stopwatch
-from .progress import progress
 
+_QUIET_SECONDS = 1.0
 SECONDS = 30.0
 LEAST_SECONDS = 10.0  # under a lowered budget
 _TICK = 0.1
@@ -42,6 +42,38 @@ _DELICATE = ("importlib._bootstrap", "threading", "tqdm", "weakref")
 
 Arguments = ParamSpec("Arguments")
 Value = TypeVar("Value")
+
+
+def _watched() -> bool:
+    in_notebook = type(sys.stderr).__module__.startswith("ipykernel")
+    return in_notebook or (sys.stderr is not None and sys.stderr.isatty())
+
+
+@contextmanager
+def progress(total: float, what: str) -> Iterator[Callable[..., None]]:
+    """Yields `advance(k=1)`, to call as the work is done. Quick work shows nothing and imports nothing."""
+    due = time.monotonic() + _QUIET_SECONDS
+    done = 0.0
+    bar: Any = None
+
+    def advance(k: float = 1) -> None:
+        nonlocal done, bar, due
+        done += k
+        if bar is not None:
+            bar.update(k)
+        elif time.monotonic() >= due:
+            due = float("inf")
+            if _watched():
+                from tqdm import tqdm  # as text, which needs no widgets in a notebook
+
+                layout = "{l_bar}{bar}| {remaining} left"
+                bar = tqdm(total=total, initial=done, desc=what, leave=False, bar_format=layout)
+
+    try:
+        yield advance
+    finally:
+        if bar is not None:
+            bar.close()
 
 
 class _Overdue(BaseException):

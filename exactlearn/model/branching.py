@@ -16,8 +16,9 @@ from exactlearn.decide import sign
 from exactlearn.decide.cases import Fork, Kink, as_cases, extreme_kink
 from exactlearn.errors import InvalidModel
 
+from . import upward
 from .node import Scalar
-from .pen import Pen
+from .printing import Pen
 
 _MOST_TIDIED = 24  # rows of a Piecewise
 
@@ -43,9 +44,7 @@ class Indicator(Scalar):
     is_guard = True
 
     def __new__(cls, event: Any) -> Expr:
-        from .reading import read_event
-
-        return cls.assemble(read_event(event))
+        return cls.assemble(upward.reading().read_event(event))
 
     @classmethod
     def assemble(cls, *args: Basic) -> Expr:

@@ -13,7 +13,7 @@ from .context import Context
 from .definedness import where_defined, where_finite
 from .named import Defined
 from .node import Noun, Scalar
-from .pen import Pen
+from .printing import Pen
 from .scope import Source, Substitution
 from .statistics import OfSample, Statistic
 from .supports import surely

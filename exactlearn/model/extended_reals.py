@@ -10,7 +10,7 @@ from exactlearn.errors import Undefined
 from exactlearn.numbers.bit_size import check_growth
 
 from .branching import Branching, Cases, Indicator
-from .building import absolute_value, comparison
+from .constructors import absolute_value, comparison
 from .node import Node
 
 _NOT_REAL = frozenset([S.NaN, S.ComplexInfinity, S.Infinity, S.NegativeInfinity])

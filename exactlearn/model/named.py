@@ -8,7 +8,7 @@ from sympy import Basic, Rational, Set
 
 from .context import Context
 from .node import Noun
-from .pen import Pen
+from .printing import Pen
 from .working import WeightedSum, Working
 
 

@@ -21,7 +21,7 @@ from exactlearn.numbers.digits import allow_printing
 from exactlearn.numbers.reading import read_number
 
 from . import upward
-from .pen import Pen
+from .printing import Pen
 
 
 class _Callers(dict[str | None, bool]):
@@ -56,9 +56,8 @@ class Node(Basic):
     @classmethod
     def rebuild(cls, *args: Basic) -> Basic:
         """The object for args into which SymPy may have put floats or a `Piecewise`."""
-        from .reading import protect
-
         # Calling a Lambda puts Python's own numbers in place.
+        protect = upward.reading().protect
         return cls.assemble(*(protect(arg) if isinstance(arg, Basic) else read_number(arg) for arg in args))
 
     @property
@@ -70,11 +69,8 @@ class Node(Basic):
 
     def _eval_subs(self, old: Basic, new: Basic) -> Basic | None:
         """SymPy would replace, or capture, a bound symbol, and cancel X/(X + a) at a = 0."""
-        from .cancellation import without_cancelling
-        from .reading import protect
-
         is_at_risk = old.is_Symbol and isinstance(new, Expr) and self.has(Lambda, Pow, ExprWithLimits)
-        return without_cancelling(self, {old: protect(new)}) if is_at_risk else None
+        return upward.substituted(self, old, new) if is_at_risk else None
 
     def notation(self, pen: Pen) -> str:
         return pen.call(type(self).__name__, self.args)

@@ -25,8 +25,7 @@ from sympy.parsing import sympy_parser
 
 from exactlearn.errors import InvalidModel
 from exactlearn.numbers import sympy_hooks
-from exactlearn.numbers.lists import is_list
-from exactlearn.numbers.reading import read_number
+from exactlearn.numbers.reading import is_list, read_number
 
 from .cancellation import (
     Cancelled,

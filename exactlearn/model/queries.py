@@ -11,9 +11,9 @@ from sympy import Basic, Dummy, Expr, ImmutableMatrix, Integer, MatrixBase, Matr
 from exactlearn.errors import InvalidModel
 
 from .branching import Indicator
-from .laws.base import Distribution
+from .distribution import Distribution
 from .node import Node, Noun, Scalar
-from .pen import Pen
+from .printing import Pen
 from .reading import is_event, read_event, read_expression, read_point
 from .scope import (
     Scoped,

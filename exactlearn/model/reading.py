@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import sympy
 from sympy import (
     And,
     Basic,
@@ -14,8 +15,6 @@ from sympy import (
     Integral,
     Lambda,
     MatrixBase,
-    Max,
-    Min,
     Ne,
     Not,
     Or,
@@ -55,8 +54,8 @@ def protect(expr: Basic) -> Basic:
         return _equality(*args) if isinstance(expr, Eq) else Not(_equality(*args))
     if isinstance(expr, Subs) and not args[0].has(Derivative, Integral):
         return substitute(args[0], dict(zip(args[1], args[2], strict=True)))
-    if isinstance(expr, (Max, Min)):
-        return (Maximum if isinstance(expr, Max) else Minimum)(*args)
+    if isinstance(expr, (sympy.Max, sympy.Min)):
+        return (Maximum if isinstance(expr, sympy.Max) else Minimum)(*args)
     return expr if all(new is old for new, old in zip(args, expr.args, strict=True)) else expr.func(*args)
 
 
@@ -130,3 +129,19 @@ def coordinates(point: Basic) -> tuple[Basic, ...]:
 
 def as_tuple(point: Basic) -> Tuple:
     return point if isinstance(point, Tuple) else Tuple(point)
+
+
+def _read_operands(values: tuple[Any, ...]) -> list[Expr]:
+    if not values:
+        raise InvalidModel("a maximum or a minimum needs at least one expression")
+    return [read_expression(value) for value in values]
+
+
+def Max(*values: Any) -> Expr:
+    """The greatest of the expressions. It means SymPy's `Max`, which takes seconds to build from dozens."""
+    return Maximum(*_read_operands(values))
+
+
+def Min(*values: Any) -> Expr:
+    """The least of the expressions. It means SymPy's `Min`, which takes seconds to build from dozens."""
+    return Minimum(*_read_operands(values))

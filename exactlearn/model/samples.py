@@ -14,10 +14,10 @@ from sympy.core.symbol import Str
 from exactlearn.errors import InvalidModel
 
 from . import statistics
-from .building import sorted_conjunction
+from .constructors import sorted_conjunction
 from .data.listed import read_data
 from .node import Node
-from .pen import Pen
+from .printing import Pen
 from .reading import read_expression
 from .scope import (
     FREE,

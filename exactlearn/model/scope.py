@@ -32,7 +32,7 @@ from sympy.core.relational import Relational
 from exactlearn.errors import InvalidModel, Undefined
 
 from .branching import Cases, Indicator
-from .building import sorted_conjunction
+from .constructors import sorted_conjunction
 from .extended_reals import rebuilt
 from .node import Node
 
@@ -105,8 +105,10 @@ class Scoped(Node):
 
     @cached_property
     def free_sources(self) -> frozenset[Source]:
-        reached = sources(*self.args).union(*(source.parents for source in self.bound))
-        return reached.difference(self.bound)
+        # Not `self.bound`: before Python 3.12 each cached property has a lock, and threads would deadlock.
+        mentioned = sources(*self.args)
+        bound = [source for source in with_ancestors(mentioned) if self.binds(source)]
+        return mentioned.union(*(source.parents for source in bound)).difference(bound)
 
     @cached_property
     def depth(self) -> int:

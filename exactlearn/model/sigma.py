@@ -11,11 +11,11 @@ from typing import Any
 from sympy import Basic, FiniteSet, MatrixBase, Tuple, default_sort_key
 
 from exactlearn.errors import InvalidModel, TooLarge
-from exactlearn.numbers.lists import read_list
+from exactlearn.numbers.reading import read_list
 
 from .branching import Indicator
 from .node import Node
-from .pen import Pen
+from .printing import Pen
 from .reading import coordinates, is_event, read_event, read_expression, read_point
 from .scope import Source, sources
 

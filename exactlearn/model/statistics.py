@@ -14,7 +14,7 @@ from exactlearn.errors import InvalidModel, NoClosedForm
 from .branching import Cases, Choice, Indicator, Maximum, Minimum
 from .named import Defined
 from .node import Scalar
-from .pen import Pen
+from .printing import Pen
 from .scope import Scoped, substitute
 
 if TYPE_CHECKING:

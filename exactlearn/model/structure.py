@@ -11,9 +11,7 @@ from .branching import Indicator
 from .node import Noun
 from .queries import Binder, Probability
 from .samples import Sample
-from .scope import (
-    Source,
-)
+from .scope import Source
 
 
 def integrand(question: Binder) -> Expr:

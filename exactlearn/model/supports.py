@@ -4,19 +4,36 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from sympy import Abs, And, Basic, Contains, Dummy, Eq, Expr, Ge, Le, Or, S, Tuple, ceiling, floor, sign
+from sympy import (
+    Abs,
+    And,
+    Basic,
+    Contains,
+    Dummy,
+    Eq,
+    Expr,
+    Ge,
+    Heaviside,
+    Le,
+    Or,
+    S,
+    Tuple,
+    ceiling,
+    floor,
+    sign,
+)
 from sympy.core.relational import Relational
 
 from exactlearn.symbolic.ranges import LINE, Range, RangeFinder
 
 from .branching import Branching, Cases, Indicator, Maximum, Minimum
 from .context import Context
-from .function_classes import MemberValue
 from .laws.arbitrary import Arbitrary
 from .laws.finite import Finite
 from .named import Defined
 from .scope import sources, substitute
 from .statistics import Draw, OfSample, SampleProduct, SampleVariance, Statistic, Total
+from .unknown_functions import MemberValue
 from .variables import RandomVariable
 
 _LISTED_VALUES = 12
@@ -179,6 +196,8 @@ def is_whole(expr: Basic) -> bool:
         return is_whole(at_test_point(expr)) and getattr(expr, "weight", 1) == 1
     if isinstance(expr, Branching):
         return all(map(is_whole, expr.options))
+    if (expr.is_Add or expr.is_Mul) and (step := next(iter(expr.atoms(Heaviside)), None)):
+        return all(is_whole(substitute(expr, {step: value})) for value in (S.Zero, step.args[1], S.One))
     if (
         expr.is_Add
         or expr.is_Mul

@@ -10,7 +10,7 @@ from sympy import Basic, MatrixBase, Rational
 
 from exactlearn.errors import InvalidModel
 from exactlearn.extras import require
-from exactlearn.numbers.lists import read_list
+from exactlearn.numbers.reading import read_list
 
 from . import upward
 from .branching import public_form

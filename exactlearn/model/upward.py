@@ -1,15 +1,23 @@
-"""The only calls from the model to higher layers: late imports behind convenience methods."""
+"""The only imports that run upwards: late ones, for methods that SymPy or users call on low objects."""
 
-from __future__ import annotations
-
+from functools import cache
 from types import ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from sympy import Basic
 
-if TYPE_CHECKING:
-    from exactlearn.kernel.derivation import Derivation
-    from exactlearn.model.table import Table
+
+@cache
+def reading() -> ModuleType:
+    from exactlearn.model import reading
+
+    return reading
+
+
+def substituted(expr: Basic, old: Basic, new: Basic) -> Basic:
+    from exactlearn.model.cancellation import without_cancelling
+
+    return without_cancelling(expr, {old: reading().protect(new)})
 
 
 def exact(query: Basic) -> Basic:
@@ -18,32 +26,20 @@ def exact(query: Basic) -> Basic:
     return exact(query)
 
 
-def evidence(derivation: Derivation) -> frozenset[str] | None:
+def evidence(derivation: Any) -> frozenset[str] | None:
     from exactlearn.verification import evidence
 
     return evidence(derivation)
 
 
-def latex(derivation: Derivation, **options: Any) -> str:
-    from exactlearn.render import latex
+def render() -> ModuleType:
+    from exactlearn import render
 
-    return latex(derivation, **options)
-
-
-def markdown(derivation: Derivation, **options: Any) -> str:
-    from exactlearn.render import markdown
-
-    return markdown(derivation, **options)
+    return render
 
 
-def text(derivation: Derivation, **options: Any) -> str:
-    from exactlearn.render import text
-
-    return text(derivation, **options)
-
-
-def listing(table: Table, form: str, digits: int, full: bool) -> str:
-    from exactlearn.render.listing import write
+def listing(table: Any, form: str, digits: int, full: bool) -> str:
+    from exactlearn.render.result_tables import write
 
     return write(table, form, digits, full)
 

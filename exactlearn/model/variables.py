@@ -14,9 +14,9 @@ from sympy.concrete.expr_with_limits import ExprWithLimits
 
 from exactlearn.errors import InvalidModel
 
-from .laws.base import Distribution
+from .distribution import Distribution
 from .node import Scalar
-from .pen import Pen
+from .printing import Pen
 from .scope import FREE, Coordinate, Source, Substitution, ancestry, depth_of, sources
 
 

@@ -10,9 +10,9 @@ from sympy import Add, Dummy, Expr, Mul, Pow, S, exp
 from exactlearn.errors import TooLarge, Undefined
 
 from .powers import logarithm_rewrites, power_rewrites
+from .presentation import expression_length, tidy
 from .quotients import Field, Quotient, is_arithmetic, leaves
 from .rationals import ratio
-from .tidying import expression_length, tidy
 
 _TIDY_TERMS = 3_000
 _TIDY_GENERATORS = 200

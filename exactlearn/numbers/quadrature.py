@@ -15,9 +15,8 @@ from exactlearn.limits.clock import processor_time
 
 from .analytic import ComplexFunction, extension
 from .balls import ball, precision, side_of
-from .germs import within
 from .special import NOWHERE
-from .tail_bounds import far_bound, near_bound
+from .tail_bounds import far_bound, near_bound, within
 
 _DISTANCE = Dummy("s", positive=True)
 _DEPTH = Dummy("u", real=True)

@@ -1,20 +1,26 @@
-"""Reading the numbers that users write, exactly. Text is matched against a pattern, never run."""
+"""Reading the numbers and lists that users write, exactly. Text is matched, and never run."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
+from itertools import islice
 from numbers import Integral, Real
 from numbers import Rational as AnyRational
+from operator import length_hint
+from reprlib import repr as abridged
 from typing import Any
 
 from flint import fmpq, fmpz
-from sympy import Expr, Float, Integer, Rational, S
+from sympy import Expr, Float, Integer, Rational, S, Set
 
 from exactlearn.errors import InvalidModel
+from exactlearn.limits.budget import check_size, raised
 
 from .rationals import from_fmpq, ratio
 
+MOST_ITEMS = 1_000_000
 SHORT_DIGITS = 12
 SMALL_FRACTION = 10**6
 MAX_EXPONENT = 100_000
@@ -23,6 +29,26 @@ _DOUBLE_BITS = 53
 _DECIMAL = r"(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 _NUMBER = re.compile(rf"(?P<top>[+-]?{_DECIMAL})\s*(?:/\s*(?P<bottom>[+-]?{_DECIMAL})\s*)?(?P<percent>%)?")
 _WAYS = 'Write a number such as 2, "0.3", "1/3", "25%" or "1e-3", or pass a SymPy expression.'
+
+
+def is_list(value: Any) -> bool:
+    """Whether it yields items. Text does not count, nor does an array of no dimensions."""
+    if isinstance(value, Set):
+        return bool(value.is_iterable)
+    return (
+        isinstance(value, Iterable) and not isinstance(value, str | bytes) and getattr(value, "ndim", 1) > 0
+    )
+
+
+def read_list(values: Any, what: str, most: int = MOST_ITEMS, way_out: str = "list fewer") -> list[Any]:
+    """The items of any iterable, of which `what` is the plural name. `most` rises with the budget."""
+    if not is_list(values):
+        raise InvalidModel(f"a list of {what} is needed here, not {abridged(values)}: put them in [...]")
+    with suppress(OverflowError, ValueError):  # a length beyond a machine word, or an infinite Range
+        check_size(length_hint(values), most, what, way_out)
+    items = list(islice(values, raised(most) + 1))
+    check_size(len(items), most, f"{what} or more", way_out)
+    return items
 
 
 def read_number(value: object) -> Expr:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from sympy import Basic
 from sympy.printing.pretty.pretty_symbology import greek_unicode
 
-from exactlearn.engine.floats import to_float
+from exactlearn.engine import to_float
 from exactlearn.errors import InvalidModel
 from exactlearn.extras import require
 from exactlearn.model.escaping import escape_latex

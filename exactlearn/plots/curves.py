@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 from sympy import Basic, Interval, Rational
 
-from exactlearn.engine.sweep import Question, at, questions
+from exactlearn.engine import Question, at, questions
 from exactlearn.errors import InvalidModel, NoClosedForm, TooLarge
-from exactlearn.learning.bounds.comparing import BOUNDS
-from exactlearn.limits.progress import progress
+from exactlearn.learning.bounds.comparison import BOUNDS
+from exactlearn.limits.guard import progress
 from exactlearn.model.queries import P
 from exactlearn.model.reading import read_event
 from exactlearn.numbers.reading import read_number

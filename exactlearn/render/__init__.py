@@ -8,9 +8,8 @@ from typing import Unpack
 
 from sympy import Basic
 
-from exactlearn.kernel.derivation import Derivation
+from exactlearn.kernel.derivation import Derivation, Style
 from exactlearn.model.escaping import escape_latex, visible, without_commands
-from exactlearn.model.style import Style
 
 from . import to_latex, to_markdown, to_text
 from .blocks import Block

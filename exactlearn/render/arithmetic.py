@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from sympy import Add, Basic, Expr, Integer, Mul, Pow, S, default_sort_key
 
 from exactlearn.model.node import Node
-from exactlearn.model.pen import abridged
+from exactlearn.model.printing import abridged
 from exactlearn.model.scope import sources
 
 from .numerals import ATOM, POWER, PRODUCT, SUM, Printed, is_long

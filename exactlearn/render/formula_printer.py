@@ -48,7 +48,7 @@ from exactlearn.errors import ExactLearnError
 from exactlearn.model.branching import Cases, Select
 from exactlearn.model.escaping import escape_latex
 from exactlearn.model.node import Node
-from exactlearn.model.pen import Pen, abridged, stacked_rows
+from exactlearn.model.printing import Pen, abridged, stacked_rows
 from exactlearn.model.queries import Known
 from exactlearn.model.scope import substitute
 from exactlearn.model.statistics import Statistic

@@ -8,7 +8,7 @@ from sympy import AppliedPredicate, Basic, MatrixBase, MatrixSymbol, S
 from exactlearn.kernel.derivation import Derivation, Step, composed
 from exactlearn.model.branching import Indicator
 from exactlearn.model.context import is_fact
-from exactlearn.model.pen import abridged
+from exactlearn.model.printing import abridged
 from exactlearn.model.reading import is_event
 from exactlearn.model.working import Aside, Filled, Outcomes, Working
 

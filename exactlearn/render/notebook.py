@@ -6,10 +6,9 @@ from typing import Any
 from sympy import Basic, MatrixBase, Rational, Tuple
 
 from exactlearn.kernel.derivation import Derivation
+from exactlearn.model.distribution import Distribution, as_grid, as_rows, default_names
 from exactlearn.model.escaping import visible, without_commands
-from exactlearn.model.laws.base import Distribution
 from exactlearn.model.laws.finite import Finite
-from exactlearn.model.laws.tabulating import as_grid, as_rows, default_names
 from exactlearn.model.reading import read_query
 from exactlearn.model.table import MOST_ROWS, Table, excerpt
 from exactlearn.proof.verdict import Verdict
@@ -17,7 +16,7 @@ from exactlearn.proof.verdict import Verdict
 from . import to_markdown
 from .blocks import Maths, Sentence, Words, listed
 from .formula_printer import FormulaPrinter
-from .listing import with_decimal
+from .result_tables import with_decimal
 
 _DIGITS = 6
 _MOST_ACROSS = 8  # values of each coordinate, in a joint law's grid

@@ -8,7 +8,7 @@ from sympy import Expr, Rational
 from sympy.printing.precedence import PRECEDENCE
 
 from exactlearn.errors import ExactLearnError
-from exactlearn.model.pen import Pen
+from exactlearn.model.printing import Pen
 from exactlearn.numbers.digits import decimal_text, integer_text, terminating_places
 
 from .rounding import exact_decimal, of_fraction, rounded, significant, times_ten

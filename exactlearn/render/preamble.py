@@ -6,13 +6,13 @@ from sympy import And, Basic, Expr, Function, Tuple, count_ops, erf, erfc, expan
 from sympy.core.relational import Relational
 
 from exactlearn.model.branching import Choice
-from exactlearn.model.function_classes import ArbitraryClass
 from exactlearn.model.laws.countable import Geometric
 from exactlearn.model.laws.normal import Normal
-from exactlearn.model.pen import abridged
+from exactlearn.model.printing import abridged
 from exactlearn.model.queries import Binder, Law
 from exactlearn.model.samples import Sample
 from exactlearn.model.statistics import AtLeastScore
+from exactlearn.model.unknown_functions import ArbitraryClass
 from exactlearn.model.variables import Seal
 
 from .blocks import Maths, Words, listed
@@ -121,10 +121,10 @@ def conventions(parts: Sequence[Basic], printer: FormulaPrinter) -> Words:
 
 def notation_in_words(value: Basic, printer: FormulaPrinter) -> Words:
     """What the working has written that the question did not."""
-    from exactlearn.engine.rules.iterated import Near  # writing a value alone does not need the engine
+    from exactlearn.engine import DeltaWindow  # writing a value alone does not need the engine
 
     words: Words = ()
-    if Near in printer.kinds:
+    if DeltaWindow in printer.kinds:
         sign, width = Maths(printer.relation("≈")), Maths(printer.pen.name("epsilon"))
         words += ("Inside an indicator, ", sign, " means within a window of width ", width, ", which ")
         words += ("shrinks to 0: the window's probability is the mass there, plus ", width)

@@ -9,7 +9,7 @@ from sympy import Basic, Expr, Lambda, Rational
 
 from exactlearn.errors import NoClosedForm, TooLarge
 from exactlearn.model.node import Node
-from exactlearn.model.pen import Pen
+from exactlearn.model.printing import Pen
 from exactlearn.numbers.balls import ball
 from exactlearn.numbers.digits import (
     bits_for,
@@ -105,7 +105,7 @@ def rounded(quantity: Basic, pen: Pen, digits: int | None, places: int | None) -
 
 def _narrowing(quantity: Basic, digits: int) -> Iterator[tuple[Rational, Rational]]:
     """Ever closer bounds, and then a refusal."""
-    from exactlearn.engine.enclosure import enclose
+    from exactlearn.engine import enclose
 
     before_point = 0
     for spare in _SPARE_DIGITS:

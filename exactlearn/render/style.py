@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from exactlearn.errors import InvalidModel
-from exactlearn.model.pen import Sign
-from exactlearn.model.style import Style
+from exactlearn.kernel.derivation import Style
+from exactlearn.model.printing import Sign
 
 _MOST_DIGITS = 1_000
 _CHOICES = {

@@ -12,7 +12,7 @@ from sympy import And, Basic, Or, Pow, S, Tuple, exp
 from exactlearn.errors import NoClosedForm
 from exactlearn.learning.listed import ListedCorrelation, mean_over_signs
 from exactlearn.model.branching import Branching, Choice, Indicator, Minimum
-from exactlearn.model.laws.base import CdfAt, GeneratingFunctionAt, MassAt
+from exactlearn.model.distribution import CdfAt, GeneratingFunctionAt, MassAt
 from exactlearn.model.named import Defined
 from exactlearn.model.node import Noun
 from exactlearn.model.queries import Binder, Covariance, Expectation, Probability, Variance, average_over
@@ -20,9 +20,9 @@ from exactlearn.model.scope import Substitution
 from exactlearn.numbers.functions import FUNCTIONS
 from exactlearn.numbers.rationals import from_fmpq
 
+from .averaging import Estimate
 from .fallbacks import special
 from .functions import OPERATIONS
-from .intervals import Estimate
 from .world import World
 
 FloatRange = tuple[float, float]

@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 from sympy import Basic, Expr, Rational, S
 
-from exactlearn.calculus.estimates import safely
-from exactlearn.calculus.numerical import contexts
+from exactlearn.calculus.numerical import contexts, safely
 from exactlearn.engine import exact
 from exactlearn.errors import NoClosedForm, Undefined
 from exactlearn.model.node import Noun

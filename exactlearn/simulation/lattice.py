@@ -21,7 +21,7 @@ from exactlearn.model.node import Noun
 from exactlearn.model.queries import Law
 from exactlearn.model.scope import sources
 
-from . import laws, rounding, written
+from . import laws, rounding
 from .experiment import Array, Experiment, Shape
 from .world import World
 
@@ -82,7 +82,7 @@ class Lattice(Experiment):
         return World(self.plain, world.shape, {**world.drawn, _POINT: at})(law.weight(_POINT))
 
     def _joint(self, law: JointDensity, world: World) -> tuple[list[Array], Array]:
-        point, volume = written.points(law, world, 0, 1, self.uniform((law.dimension, *world.shape)))
+        point, volume = laws.points(law, world, 0, 1, self.uniform((law.dimension, *world.shape)))
         inside = World(self.plain, world.shape, {**world.drawn, **point})
         return list(point.values()), np.broadcast_to(inside(law.args[1]) * volume, world.shape)
 

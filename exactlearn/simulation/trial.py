@@ -11,9 +11,9 @@ from sympy import Basic
 from exactlearn.errors import ExactLearnError, Undefined
 from exactlearn.model.queries import Binder
 
-from . import arithmetic, averaging, rounding, spread
+from . import arithmetic, averaging, rounding
+from .averaging import Estimate
 from .experiment import Experiment
-from .intervals import Estimate
 from .result import FALSE_ALARM, LEVEL
 from .world import World
 
@@ -67,7 +67,7 @@ class Trial:
             return "The value lies just outside the interval, as it may by chance: pass more runs=."
         miss, error = FALSE_ALARM / len(estimates), self.experiment.grid_error
         wider = {
-            question: spread.widened(question, each, miss, error) for question, each in estimates.items()
+            question: averaging.widened(question, each, miss, error) for question, each in estimates.items()
         }
         if _holds(self._combined(wider), target):
             return (

@@ -7,8 +7,7 @@ from typing import Any
 
 from sympy import Basic, Expr, Symbol
 
-from exactlearn.engine import exact
-from exactlearn.engine.enclosure import enclose
+from exactlearn.engine import enclose, exact
 from exactlearn.errors import InvalidModel, NoClosedForm, TooLarge, Undefined
 from exactlearn.model.reading import read_query
 from exactlearn.model.scope import sources

@@ -4,8 +4,7 @@ from functools import partial
 
 from sympy import Basic
 
-from exactlearn.engine.search import Search
-from exactlearn.engine.validity import require_valid
+from exactlearn.engine import Search, require_valid
 from exactlearn.kernel.derivation import Derivation
 from exactlearn.kernel.verify import audit
 from exactlearn.limits.budget import raised

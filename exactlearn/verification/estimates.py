@@ -13,16 +13,14 @@ from sympy import Add, And, Basic, Expr, Integral, Mul, S, Sum, Tuple
 
 from exactlearn.calculus.comparison import NUMERICAL_FAILURES, numerical_values
 from exactlearn.calculus.numerical import contexts
-from exactlearn.engine import reference
-from exactlearn.engine.enclosure import enclose
-from exactlearn.engine.rules.tables import is_small
+from exactlearn.engine import ImproperLaw, enclose, is_small, joint_law
 from exactlearn.errors import NoClosedForm, TooLarge
 from exactlearn.limits.budget import budget
 from exactlearn.model.branching import Indicator
 from exactlearn.model.queries import Binder
 from exactlearn.model.samples import Sample
 from exactlearn.model.scope import ancestry, sources
-from exactlearn.simulation import rounding, spread
+from exactlearn.simulation import averaging, rounding
 from exactlearn.simulation.averaging import is_proportion
 from exactlearn.simulation.experiment import Array, Experiment
 from exactlearn.simulation.lattice import MULTIPLIERS, SHIFTS, Lattice
@@ -92,8 +90,8 @@ def _unknown() -> float:
 def _by_enumeration(question: Binder, bodies: Sequence[Expr]) -> Estimate:
     columns = [Indicator(And(*events_of(question))), *bodies]
     try:
-        law = reference.joint_law(columns, frozenset([question.scope]))
-    except reference.ImproperLaw:
+        law = joint_law(columns, frozenset([question.scope]))
+    except ImproperLaw:
         return Estimate(0, 0, 0, "enumeration", excess=inf)
     rows = [(mass, *row) for (held, *row), mass in law.items() if held == 1]
     total = Add(*(row[0] for row in rows))
@@ -161,7 +159,7 @@ def _by_lattice(question: Binder, problem: Weighted, points: int, probe: Probe |
         if signs or probe or is_proportion(question):
             return inf if signs else missed
         # By Cauchy-Schwarz, from the part of the exact variance that the points do not show.
-        deviation = spread.deviation(question)
+        deviation = averaging.deviation(question)
         unseen = abs(deviation**2 - shown) + _CRITICAL * shown_error
         return sqrt(missed * unseen) + missed * deviation
 

@@ -10,8 +10,8 @@ from sympy import Abs, Add, And, Basic, Dummy, Eq, Expr, Integer, Integral, Matr
 
 from exactlearn.errors import NoClosedForm
 from exactlearn.model.branching import Cases, Indicator
+from exactlearn.model.distribution import Distribution
 from exactlearn.model.draws import leaves_of, write_out_draws
-from exactlearn.model.laws.base import Distribution
 from exactlearn.model.laws.bounded import Beta
 from exactlearn.model.laws.formulas import ByFormula, line
 from exactlearn.model.laws.joint import Dirichlet, MultivariateNormal

@@ -35,8 +35,7 @@ from sympy import (
 )
 
 from exactlearn.calculus.comparison import trial_points
-from exactlearn.engine.rules.iterated import Near
-from exactlearn.engine.search import Search
+from exactlearn.engine import DeltaWindow, Search
 from exactlearn.errors import ExactLearnError, NoClosedForm
 from exactlearn.kernel.derivation import Step
 from exactlearn.kernel.verify import Opinion
@@ -44,7 +43,7 @@ from exactlearn.limits.clock import processor_time
 from exactlearn.model.branching import Indicator
 from exactlearn.model.cancellation import WithoutCancelling, without_cancelling
 from exactlearn.model.context import Context
-from exactlearn.model.laws.base import DensityAt, Distribution, LawFunction, MassAt, QuantileAt
+from exactlearn.model.distribution import DensityAt, Distribution, LawFunction, MassAt, QuantileAt
 from exactlearn.model.named import Computed, Defined
 from exactlearn.model.node import Noun
 from exactlearn.model.queries import Binder, Expectation, Known, Law, average_over
@@ -74,7 +73,7 @@ def second_opinion(step: Step, value: Basic, context: Context, deadline: float) 
     """Those of the trials, or the first that disagrees. `value` ends the step's chain."""
     query = step.left
     is_own_rule = isinstance(query, Computed) and not sources(query)
-    if context.facts or query.has(Near) or is_own_rule or processor_time() > deadline:
+    if context.facts or query.has(DeltaWindow) or is_own_rule or processor_time() > deadline:
         return []
     opinions = []
     with suppress(ExactLearnError):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from exactlearn.checker import checking
+from exactlearn.checker import check
 
 RIGHT, WRONG, ROUNDED = "$2+2 = 4$\n", "So $0.1875+0.1875 = 0.385$.\n", "$1/3 = 0.333$\n"
 UNCHECKED = "$9^{9^{9^9}} = 7$\n"
@@ -83,8 +83,8 @@ def test_unusable_paths_are_named_and_the_rest_is_checked(run, write):
 
 
 def test_a_fault_in_one_file_is_reported_for_that_file(run, write, monkeypatch):
-    real = checking.check_file
-    monkeypatch.setattr(checking, "check_file", lambda path, _: 1 / 0 if path == "a.md" else real(path))
+    real = check.check_file
+    monkeypatch.setattr(check, "check_file", lambda path, _: 1 / 0 if path == "a.md" else real(path))
     status, printed, errors = run("check", write("a.md", RIGHT), write("b.md", RIGHT), "--format", "github")
     assert status == 2 and errors.startswith("Error: a.md: a fault in exactlearn (ZeroDivisionError")
     assert printed.startswith("::error file=a.md,") and "1 ok" in printed

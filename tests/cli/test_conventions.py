@@ -11,7 +11,7 @@ import yaml
 
 from exactlearn.checker.documents import format_of
 from exactlearn.cli import paths
-from exactlearn.limits import progress
+from exactlearn.limits import guard
 
 ROOT = Path(__file__).parents[2]
 (HOOK,) = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text("utf-8"))
@@ -75,11 +75,11 @@ def test_progress_bars_have_no_colour_when_it_is_declined(notes, monkeypatch, no
     screen = io.StringIO()
     screen.isatty = lambda: True
     monkeypatch.setattr(sys, "stderr", screen)
-    monkeypatch.setattr(progress, "_QUIET_SECONDS", 0)
+    monkeypatch.setattr(guard, "_QUIET_SECONDS", 0)
     monkeypatch.setenv("TERM", "xterm-256color")
     monkeypatch.setenv("NO_COLOR", no_colour)
     paths.survey_paths(["notes"])
-    with progress.progress(4, "adding up") as advance:
+    with guard.progress(4, "adding up") as advance:
         advance(2)
     shown = screen.getvalue()
     assert "wrong.md" in shown and "adding up" in shown

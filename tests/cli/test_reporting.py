@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from exactlearn.checker.checking import Report
+from exactlearn.checker.check import Report
 from exactlearn.checker.findings import STATUSES, Claim
 from exactlearn.checker.items import Place
 from exactlearn.checker.reporting.survey import Survey

@@ -24,7 +24,7 @@ from exactlearn.decide.regions import Region
 from exactlearn.decide.solver import search
 from exactlearn.engine.rules.iterated import may_iterate
 from exactlearn.errors import InternalError
-from exactlearn.limits import budget, clock, guard, progress
+from exactlearn.limits import budget, clock, guard
 from exactlearn.model.context import Context
 
 THIRD = Rational(1, 3)
@@ -115,8 +115,8 @@ def test_a_bar_shows_only_for_long_work_in_a_terminal(monkeypatch, is_terminal, 
     screen = io.StringIO()
     screen.isatty = lambda: is_terminal
     monkeypatch.setattr(sys, "stderr", screen)
-    monkeypatch.setattr(progress, "_QUIET_SECONDS", quiet)
-    with progress.progress(4, "adding up") as advance:
+    monkeypatch.setattr(guard, "_QUIET_SECONDS", quiet)
+    with guard.progress(4, "adding up") as advance:
         advance(2)
     assert ("adding up:  50%" in screen.getvalue()) == (is_terminal and not quiet)
 

@@ -121,10 +121,10 @@ def test_a_long_dictionary_gives_what_its_entries_give_one_by_one(monkeypatch):
         return list(map(exact, [*queries, E(el.Deviation(entries, Sample(X, 2)))]))
 
     expected = answers()
-    monkeypatch.setattr("exactlearn.learning.contenders._FEW_ENTRIES", 0)
-    monkeypatch.setattr("exactlearn.learning.contenders._AT_ONCE", 10)
+    monkeypatch.setattr("exactlearn.learning.dictionary_pruning._FEW_ENTRIES", 0)
+    monkeypatch.setattr("exactlearn.learning.dictionary_pruning._AT_ONCE", 10)
     assert answers() == expected
-    monkeypatch.setattr("exactlearn.learning.contenders._MOST_PRODUCTS", 0)
+    monkeypatch.setattr("exactlearn.learning.dictionary_pruning._MOST_PRODUCTS", 0)
     assert answers() == expected
 
 

@@ -15,7 +15,7 @@ from sympy import Rational as R
 
 import exactlearn as el
 from exactlearn import E, Indicator, P, Sample, derive, enclose, exact, rv
-from exactlearn.learning.bounds.ranges import range_of
+from exactlearn.learning.bounds.events import range_of
 
 n = Symbol("n", integer=True, positive=True)
 eps = Symbol("epsilon", positive=True)

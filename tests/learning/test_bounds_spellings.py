@@ -27,9 +27,9 @@ from sympy import Rational as R
 
 import exactlearn as el
 from exactlearn import E, exact, rv
-from exactlearn.learning.bounds.ranges import range_of
-from exactlearn.learning.bounds.spelling import with_plain_kinks
+from exactlearn.learning.bounds.events import range_of
 from exactlearn.model.context import plain
+from exactlearn.model.kinks import with_plain_kinks
 from exactlearn.model.reading import protect
 from exactlearn.model.scope import substitute
 from exactlearn.symbolic.ranges import RangeFinder

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from sympy import Abs, Add, And, Eq, Ge, Gt, Lambda, Le, Lt, Ne, Rational, Sum, Symbol, expand, symbols
 
 import exactlearn as el
-from exactlearn.model.building import absolute_value, comparison
+from exactlearn.model.constructors import absolute_value, comparison
 from exactlearn.numbers.quotients import Field
 
 x, y = symbols("x y", real=True)

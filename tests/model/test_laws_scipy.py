@@ -11,7 +11,7 @@ from sympy import S, Symbol, latex, log, oo
 
 import exactlearn as el
 from exactlearn import exact
-from exactlearn.model.laws.base import Distribution
+from exactlearn.model.distribution import Distribution
 from exactlearn.model.laws.formulas import families
 from exactlearn.numbers.polynomials import normal_form
 

@@ -9,8 +9,7 @@ from sympy import stats as sympy_stats
 import exactlearn as el
 from exactlearn import E, Law, P, Sample, Var, derive, enclose, exact, rv, simulate
 from exactlearn.checker.models.laws import conventions_of
-from exactlearn.model.laws.base import Distribution
-from exactlearn.model.laws.counterparts import Counterparts
+from exactlearn.model.distribution import Counterparts, Distribution
 from exactlearn.model.laws.formulas import Continuous, OnIntegers, families, just_one, positive
 
 

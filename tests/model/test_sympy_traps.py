@@ -35,7 +35,7 @@ from sympy import Rational as R
 
 import exactlearn as el
 from exactlearn import E, Indicator, Law, P, Sample, Var, exact, rv
-from exactlearn.engine.rules.iterated import Iterated, Near
+from exactlearn.engine.rules.iterated import DeltaWindow, Iterated
 from exactlearn.learning.linear import Solution
 from exactlearn.learning.optima import best_quantiles
 from exactlearn.model.laws.bounded import UniformSum
@@ -43,7 +43,7 @@ from exactlearn.model.laws.kolmogorov import KolmogorovDensity
 from exactlearn.model.node import Node
 from exactlearn.model.variables import Seal
 from exactlearn.proof.parameters.meaning import Where
-from exactlearn.proof.parameters.sign_rules import Slope
+from exactlearn.proof.parameters.rules import Slope
 
 p, q = symbols("p q")
 c, x = symbols("c x", real=True)
@@ -98,7 +98,7 @@ def further_specimens():
         el.Density((x, c), 8 * x * c, ((0, 1), (0, x))),
         el.BayesActions(el.Normal(0, std=1), el.absolute), el.Task(None, Z, el.absolute).bayes_risk(),
         el.Task(Z, rv("B", el.Bernoulli(1 / (1 + Z**2))), el.zero_one).bayes_risk(),
-        best_quantiles(el.Poisson(1), R(1, 2), Reals), Near.make(Z - p), Iterated(Z * p),
+        best_quantiles(el.Poisson(1), R(1, 2), Reals), DeltaWindow.make(Z - p), Iterated(Z * p),
         UniformSum.make(R(3)),
         Where.make(x >= 0, x <= 1), Slope.make(x**2, x),
     ]  # fmt: skip

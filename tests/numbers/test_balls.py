@@ -9,9 +9,8 @@ from sympy import Rational, exp, log
 from exactlearn.numbers.analytic import extension
 from exactlearn.numbers.balls import ball, precision
 from exactlearn.numbers.functions import by_definitions
-from exactlearn.numbers.germs import ONE, Germ, Unbounded
 from exactlearn.numbers.special import gamma_below
-from exactlearn.numbers.tail_bounds import _Reader, far_bound, near_bound, terms_bound
+from exactlearn.numbers.tail_bounds import ONE, Germ, Unbounded, _Reader, far_bound, near_bound, terms_bound
 
 x = sp.Symbol("x", positive=True)
 

@@ -7,7 +7,7 @@ import pytest
 from sympy import FiniteSet, Interval, Range, S, Symbol, Tuple, Union
 
 import exactlearn as el
-from exactlearn.numbers.lists import read_list
+from exactlearn.numbers.reading import read_list
 
 
 @pytest.mark.parametrize(

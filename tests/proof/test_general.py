@@ -26,7 +26,7 @@ from sympy.core.relational import Relational
 
 import exactlearn as el
 from exactlearn import Cov, E, Indicator, Law, P, Sample, Var, exact, prove, rv
-from exactlearn.model.likeness import same
+from exactlearn.model.alpha_equivalence import same
 
 x, c, m = symbols("x c m", real=True)
 v, t = symbols("v t", positive=True)

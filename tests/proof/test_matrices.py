@@ -24,9 +24,9 @@ from sympy import (
 import exactlearn as el
 from exactlearn.errors import InvalidModel
 from exactlearn.proof.matrices import rules
-from exactlearn.proof.matrices.squares import Square
 from exactlearn.proof.matrices.statements import MatrixSum, PositiveSemidefinite
-from exactlearn.proof.proving import prove
+from exactlearn.proof.matrices.wording import Square
+from exactlearn.proof.verb import prove
 from exactlearn.proof.verdict import deduction
 
 definite, semidefinite, invertible = Q.positive_definite, PositiveSemidefinite, Q.invertible

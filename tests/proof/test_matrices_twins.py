@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from sympy import Identity, ImmutableMatrix, MatrixSymbol, Q, Symbol, eye
 
 from exactlearn.proof.matrices.statements import PositiveSemidefinite
-from exactlearn.proof.proving import prove
+from exactlearn.proof.verb import prove
 
 n = Symbol("n", integer=True, positive=True)
 lam, mu, t = Symbol("lambda", positive=True), Symbol("mu", nonnegative=True), Symbol("t", real=True)

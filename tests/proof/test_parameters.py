@@ -35,11 +35,19 @@ from sympy import (
 import exactlearn as el
 from exactlearn import E, Indicator, Law, Sample, Var, rv
 from exactlearn.model.context import Context
-from exactlearn.proof.parameters import settle
 from exactlearn.proof.parameters.meaning import where
-from exactlearn.proof.parameters.rules import ByCases, ByParts, Counterexample, Solver
-from exactlearn.proof.parameters.sign_rules import Constants, LeastAt, NoRoot, Rewriting
-from exactlearn.proof.proving import prove
+from exactlearn.proof.parameters.rules import (
+    ByCases,
+    ByParts,
+    Constants,
+    Counterexample,
+    LeastAt,
+    NoRoot,
+    Rewriting,
+    Solver,
+)
+from exactlearn.proof.parameters.search import settle
+from exactlearn.proof.verb import prove
 from exactlearn.proof.verdict import deduction
 
 R = Rational

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from sympy import Abs, Add, Max, Min, Mul, Rational, S, symbols
 from sympy.core.relational import Relational
 
-from exactlearn.proof.proving import prove
+from exactlearn.proof.verb import prove
 
 x, y = symbols("x y", real=True)
 GRID = [F(k, 4) for k in range(-8, 9)]

@@ -27,8 +27,8 @@ from sympy import (
 import exactlearn as el
 from exactlearn import Cov, E, P, Sample, Var, rv
 from exactlearn.simulation import simulate, verb
+from exactlearn.simulation.averaging import Moments, proportion
 from exactlearn.simulation.experiment import Experiment
-from exactlearn.simulation.intervals import Moments, proportion
 from exactlearn.simulation.world import World
 
 x, y, k = Symbol("x", real=True), Symbol("y", real=True), Symbol("k", integer=True)

@@ -50,8 +50,6 @@ def test_means(size, laws):
 
 def test_laws(size, laws):
     law, twin = laws
-    if size is SPELLINGS["Heaviside"] and law.size is None and law.is_whole:
-        pytest.xfail("a multiple of Heaviside is not known to be a whole number")
     found = exact(Law(size(rv("X", law) - 1)))
     assert found == exact(Law(abs(rv("X", law) - 1)))
     value = found.pdf(S.Half) if law.is_continuous else found.pmf(1)
@@ -108,3 +106,10 @@ def test_a_step_has_its_own_value_at_zero():
     assert exact(E(Heaviside(X, Rational(1, 4))) + Rational(3, 4) * exp(-1)) == 1
     assert not prove(Heaviside(t) >= 1, assuming=t >= 0)
     assert prove(Heaviside(t, 1) >= 1, assuming=t >= 0)
+
+
+def test_proofs_for_every_law(size):
+    X = rv("X", el.Arbitrary(mean=t, variance=1))
+    assert prove(abs(E(X)) <= E(size(X)))
+    assert prove(E(size(X)) <= E(X**2) ** S.Half)
+    assert not prove(E(size(X)) <= E(X))

@@ -7,8 +7,7 @@ from heapq import merge
 from exactlearn.errors import ExactLearnError
 
 from ..items import Directive, Heading, Item, Prose, RelationSign, Skipped
-from .chains import make_chain, typed_chains
-from .linker import Linker
+from .chains import Linker, make_chain, typed_chains
 from .macros import Macros
 from .separators import NUMBER, RELATIONS, SIGN
 from .source import HOLE, Finder, Mark, Source, Span, tidy

@@ -21,7 +21,7 @@ from ..models import cues
 from ..models.declarations import Declaration
 from ..models.model_builder import FormulaSetting
 from . import textbook_approximations
-from .rounding import slack_of
+from .numeric import slack_of
 from .sides import Value, evaluate
 
 _NAMED = re.compile(

@@ -1,27 +1,128 @@
-"""The verdict on a step whose sides are numbers, or matrices or tuples of them."""
+"""The verdict on a step between numbers: whether rounding explains a gap, and else its likely cause."""
 
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
+from math import isqrt
+from typing import NamedTuple
 
-from sympy import Basic, Expr, MatrixBase, S, Tuple
+from sympy import Basic, Expr, Integer, MatrixBase, Rational, S, Tuple, sqrt
 
-from exactlearn.errors import ExactLearnError
+from exactlearn import decide
+from exactlearn.errors import ExactLearnError, NoClosedForm
 from exactlearn.render import text_value
 from exactlearn.render.rounding import exact_decimal, significant
 
 from ..findings import Finding
 from ..formulas import WrittenNumber
 from ..formulas.numerals import Shifts, WrittenDecimal
-from .diagnosis import likely_slip
-from .rounding import Slack, gap_range, sign, slack_of
 
+MOST_ROUNDED_INPUTS = 60
 OK = Finding("ok")
 _HOLDS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge, "!=": operator.ne}
 _SHORT = 40
+
+
+def sign(value: Expr) -> int:
+    found = decide.sign(value)
+    if found is None:
+        raise NoClosedForm("the two sides agree to thousands of digits, but could not be proved equal")
+    return found
+
+
+class Slack(NamedTuple):
+    """How far the true value may lie from a written number: from `below` under it to `above` over it."""
+
+    below: Expr = S.Zero
+    above: Expr = S.Zero
+    open_below: bool = False
+    open_above: bool = False
+
+    def mirrored(self) -> Slack:
+        return Slack(self.above, self.below, self.open_above, self.open_below)
+
+    def reaches(self, low: Expr, high: Expr) -> bool:
+        """Whether some gap (true less written) from low to high is allowed."""
+        return sign(high + self.below) >= self.open_below and sign(self.above - low) >= self.open_above
+
+
+def slack_of(number: WrittenNumber, relation: str) -> Slack:
+    unit = number.unit
+    if relation == "~=":
+        while number.is_integer and number.value != 0 and (number.value / (10 * unit)).is_Integer:
+            unit *= 10  # an integer's trailing zeros need not be significant
+        return Slack(unit, unit, True, True)
+    if number.is_integer:
+        return Slack()
+    if number.value == 0:
+        return Slack(unit, unit, True, True)
+    away_from_zero = Slack(unit / 2, unit, False, True)
+    return away_from_zero if number.value > 0 else away_from_zero.mirrored()
+
+
+def gap_range(gap_at: Callable[[Shifts], Expr], decimals: Iterable[WrittenDecimal]) -> tuple[Expr, Expr]:
+    """The least and greatest gap as the decimals range over what they may stand for.
+
+    Each is moved alone to find which way it pushes. Over so short a range the gap is monotone in
+    each, unless it is at a turning point, which the single moves cover.
+    """
+    listed = list(decimals)
+    if len(listed) > MOST_ROUNDED_INPUTS:
+        raise NoClosedForm(
+            f"the sides differ, but over {MOST_ROUNDED_INPUTS} of their decimals may be rounded"
+        )
+    gaps = [gap_at({})]
+    down, up = {}, {}
+    for decimal in listed:
+        least, greatest = decimal.extremes()
+        gaps += [gap_at({decimal: least}), gap_at({decimal: greatest})]
+        rises = sign(gaps[-1] - gaps[-2]) >= 0
+        down[decimal], up[decimal] = (least, greatest) if rises else (greatest, least)
+    gaps += [gap_at(down), gap_at(up)] if len(listed) > 1 else []
+    low = high = gaps[0]
+    for gap in gaps[1:]:
+        low = gap if sign(gap - low) < 0 else low
+        high = gap if sign(gap - high) > 0 else high
+    return low, high
+
+
+def _is_square(number: Rational) -> bool:
+    return isqrt(number.p * number.q) ** 2 == number.p * number.q
+
+
+def _candidates(right: Expr, about_spread: bool) -> Iterator[tuple[Expr, str]]:
+    yield -right, "a sign is wrong"
+    if sign(right) > 0 and sign(1 - right) > 0:
+        yield 1 - right, "this is the complement, 1 minus the right value"
+    for scale in (10**power for power in range(1, 7)):
+        for factor in (Integer(scale), Rational(1, scale)):
+            yield right * factor, f"it is out by a power of ten ({scale:,} times)"
+    if sign(right) > 0:
+        root, square = "a square root too many", "a square root is missing"
+        if about_spread:
+            root, square = (
+                "the standard deviation stands for the variance",
+                "the variance stands for the standard deviation",
+            )
+        yield (
+            sqrt(right, evaluate=not right.is_Rational or _is_square(right)),
+            root,
+        )  # SymPy would factorise it
+        yield right**2, square
+    if sign(right):
+        yield 1 / right, "the fraction is upside down"
+    yield 2 * right, "a factor of 2 too many"
+    yield right / 2, "a factor of 2 is missing"
+
+
+def likely_slip(right: Expr, fits: Callable[[Expr], bool], about_spread: bool) -> str:
+    """`fits` says whether a value would have made the step hold."""
+    too_long = right.is_Rational and (abs(right.p) + right.q).bit_length() > 2_000
+    candidates = () if too_long or right.is_infinite else _candidates(right, about_spread)
+    return next((slip for value, slip in candidates if fits(value)), "")
 
 
 def shown(value: Basic, digits: int = 6) -> str:

@@ -79,7 +79,7 @@ def evaluate(tree: Tree, setting: FormulaSetting) -> Value:
     if setting.bound is not None:
         if len(builder.families) > _MOST_INTEGRATED:
             raise TooLarge("it has too many variables to bound quickly")
-        from exactlearn.engine.enclosure import enclose
+        from exactlearn.engine import enclose
 
         expr = _asked_once(setting, expr, lambda: enclose(expr, ENCLOSED_DIGITS))[setting.bound]
     elif is_calculus or expr.has(Node) or (expr.is_Matrix and not isinstance(expr, MatrixBase)):

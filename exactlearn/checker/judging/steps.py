@@ -26,8 +26,7 @@ from ..models.declarations import Declaration
 from ..models.model_builder import FormulaSetting
 from . import algebra
 from . import alternative_readings as alternatives
-from .numeric import OK, NumericStep, entries, order, shown
-from .rounding import Slack
+from .numeric import OK, NumericStep, Slack, entries, order, shown
 from .sides import ENCLOSED_DIGITS, Value, evaluate, plain_value
 
 JUDGED = ("=", "~=", "<", "<=", ">", ">=", "!=")

@@ -12,8 +12,7 @@ from typing import Any
 from sympy import Basic, Dummy
 
 from exactlearn.errors import InvalidModel
-from exactlearn.model.laws.base import Distribution
-from exactlearn.model.laws.counterparts import Convention
+from exactlearn.model.distribution import Convention, Distribution
 from exactlearn.model.laws.counts import DiscreteUniform
 from exactlearn.model.laws.finite import Finite
 from exactlearn.model.laws.formulas import ByFormula, families

@@ -11,7 +11,7 @@ from sympy import Add, And, Basic, Contains, Expr, Product, Rational, S, Sum, Sy
 from sympy.core.function import AppliedUndef
 
 from exactlearn.model.branching import Maximum, Minimum
-from exactlearn.model.laws.base import Distribution
+from exactlearn.model.distribution import Distribution
 from exactlearn.model.queries import E
 from exactlearn.model.reading import is_event
 from exactlearn.model.samples import Sample

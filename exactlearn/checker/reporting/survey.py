@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from ..findings import Claim, Status, tally
 
 if TYPE_CHECKING:
-    from ..checking import Report
+    from ..check import Report
 
 _WEIGHTS: dict[Status, int] = {"unchecked": 0, "ok": 1, "rounded": 2, "wrong": 3}
 _LONGEST_QUOTE = 100

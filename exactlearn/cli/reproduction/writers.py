@@ -10,7 +10,7 @@ from pylatexenc.latex2text import LatexNodes2Text
 
 from exactlearn import render
 
-from .recalling import Reader
+from .back_references import Reader
 from .report import Entry, Reproduction, Section
 
 _TITLE = "Worked examples"

@@ -10,9 +10,9 @@ from sympy import Add, Basic, Dummy, Expr, Mul, S, floor
 from exactlearn import decide
 from exactlearn.calculus.cases import Case
 from exactlearn.model.context import Context
-from exactlearn.model.laws.base import Distribution
+from exactlearn.model.distribution import Distribution
 from exactlearn.model.laws.bounded import Beta
-from exactlearn.model.laws.countable import Poisson, Waiting
+from exactlearn.model.laws.countable import NegativeBinomialFamily, Poisson
 from exactlearn.model.laws.counts import Binomial
 from exactlearn.model.laws.gamma import GammaFamily
 from exactlearn.model.queries import Binder, Expectation, Law
@@ -24,7 +24,7 @@ from exactlearn.numbers.special import beta_below, gamma_above, gamma_below
 from exactlearn.symbolic.pieces import pieces
 
 from ..rules.iterated import factors_of
-from .constants import Effort, Opaque
+from .operations import Effort, Opaque
 
 _LARGE = 2_000  # terms in the exact distribution function
 _LOST_BITS = 96  # to the size of the parameters, which the exponents have too
@@ -34,15 +34,15 @@ _Tail = tuple[Callable[..., arb], tuple[Expr, ...]]
 
 
 def is_large(law: Basic) -> bool:
-    if not isinstance(law, (Binomial, Poisson, Waiting, GammaFamily, Beta)):
+    if not isinstance(law, (Binomial, Poisson, NegativeBinomialFamily, GammaFamily, Beta)):
         return False
     if not all(arg.is_number for arg in law.args):
         return False
-    if isinstance(law, Waiting):
+    if isinstance(law, NegativeBinomialFamily):
         size = law.parts[0] / law.parts[1]
     else:
         size = law.parts[0] if isinstance(law, GammaFamily) else Add(*law.args)
-    is_sure = isinstance(law, (Binomial, Waiting)) and law.moment(2) == law.moment(1) ** 2
+    is_sure = isinstance(law, (Binomial, NegativeBinomialFamily)) and law.moment(2) == law.moment(1) ** 2
     return not is_sure and decide.sign(size - _LARGE) == 1
 
 
@@ -56,7 +56,7 @@ def _tails(law: Distribution, point: Expr) -> tuple[_Tail, _Tail]:
         return (gamma_above, args), (gamma_below, args)
     if isinstance(law, Binomial):
         a, b, x = law.args[0] - point, point + 1, 1 - law.args[1]
-    elif isinstance(law, Waiting):
+    elif isinstance(law, NegativeBinomialFamily):
         a, b, x = law.parts[0], point - law.parts[2] + 1, law.parts[1]
     else:
         (a, b), x = law.args, point

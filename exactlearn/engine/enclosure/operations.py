@@ -1,31 +1,86 @@
-"""Integrals and series with no parameter left in them, prepared for certified quadrature."""
+"""Integrals and series with no closed form, as constants that arithmetic carries and balls bound."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from itertools import pairwise
+from typing import Any
 
 from flint import arb
-from sympy import Abs, Dummy, Expr, Integral, Pow, S, Sum, exp, expand, factor_terms, log
+from sympy import Abs, Basic, Dummy, Expr, Integral, Pow, S, Sum, exp, expand, factor_terms, log
 
 from exactlearn import decide
-from exactlearn.calculus.cases import Case, is_infinite
-from exactlearn.calculus.stretches import Stretch, stretches
+from exactlearn.calculus.cases import Case
+from exactlearn.calculus.entries import Stretch, stretches
 from exactlearn.errors import NoClosedForm
 from exactlearn.model.context import Context, plain
 from exactlearn.model.reading import protect
 from exactlearn.model.scope import substitute
 from exactlearn.numbers import quadrature
+from exactlearn.numbers.balls import Enclosed, precision
 from exactlearn.numbers.functions import by_definitions
 from exactlearn.numbers.quadrature import Goal
 from exactlearn.numbers.series import series
 from exactlearn.symbolic.pieces import crossings
 from exactlearn.symbolic.polynomials import polynomial
+from exactlearn.symbolic.signs import is_infinite
 
-from .constants import Effort, Opaque
-
+_GUARD_BITS = 64
+_FIRST_BITS = 24
 _X = Dummy("x", real=True)
 _K = Dummy("k", integer=True)
+
+
+@dataclass
+class Effort:
+    """What one question may spend. The ceiling keeps a test for zero from asking for thousands of digits."""
+
+    deadline: float
+    ceiling: int
+
+
+class Opaque(Enclosed):
+    """It is made only once a first ball has shown that it exists."""
+
+    shown: Basic
+    _method: Callable[[Goal], arb]
+    _effort: Effort
+    _identity: int
+    _best: tuple[int, arb]
+
+    def __new__(cls, shown: Basic, method: Callable[[Goal], arb], effort: Effort) -> Opaque:
+        self = super().__new__(cls)
+        self.shown, self._method, self._effort = shown, method, effort
+        self._identity, self._best = Dummy().dummy_index, (0, arb.nan())
+        if not self.enclosure(_FIRST_BITS).is_finite() and not self.enclosure(effort.ceiling).is_finite():
+            raise NoClosedForm(f"no finite bounds were found for {shown}: it may not exist")
+        return self
+
+    def enclosure(self, bits: int) -> arb:
+        bits = min(bits, self._effort.ceiling)
+        if bits > self._best[0]:
+            try:
+                with precision(bits + _GUARD_BITS):
+                    self._best = bits, self._method(Goal(bits, self._effort.deadline))
+            except NoClosedForm as refusal:
+                raise NoClosedForm(f"no certified bounds for {self.shown}: {refusal}") from None
+        return self._best[1]
+
+    def _eval_is_extended_positive(self) -> bool | None:
+        return True if self._best[1] > 0 else None
+
+    def _eval_is_extended_negative(self) -> bool | None:
+        return True if self._best[1] < 0 else None
+
+    def _hashable_content(self) -> tuple[int]:
+        return (self._identity,)
+
+    def sort_key(self, order: Any = None) -> Any:
+        return Dummy("c", dummy_index=self._identity).sort_key(order)
+
+    def _sympystr(self, printer: Any) -> str:
+        return str(printer._print(self.shown))
 
 
 class Quadratures:

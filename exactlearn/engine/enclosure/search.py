@@ -14,7 +14,7 @@ from exactlearn.kernel.derivation import Step
 from exactlearn.kernel.rule import Rule
 from exactlearn.model.branching import Indicator
 from exactlearn.model.context import Context, plain
-from exactlearn.model.laws.base import CdfAt, MassAt, QuantileAt
+from exactlearn.model.distribution import CdfAt, MassAt, QuantileAt
 from exactlearn.model.named import Computed
 from exactlearn.model.queries import Expectation, Probability
 from exactlearn.model.samples import Sample
@@ -29,9 +29,8 @@ from exactlearn.numbers.rationals import from_fmpq
 from ..rules.iterated import factors_of
 from ..search import Search
 from . import laws
-from .constants import Effort, Opaque
 from .laws import is_large
-from .operations import Quadratures
+from .operations import Effort, Opaque, Quadratures
 
 _MANY_DRAWS = 10_000  # past this, the exact fraction takes much longer than the balls
 _LONGEST_SUM = 200_000  # past this, SymPy is slow with the powers in a binomial mass

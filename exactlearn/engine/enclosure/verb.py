@@ -20,9 +20,8 @@ from exactlearn.model.scope import sources
 from exactlearn.numbers.balls import ball, holds_by_signs
 from exactlearn.numbers.digits import allow_printing, bits_for, decimal_bounds
 
-from ..existence import check_answer
-from ..validity import require_valid
-from .constants import Effort, Opaque
+from ..validity import check_answer, require_valid
+from .operations import Effort, Opaque
 from .search import BallSearch
 
 MOST_DIGITS = 10_000

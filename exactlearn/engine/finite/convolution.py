@@ -13,7 +13,7 @@ import flint
 import numpy as np
 
 from exactlearn.limits.budget import check_table
-from exactlearn.model.laws.base import Distribution
+from exactlearn.model.distribution import Distribution
 
 from .columns import INT64_SAFE, Array, Scaled, objects, scale
 from .operations import add

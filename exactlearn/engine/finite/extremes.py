@@ -19,7 +19,7 @@ import numpy as np
 from sympy import Abs, Add, Basic, Expr, Rational, S
 
 from exactlearn.limits.budget import check_work
-from exactlearn.limits.progress import progress
+from exactlearn.limits.guard import progress
 from exactlearn.model.branching import Minimum
 from exactlearn.model.scope import Source
 from exactlearn.model.variables import RandomVariable, Seal

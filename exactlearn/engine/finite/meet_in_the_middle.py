@@ -21,7 +21,7 @@ from sympy.core.relational import Relational
 
 from exactlearn.decide.logic import COMPARISONS
 from exactlearn.limits.budget import check_table, check_work
-from exactlearn.limits.progress import progress
+from exactlearn.limits.guard import progress
 from exactlearn.model.branching import Branching, Cases, Choice, Indicator, Maximum, Minimum
 from exactlearn.numbers.rationals import ratio, to_fmpq
 

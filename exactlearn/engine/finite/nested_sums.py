@@ -18,7 +18,7 @@ import numpy as np
 from sympy import Basic
 
 from exactlearn.limits.budget import MOST_DRAWS, check_table, check_work
-from exactlearn.limits.progress import progress
+from exactlearn.limits.guard import progress
 
 from .columns import Scaled, groups, objects, scale
 from .convolution import echelon

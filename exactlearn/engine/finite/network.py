@@ -9,8 +9,8 @@ from sympy import Basic, Tuple
 
 from exactlearn.errors import NoClosedForm
 from exactlearn.limits.budget import SYMBOLIC_VALUES, check_count, check_table
-from exactlearn.limits.progress import progress
-from exactlearn.model.laws.base import Distribution
+from exactlearn.limits.guard import progress
+from exactlearn.model.distribution import Distribution
 from exactlearn.model.scope import substitute
 from exactlearn.model.variables import Seal
 

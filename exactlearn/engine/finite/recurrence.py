@@ -17,7 +17,7 @@ from flint import fmpq, fmpz, fmpz_poly
 from sympy import Basic, Rational
 
 from exactlearn.limits.budget import ROWS, check_count, check_table, check_work
-from exactlearn.limits.progress import progress
+from exactlearn.limits.guard import progress
 from exactlearn.numbers.rationals import from_fmpq
 
 from .columns import Array, Scaled, wide_enough

@@ -20,12 +20,11 @@ from exactlearn.model.variables import Seal
 
 from .columns import Scaled
 from .convolution import law_factor
-from .encoding import encode, fold, from_counts, order_statistic, rank_of
 from .meet_in_the_middle import Halves
 from .nested_sums import Fold
 from .network import Part, joint_table
 from .recurrence import mean_by_recurrence
-from .sums import Block, Summand, blocks, decoded
+from .sums import Block, Summand, blocks, decoded, encode, fold, from_counts, order_statistic, rank_of
 from .table import Table
 
 

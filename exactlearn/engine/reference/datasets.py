@@ -24,8 +24,7 @@ from exactlearn.model.statistics import (
     Total,
 )
 
-from .effort import RATIONAL, SYMBOLIC, Effort
-from .masses import CERTAIN, Mass, Polynomial
+from .masses import CERTAIN, RATIONAL, SYMBOLIC, Effort, Mass, Polynomial
 from .values import Value, all_rational, any_undefined, arithmetic, first_least, from_sympy, power, to_sympy
 
 Row = tuple[Value, ...]

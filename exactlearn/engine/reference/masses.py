@@ -1,4 +1,4 @@
-"""Masses: rationals, or sums of products of the symbolic masses in the laws."""
+"""Masses, rational or symbolic. Work on them is counted, not timed, so a refusal is the same everywhere."""
 
 from __future__ import annotations
 
@@ -7,11 +7,36 @@ from typing import TypeAlias
 from flint import fmpq
 from sympy import Add, Expr, Mul, S
 
+from exactlearn.errors import TooLarge
+from exactlearn.limits.budget import over_budget, raised
 from exactlearn.numbers.rationals import from_fmpq, to_fmpq
 
-from .effort import SYMBOLIC, Effort
-
+STEPS = 50_000_000  # a step is about a microsecond
+OUTCOMES = 3_000_000  # held at once
+RATIONAL = 4  # steps for an operation on fractions
+SYMBOLIC = 200  # steps for an operation in SymPy
 _BITS = 32  # of each exponent in a monomial
+
+
+def _refusal() -> TooLarge:
+    return over_budget(
+        "the value stands, but it is too large to recheck by enumeration: "
+        "verify the same question with a smaller sample or a law with fewer values"
+    )
+
+
+class Effort:
+    def __init__(self) -> None:
+        self.left = raised(STEPS)
+
+    def foresee(self, steps: int, outcomes: int = 0) -> None:
+        """Refuses now if so much work, or so long a table, lies ahead."""
+        if steps > self.left or outcomes > raised(OUTCOMES):
+            raise _refusal()
+
+    def spend(self, steps: int) -> None:
+        self.foresee(steps)
+        self.left -= steps
 
 
 class Polynomial:

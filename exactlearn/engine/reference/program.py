@@ -6,8 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from .datasets import Row, Table, add
-from .effort import RATIONAL, SYMBOLIC, Effort
-from .masses import CERTAIN, Mass
+from .masses import CERTAIN, RATIONAL, SYMBOLIC, Effort, Mass
 from .values import Operation, Value
 
 

@@ -11,7 +11,7 @@ from sympy import Add, And, Basic, Expr, Mul, Or, S, Tuple
 
 from exactlearn.errors import InvalidModel, NoClosedForm
 from exactlearn.model.branching import Maximum, Minimum
-from exactlearn.model.laws.base import Distribution
+from exactlearn.model.distribution import Distribution
 from exactlearn.model.laws.finite import Finite
 from exactlearn.model.laws.mixture import Mixture
 from exactlearn.model.samples import Sample
@@ -20,8 +20,7 @@ from exactlearn.model.statistics import AtLeastScore, Draw, OfSample, Ranked, Sl
 from exactlearn.model.variables import RandomVariable, Seal
 
 from .datasets import Row, Table, add, combine, multisets, summarise, whole_number
-from .effort import RATIONAL, SYMBOLIC, Effort
-from .masses import Masses
+from .masses import RATIONAL, SYMBOLIC, Effort, Masses
 from .program import Cell, Program
 from .values import (
     Value,

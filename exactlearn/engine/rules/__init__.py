@@ -6,28 +6,27 @@ from . import joint, quantiles, regions, sampling
 from .algebra import (
     Constant,
     DivergentTerm,
-    Independence,
+    IndependentFactors,
+    LawVariance,
     Linearity,
     ProductOfDraws,
     SeparateDraws,
     SquareAboutMean,
     Tower,
+    VariableMoments,
     VarianceOfSum,
 )
-from .calculus import Calculus, ClosedForm, WriteOut
+from .calculus import Calculus, ClosedForm, Differentiate, WriteOut
 from .closure import AffineMap, MergeSummands
 from .conditioning import DropIndependent, FixedValue, ObservedValues, Quotient, Sufficiency, TakeOutKnown
-from .definitions import Definition, LawFormula, OwnLaw, OwnRule, OwnSearch, SplitOnFree, Spread
-from .delta_elimination import OnAtoms, Sift
+from .definitions import CovarianceByMoments, Definition, LawFormula, OwnLaw, OwnRule, OwnSearch, SplitOnFree
+from .delta_elimination import DeltaElimination, OnAtoms
 from .densities import ByDensity, ByMarginal, ByPosterior, TotalExpectation
-from .derivatives import Differentiate
 from .enumeration import ConditionalTable, Enumeration, ManyForms
-from .guards import CaseByCase
-from .indices import OperationsFirst, TermByTerm
 from .integration import ByCdf, Collect, GeneratingFunction, IntegrateOut
 from .iterated import Existence
-from .laws import ByKernel, ByValues, DensityAtPoint, OfLaw
-from .moments import LawVariance, VariableMoments
+from .laws import ByValues, DensityAtPoint, LawFromKernel, OfLaw
+from .local_conditions import CaseByCase, OperationsFirst, TermByTerm
 from .sampling.polynomials import SampleMoments
 from .unfolding import Alias, Membership, SplitMixture, SumOut, SumOutFew
 
@@ -43,7 +42,7 @@ BEFORE_PARTS: tuple[type[Rule], ...] = (
     LawVariance,
     *joint.BEFORE_PARTS,
     VarianceOfSum,
-    Spread,
+    CovarianceByMoments,
     Tower,
     TotalExpectation,
     OfLaw,
@@ -79,7 +78,7 @@ WITH_PARTS_KNOWN: tuple[type[Rule], ...] = (
     # An average is taken apart.
     Linearity,
     DivergentTerm,
-    Independence,
+    IndependentFactors,
     SquareAboutMean,
     ProductOfDraws,
     # What is left is averaged over one source at a time: known forms first.
@@ -89,10 +88,10 @@ WITH_PARTS_KNOWN: tuple[type[Rule], ...] = (
     MergeSummands,
     *joint.ON_AVERAGES,
     ByValues,
-    ByKernel,
+    LawFromKernel,
     ByMarginal,
     SplitMixture,
-    Sift,
+    DeltaElimination,
     SumOutFew,
     GeneratingFunction,
     *regions.RULES,

@@ -13,7 +13,7 @@ from exactlearn.kernel.derivation import Step
 from exactlearn.kernel.rule import Rule, Workspace
 from exactlearn.model.branching import Cases, Indicator
 from exactlearn.model.context import Context
-from exactlearn.model.laws.base import Distribution
+from exactlearn.model.distribution import Distribution
 from exactlearn.model.laws.formulas import line
 from exactlearn.model.laws.written import Written
 from exactlearn.model.queries import Binder, Known, Law
@@ -26,7 +26,7 @@ from exactlearn.numbers.polynomials import normal_form
 
 from .algebra import fixed_and_random
 from .fresh_variables import FreshVariables, restated
-from .iterated import Near
+from .iterated import DeltaWindow
 from .parameters import Parameters
 
 
@@ -62,7 +62,7 @@ class AffineMap(Rule):
 
 def _is_term(feature: Expr) -> bool:
     """Whether it is one node of the expression, and has no sum of its own to look into."""
-    return not (feature.is_Mul or feature.is_Add or isinstance(feature, (Indicator, Near, Cases)))
+    return not (feature.is_Mul or feature.is_Add or isinstance(feature, (Indicator, DeltaWindow, Cases)))
 
 
 class _Terms:

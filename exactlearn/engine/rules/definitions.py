@@ -8,7 +8,7 @@ from exactlearn.kernel.derivation import Step
 from exactlearn.kernel.rule import Rule, Workspace
 from exactlearn.model.branching import Cases
 from exactlearn.model.context import Context
-from exactlearn.model.laws.base import LawFunction
+from exactlearn.model.distribution import LawFunction
 from exactlearn.model.named import Computed, Defined, Searched
 from exactlearn.model.queries import Binder, Covariance, Expectation, Law, Variance
 from exactlearn.model.scope import ancestry, sources, substitute
@@ -38,7 +38,7 @@ class Definition(_InOwnWords):
         return expr.definition
 
 
-class Spread(Rule):
+class CovarianceByMoments(Rule):
     """Cov(X, Y) = E[XY] - E[X] E[Y]"""
 
     applies_to = (Variance, Covariance)

@@ -13,7 +13,7 @@ from exactlearn.kernel.rule import Rule, Workspace
 from exactlearn.limits.budget import MOST_DRAWS
 from exactlearn.model.branching import Indicator, Minimum
 from exactlearn.model.context import Context
-from exactlearn.model.laws.base import Distribution
+from exactlearn.model.distribution import Distribution
 from exactlearn.model.laws.formulas import ByFormula, line
 from exactlearn.model.queries import Binder, Expectation, Probability
 from exactlearn.model.scope import lineage, sources, substitute
@@ -24,9 +24,9 @@ from exactlearn.model.variables import RandomVariable, Seal
 from exactlearn.numbers.polynomials import normal_form
 from exactlearn.symbolic.roots import Unsolved, roots
 
-from .iterated import Iterated, Near, factors_of, unconditioned
+from .iterated import DeltaWindow, Iterated, factors_of, unconditioned
 
-# The width of the window in `Near`. A density comes multiplied by it, so that a mass outweighs a density.
+# The width of a `DeltaWindow`. A density comes multiplied by it, so that a mass outweighs a density.
 WIDTH = Dummy("epsilon", positive=True, dummy_index=10**6)
 
 
@@ -60,7 +60,7 @@ def _has_long_formula(question: Binder) -> bool:
 
 
 def _gap(factor: Expr) -> Expr | None:
-    if isinstance(factor, Near):
+    if isinstance(factor, DeltaWindow):
         return factor.args[0]
     event = factor.args[0] if isinstance(factor, Indicator) else None
     return event.lhs - event.rhs if isinstance(event, Eq) else None
@@ -68,7 +68,7 @@ def _gap(factor: Expr) -> Expr | None:
 
 def _in_windows(question: Binder, factors: list[Expr]) -> frozenset[Basic]:
     """The sources with densities that a window holds."""
-    found = question.random_in(*(factor for factor in factors if isinstance(factor, Near)))
+    found = question.random_in(*(factor for factor in factors if isinstance(factor, DeltaWindow)))
     return frozenset(source for source in found if not _is_discrete(source))
 
 
@@ -112,7 +112,7 @@ class OnAtoms(Rule):
     @classmethod
     def rewrite(cls, expr: Binder, work: Workspace) -> Basic | None:
         events = {}
-        for near in (factor for factor in Mul.make_args(expr.body) if isinstance(factor, Near)):
+        for near in (factor for factor in Mul.make_args(expr.body) if isinstance(factor, DeltaWindow)):
             (gap,) = near.args
             random = Add(*(term for term in Add.make_args(gap) if expr.random_in(term)))
             if is_whole(random) or all(_is_discrete(source) for source in sources(gap) if expr.binds(source)):
@@ -120,13 +120,13 @@ class OnAtoms(Rule):
         return expr.ask(type(expr), substitute(expr.body, events)) if events else None
 
 
-class Sift(Rule):
+class DeltaElimination(Rule):
     """E[h 1{X = x}] = E[h(x) P(X = x | the rest)], and likewise with a density and a change of variable."""
 
     applies_to = (Expectation, Probability)
 
     def explain(self, step: Step) -> str:
-        if step.right.has(Near) and not step.right.has(WIDTH) and step.right.is_Add:
+        if step.right.has(DeltaWindow) and not step.right.has(WIDTH) and step.right.is_Add:
             return "one term for each branch"
         if step.right.has(WIDTH):
             return "the density at the value that the equation fixes, times the window's width"
@@ -143,7 +143,9 @@ class Sift(Rule):
             if terms is None and (gap := _gap(factor)) is not None and not _waits(factor, windows):
                 rest = Mul(*factors[:place], *factors[place + 1 :])
                 terms = (
-                    cls._near(expr, gap, rest) if isinstance(factor, Near) else cls._equal(expr, gap, rest)
+                    cls._near(expr, gap, rest)
+                    if isinstance(factor, DeltaWindow)
+                    else cls._equal(expr, gap, rest)
                 )
         kind = Expectation if type(expr) is Expectation else Iterated
         return None if terms is None else Add(*(expr.ask(kind, term) for term in terms if term != 0))
@@ -164,7 +166,7 @@ class Sift(Rule):
                 or len(variable.source.names) > 1
             ):
                 rest.append(factor)
-            elif variable.source.law.is_continuous and not isinstance(factor, Near):
+            elif variable.source.law.is_continuous and not isinstance(factor, DeltaWindow):
                 return []
             elif variable.source.law.is_continuous or variable.source.law.is_whole:
                 values[variable] = variable - gap
@@ -188,7 +190,7 @@ class Sift(Rule):
     def _near(question: Binder, gap: Expr, rest: Expr) -> list[Expr] | None:
         present = [source for source in sources(gap) if question.binds(source)]
         if branches := _branches(gap, question):
-            return [rest * Near.assemble(part) * _indicator(event) for part, event in branches]
+            return [rest * DeltaWindow.assemble(part) * _indicator(event) for part, event in branches]
         variables = [v for v in _solvable(question, gap) if v.source.law.is_continuous]
         refusal = None
         for variable in sorted(variables, key=lambda variable: _difficulty(gap, variable)):
@@ -252,7 +254,7 @@ def _changed(gap: Expr, variable: RandomVariable, rest: Expr) -> Iterator[Expr]:
         weight = Mul(*map(_indicator, guards)) * _weight(law, root) / stretch
         yield _at(weight, rest, {variable: root})
     if _may_vanish(scale):
-        yield Indicator.assemble(Eq(scale, 0)) * Near.assemble(fixed) * rest
+        yield Indicator.assemble(Eq(scale, 0)) * DeltaWindow.assemble(fixed) * rest
 
 
 def _may_vanish(product: Expr) -> list[Expr]:

@@ -28,7 +28,7 @@ from ..integrability import Integrability
 from ..piecewise import Row, described, rows_of, table_of
 from .conditioning import event_of, knowns
 from .delta_elimination import WIDTH
-from .iterated import Iterated, Near
+from .iterated import DeltaWindow, Iterated
 from .parameters import Parameters
 
 
@@ -68,7 +68,7 @@ class Evidence:
             )
             is_value = sides and question.random_in(sides[0]) and not question.random_in(sides[1])
             factors.append(
-                Near.assemble(sides[0] - sides[1])
+                DeltaWindow.assemble(sides[0] - sides[1])
                 if is_value and not is_whole(sides[0])
                 else Indicator.assemble(item)
             )
@@ -81,8 +81,8 @@ class Evidence:
             if sources(value) and not isinstance(value, RandomVariable):
                 value = stand_in(known.bound if known.is_twin else value, "uvw"[index % 3], index)
                 values[value] = known.value
-            factors.append(Near.assemble(known.bound - value))
-        has_windows = any(isinstance(factor, Near) for factor in factors)
+            factors.append(DeltaWindow.assemble(known.bound - value))
+        has_windows = any(isinstance(factor, DeltaWindow) for factor in factors)
         return cls(
             question, Mul(*factors), values, has_windows, bool(sources(*(k.value for k in knowns(question))))
         )
@@ -232,7 +232,12 @@ class ByMarginal(ByPosterior):
     @staticmethod
     def _target(expr: Binder) -> Seal | None:
         present = [source for source in sources(expr.body) if expr.binds(source)]
-        if len(present) != 1 or not isinstance(seal := present[0], Seal) or expr.given or expr.has(Near):
+        if (
+            len(present) != 1
+            or not isinstance(seal := present[0], Seal)
+            or expr.given
+            or expr.has(DeltaWindow)
+        ):
             return None
         parents = [parent for parent in seal.parents if expr.binds(parent) and isinstance(parent, Seal)]
         has_counts = any(parent.law.is_whole and parent.law.size is None for parent in parents)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 
 from sympy import Basic, S
 
-from exactlearn.model.laws.base import Distribution
+from exactlearn.model.distribution import Distribution
 from exactlearn.model.queries import Binder, Known, KnownTwin
 from exactlearn.model.variables import RandomVariable, Seal
 

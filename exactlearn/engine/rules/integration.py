@@ -49,7 +49,7 @@ from exactlearn.model.supports import surely
 from exactlearn.model.variables import RandomVariable, Seal
 from exactlearn.model.working import Working
 
-from .iterated import Elimination, Iterated, Near, carried, factors_of, last_sources, may_iterate
+from .iterated import DeltaWindow, Elimination, Iterated, carried, factors_of, last_sources, may_iterate
 from .parameters import Parameters, collected, resolved, symbol_for, unused_letter
 
 if TYPE_CHECKING:
@@ -68,7 +68,7 @@ def _splits(question: Binder) -> Iterator[tuple[RandomVariable, Expr, Expr]]:
     for seal in reversed(last_sources(question)):
         if isinstance(seal, Seal) and isinstance(seal.law, ByFormula) and seal.law.size is None:
             random, fixed = sift(factors, lambda factor, seal=seal: seal in sources(factor), binary=True)
-            if not any(part.has(Near) or seal in sources(*part.atoms(OfSample)) for part in random):
+            if not any(part.has(DeltaWindow) or seal in sources(*part.atoms(OfSample)) for part in random):
                 found.append((seal.variables[0], Mul(*fixed), Mul(*random)))
     yield from sorted(found, key=lambda split: split[2].count(split[0]))
 

@@ -13,7 +13,7 @@ from exactlearn.model.branching import Cases, Indicator, Maximum
 from exactlearn.model.context import Context
 from exactlearn.model.laws.formulas import Continuous
 from exactlearn.model.node import Scalar
-from exactlearn.model.pen import Pen
+from exactlearn.model.printing import Pen
 from exactlearn.model.queries import Binder, Expectation, Probability
 from exactlearn.model.scope import Source, as_written, sources
 from exactlearn.model.structure import all_listable, integrand
@@ -44,7 +44,7 @@ class Iterated(Expectation):
         return pen(self.body) if self.is_finished else super().notation(pen)
 
 
-class Near(Scalar):
+class DeltaWindow(Scalar):
     """1 where its argument lies in a window at 0, of infinitely small width: a mass or a density."""
 
     is_real = True
@@ -70,7 +70,7 @@ def is_underway(question: Binder) -> bool:
 
 def carried(question: Binder, body: Expr) -> Basic:
     """What is left of an iterated integral, once one of its sources has been averaged over."""
-    is_open = question.given or question.random_in(body) or body.has(Indicator, Cases, Near)
+    is_open = question.given or question.random_in(body) or body.has(Indicator, Cases, DeltaWindow)
     return question.ask(Iterated, body) if is_open else body
 
 
@@ -96,7 +96,7 @@ def last_sources(question: Binder) -> list[Source]:
 
 
 def _has_one_sign(question: Binder, factor: Expr, context: Context) -> bool:
-    if not question.random_in(factor) or isinstance(factor, (Indicator, Near, Abs, exp)):
+    if not question.random_in(factor) or isinstance(factor, (Indicator, DeltaWindow, Abs, exp)):
         return True
     if factor.is_Pow and (factor.exp.is_even or factor.base.is_positive):
         return True
@@ -176,7 +176,7 @@ class Existence(Rule):
 
     @classmethod
     def attempt(cls, expr: Expectation, search: Search) -> Step | None:
-        if expr.has(Near) or may_iterate(expr, search.context):
+        if expr.has(DeltaWindow) or may_iterate(expr, search.context):
             return None
         for premise in map(search.derive, cls._sizes(expr)):
             if (right := cls._right(expr, premise)) is not None:

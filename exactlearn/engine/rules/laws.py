@@ -10,14 +10,12 @@ from math import prod
 from sympy import Abs, Add, And, Basic, Contains, Eq, Expr, Mul, S, Tuple, ceiling, exp, floor, sift
 
 from exactlearn.calculus import time_limit
-from exactlearn.calculus.cases import solved
 from exactlearn.errors import NoClosedForm, Undefined
 from exactlearn.kernel.derivation import Step
 from exactlearn.kernel.rule import Rule, Workspace
 from exactlearn.model.branching import Branching, Cases, Indicator, Minimum
 from exactlearn.model.context import Context
-from exactlearn.model.extended_reals import rebuilt
-from exactlearn.model.laws.base import (
+from exactlearn.model.distribution import (
     CdfAt,
     DensityAt,
     Distribution,
@@ -26,6 +24,7 @@ from exactlearn.model.laws.base import (
     at_most,
     equals,
 )
+from exactlearn.model.extended_reals import rebuilt
 from exactlearn.model.laws.finite import Finite
 from exactlearn.model.laws.mixture import Mixture
 from exactlearn.model.laws.written import Density, Mass, written_law
@@ -34,12 +33,13 @@ from exactlearn.model.scope import sources, substitute
 from exactlearn.model.structure import all_listable
 from exactlearn.model.supports import coordinate_values, is_whole, surely
 from exactlearn.model.variables import RandomVariable, Seal
+from exactlearn.symbolic.signs import solved
 
 from ..piecewise import described, flattened, rows_of, table_of
 from .delta_elimination import WIDTH
 from .densities import Evidence, by_width, is_positive, quotient, stand_in
 from .integration import interval
-from .iterated import Iterated, Near
+from .iterated import DeltaWindow, Iterated
 from .parameters import Parameters, unused_letter
 from .recognition import Shape, named_law, shape_on_integers, shape_on_line
 
@@ -128,7 +128,7 @@ class _Kernel:
             if len(self.question.bound) > 1 and surely(body >= 0, self.context)
             else 1
         )
-        kernel = self.value(self.evidence.joint(sign * Near.assemble(body - self.x)))
+        kernel = self.value(self.evidence.joint(sign * DeltaWindow.assemble(body - self.x)))
         if self.question.given and (law := self._conjugate(kernel)):
             return law
         if self.question.given:
@@ -251,7 +251,7 @@ def _graded(expr: Expr) -> list[tuple[int, Expr]]:
     return list(by_width(expr).items())
 
 
-class ByKernel(Rule):
+class LawFromKernel(Rule):
     """The mass or density of g at x is in proportion to E[g near x; the conditions]."""
 
     applies_to = Law
@@ -297,6 +297,6 @@ class DensityAtPoint(Rule):
             with suppress(NoClosedForm), time_limit(0):
                 work.ask(law)
                 return None
-        if 0 in (parts := by_width(work.ask(law.ask(Iterated, Near.assemble(law.body - point))))):
+        if 0 in (parts := by_width(work.ask(law.ask(Iterated, DeltaWindow.assemble(law.body - point))))):
             raise Undefined(f"{law} has an atom at {point}, so it has no density: use .pmf")
         return parts.get(1, S.Zero)

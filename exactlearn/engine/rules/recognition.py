@@ -28,8 +28,8 @@ from exactlearn import calculus
 from exactlearn.calculus.simplification import rising
 from exactlearn.model.branching import Cases, Indicator
 from exactlearn.model.context import Context
+from exactlearn.model.distribution import Distribution
 from exactlearn.model.extended_reals import is_undefined
-from exactlearn.model.laws.base import Distribution
 from exactlearn.model.laws.formulas import Continuous, OnIntegers, families, line, within
 from exactlearn.model.scope import substitute
 from exactlearn.numbers.polynomials import normal_form

@@ -18,7 +18,7 @@ from exactlearn.model.structure import all_listable, integrand
 from exactlearn.model.variables import Seal
 
 from .fresh_variables import restated
-from .iterated import Iterated, Near, carried, last_sources, may_iterate, unconditioned
+from .iterated import DeltaWindow, Iterated, carried, last_sources, may_iterate, unconditioned
 
 _FEW = 12
 _PLAIN_SETS = (Interval, FiniteSet, Union, Range, Complement)
@@ -76,7 +76,7 @@ class _TotalProbability(Rule):
             return Add(*(expr.ask(Expectation, term) for term in terms))
         if (
             expr.given
-            or (len(terms) > _FEW and not expr.has(Near))
+            or (len(terms) > _FEW and not expr.has(DeltaWindow))
             or all(all_listable(expr.random_in(term)) for term in terms)
         ):
             return carried(expr, Add(*terms))

@@ -11,7 +11,7 @@ from exactlearn.errors import InvalidModel, NoClosedForm
 from exactlearn.limits.budget import over_budget, raised
 from exactlearn.model.branching import Cases
 from exactlearn.model.context import Context
-from exactlearn.model.laws.base import Distribution
+from exactlearn.model.distribution import Distribution
 from exactlearn.model.laws.joint import MultivariateNormal
 from exactlearn.model.laws.normal import Normal
 from exactlearn.model.named import Computed

@@ -6,22 +6,60 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
-from sympy import Abs, Add, Basic, Expr, Or, S, Sum
+from sympy import Abs, Add, Basic, Eq, Expr, Or, S, Sum
 from sympy.core.relational import _Inequality
 
-from exactlearn.engine.rules.calculus import written_out
-from exactlearn.errors import InvalidModel
+from exactlearn.engine import exact, written_out
+from exactlearn.errors import InvalidModel, NoClosedForm, TooLarge
+from exactlearn.model.context import Context
+from exactlearn.model.kinks import (
+    with_plain_kinks,
+)
 from exactlearn.model.laws.counts import Bernoulli, Binomial
 from exactlearn.model.named import Defined
-from exactlearn.model.reading import read_event
+from exactlearn.model.queries import Law
+from exactlearn.model.reading import protect, read_event
 from exactlearn.model.samples import Sample
 from exactlearn.model.scope import lineage, sources, substitute
 from exactlearn.model.statistics import Draw, OfSample, Total
-from exactlearn.model.supports import at_test_point
-from exactlearn.model.variables import RandomVariable, rv
+from exactlearn.model.supports import Supports, at_test_point, surely
+from exactlearn.model.variables import RandomVariable, Seal, rv
+from exactlearn.symbolic.ranges import Range
 
 from ..processes import ContinuousDeviation, Deviation
-from .spelling import with_plain_kinks
+
+
+def listed_values(expr: Expr) -> list[Expr] | None:
+    """The values of a function of variables with finite laws."""
+    if not all(isinstance(source, Seal) and source.law.is_table for source in lineage(expr)):
+        return None
+    try:
+        law = exact(Law(expr))
+    except (NoClosedForm, TooLarge):
+        return None
+    if not getattr(law, "size", None):
+        return None
+    return [protect(value) for value, mass in law.table() if mass != 0]
+
+
+class _ByLaws(Supports):
+    def by_parts(self, expr: Basic) -> Range:
+        if values := listed_values(expr):
+            return self.hull((value, value) for value in values)
+        return super().by_parts(expr)
+
+    def whole(self, expr: Expr) -> Range:
+        return self(with_plain_kinks(expr))
+
+
+def range_of(expr: Expr) -> Range:
+    return _ByLaws().whole(expr)
+
+
+def is_binary(expr: Expr) -> bool:
+    """Whether it is surely 0 or 1."""
+    values = listed_values(expr) or [expr]
+    return all(surely(Eq(value, 0) | Eq(value, 1), Context()) for value in values)
 
 
 def read_inequality(event: Any, title: str, as_written: bool = False) -> tuple[Expr, Expr]:

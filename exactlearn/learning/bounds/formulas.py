@@ -12,7 +12,7 @@ from exactlearn.model.branching import Cases
 from exactlearn.model.context import Context
 from exactlearn.model.named import Computed
 from exactlearn.model.node import Noun, Scalar
-from exactlearn.model.pen import Pen
+from exactlearn.model.printing import Pen
 from exactlearn.model.reading import read_expression
 from exactlearn.model.scope import sources, substitute
 from exactlearn.model.supports import surely

@@ -11,8 +11,7 @@ from sympy import And, Basic, Dummy, Expr, Integer, Lambda, S, Symbol, ceiling, 
 from sympy.core.relational import Relational
 
 from exactlearn import calculus
-from exactlearn.engine import derive, exact
-from exactlearn.engine.enclosure import enclose
+from exactlearn.engine import derive, enclose, exact
 from exactlearn.errors import InvalidModel, NoClosedForm, TooLarge, Undefined
 from exactlearn.limits.budget import budget, over_budget, share
 from exactlearn.limits.clock import processor_time
@@ -21,14 +20,14 @@ from exactlearn.model.branching import Maximum
 from exactlearn.model.context import Context, plain
 from exactlearn.model.named import Searched
 from exactlearn.model.node import Scalar
-from exactlearn.model.pen import Pen
+from exactlearn.model.printing import Pen
 from exactlearn.model.reading import protect, read_event
 from exactlearn.model.scope import sources, substitute
 from exactlearn.model.working import Aside, Working
 from exactlearn.numbers.balls import holds_on_range
 from exactlearn.symbolic.roots import roots
 
-from .sample_size_filter import screened
+from .sample_size_filter import filtered_sizes
 
 SECONDS = 30.0
 _GREATEST_BITS = 200
@@ -69,7 +68,7 @@ class _Scan:
         self.size, self.condition, self.context = size, condition, context
         self.deadline = processor_time() + SECONDS * share()
         self.formula: Basic | None = None
-        self.sizes = screened(condition, size)
+        self.sizes = filtered_sizes(condition, size)
         if self.sizes is None:
             self._find_formula()
 

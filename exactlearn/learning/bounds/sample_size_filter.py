@@ -18,8 +18,7 @@ from sympy import And, Basic, Dummy, Expr, Not, Or, S, Symbol
 from sympy.core.relational import Relational
 
 from exactlearn.decide.cases import fork, kinked_types
-from exactlearn.engine import exact
-from exactlearn.engine.search import Search
+from exactlearn.engine import Search, exact
 from exactlearn.model.context import Context
 from exactlearn.model.queries import Law, Probability
 from exactlearn.model.scope import sources, substitute
@@ -100,7 +99,7 @@ def _sizes(masses: dict[int, float], mask: Mask, target: float, from_above: bool
         yield None if (chance > target + error if from_above else chance < target - error) else n
 
 
-def screened(condition: Basic, size: Symbol) -> Iterator[int | None] | None:
+def filtered_sizes(condition: Basic, size: Symbol) -> Iterator[int | None] | None:
     """Each size in turn, or None for one that surely fails. None if the condition has another form."""
     if not isinstance(condition, Relational) or condition.rel_op in ("==", "!="):
         return None

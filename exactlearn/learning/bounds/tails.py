@@ -13,9 +13,10 @@ from exactlearn.errors import InvalidModel, NoClosedForm, TooLarge, Undefined
 from exactlearn.limits.guard import guarded
 from exactlearn.model.branching import Cases, Maximum, Minimum
 from exactlearn.model.context import Context
+from exactlearn.model.kinks import with_plain_kinks
 from exactlearn.model.named import Defined
 from exactlearn.model.node import Scalar
-from exactlearn.model.pen import Pen
+from exactlearn.model.printing import Pen
 from exactlearn.model.queries import E, P, Var
 from exactlearn.model.reading import read_expression
 from exactlearn.model.scope import sources
@@ -26,10 +27,8 @@ from exactlearn.numbers.powers import exponential
 from exactlearn.symbolic.ranges import Range, is_bounded
 
 from .entropy import binary_entropy, first_that_holds
-from .events import Tails, Terms, independent_terms, read_inequality, read_tails, split
+from .events import Tails, Terms, independent_terms, range_of, read_inequality, read_tails, split
 from .formulas import DisplayedFormula, Hypothesis, letters, n
-from .ranges import range_of
-from .spelling import with_plain_kinks
 
 _MOST_BITS = 2_000_000
 t, a, b, v, w, p, mu = letters("t a b v w p mu")

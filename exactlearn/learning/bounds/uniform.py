@@ -16,16 +16,15 @@ from exactlearn.model.samples import Sample
 from exactlearn.model.scope import sources
 from exactlearn.model.statistics import Mean
 from exactlearn.model.supports import at_test_point
-from exactlearn.numbers.lists import is_list, read_list
+from exactlearn.numbers.reading import is_list, read_list
 
 from ..classes.base import InfiniteClass, LossClass
 from ..classes.capacity import Growth
 from ..classes.line import Thresholds
 from ..dictionaries import Dictionary
 from ..processes import ContinuousDeviation, Deviation
-from .events import check_independent, read_inequality, read_level
+from .events import check_independent, is_binary, read_inequality, read_level
 from .formulas import SIZE, DisplayedFormula, Hypothesis, letters, n
-from .ranges import is_binary
 from .tails import HoeffdingFormula, TailBound, bounded_range
 
 epsilon, growth = letters("epsilon G")

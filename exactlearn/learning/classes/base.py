@@ -10,18 +10,19 @@ from sympy import Basic, Dummy, Expr, Integer, Lambda, Rational, S, Symbol, Tupl
 from exactlearn.errors import InvalidModel, NoClosedForm, TooLarge
 from exactlearn.limits.budget import check_size
 from exactlearn.limits.guard import guarded
+from exactlearn.model.context import Context
 from exactlearn.model.named import Defined
 from exactlearn.model.node import Node, Scalar
-from exactlearn.model.pen import Pen
+from exactlearn.model.printing import Pen
 from exactlearn.model.reading import read_expression
 from exactlearn.model.samples import Sample
 from exactlearn.numbers import rademacher_averages
 
 from ..dictionaries import Dictionary
 from ..examples import read_examples
-from ..losses import incurred, zero_one
+from ..loss_properties import all_or_nothing_costs
+from ..losses import check_values, incurred
 from ..minimisers import Minimisers
-from ..outcomes import check_values
 from ..predictors import apply, feature_symbols
 from .points import distinct, labels_of, read_points, support
 
@@ -129,7 +130,7 @@ class InfiniteClass(Node):
 
     def _values(self, task: Task) -> list[Tuple] | None:
         self.arranged([Tuple(*(S.Zero for _ in task.features))])
-        if task.loss == zero_one:
+        if all_or_nothing_costs(task.loss, Context()):
             _check_labels(outcome[0] for outcome in support([task.outcome]) or ())
         return support(task.features)
 
@@ -146,7 +147,7 @@ class InfiniteClass(Node):
             values = self._values(task)
             return self.erm_in_general(task, data) if values is None else task.erm(self.on(values), data)
         rows = read_examples(task, data)
-        if task.loss == zero_one:
+        if all_or_nothing_costs(task.loss, Context()):
             _check_labels(outcome for _, outcome in rows)
         points, places = self.arranged([Tuple(*features) for features, _ in rows])
         costs = [S.Zero] * len(points)

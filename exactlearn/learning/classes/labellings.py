@@ -9,22 +9,21 @@ from typing import Any
 from sympy import Basic, Expr, FiniteSet, Integer, S, Symbol, Tuple
 from sympy.logic.boolalg import Boolean
 
-from exactlearn.errors import NoClosedForm
+from exactlearn.errors import InvalidModel, NoClosedForm
 from exactlearn.limits.budget import check_size
 from exactlearn.limits.guard import guarded
 from exactlearn.model.context import Context
 from exactlearn.model.named import Computed, SetValued
 from exactlearn.model.node import Scalar
-from exactlearn.model.pen import Pen
+from exactlearn.model.printing import Pen
 from exactlearn.model.samples import Sample
 from exactlearn.model.working import Aside, Working
 
 from ..dictionaries import Dictionary
-from ..predictors import body_of
+from ..predictors import apply, body_of, defined, is_randomised
 from .base import InfiniteClass, LossClass, read_class
-from .domains import check_binary, value_table
 from .line import Intervals, Thresholds
-from .points import check_outcomes, labels_of, read_points, sign, support
+from .points import check_outcomes, distinct, labels_of, read_points, sign, support
 
 _MOST_LISTED = 5_000
 MOST_TRIED = 7  # points on which a check looks for a member for every labelling
@@ -174,3 +173,28 @@ def _search(
         return labels_of(next(mask for mask in range(2 ** len(first)) if mask not in given), places)
     check_size(2 ** len(kept), _MOST_LISTED, "members in a list, as the points are shattered", "take fewer")
     return dict(sorted((labels_of(m, places), functions.member(kept, m)) for m in range(2 ** len(kept))))
+
+
+def value_table(entries: Dictionary, points: Sequence[Tuple]) -> list[tuple[Basic, ...]]:
+    """For each entry, its values at the points. Equal numbers are written alike."""
+    rows = [[defined(apply(entry, point), entry, point) for point in points] for entry in entries.entries]
+    for value in (value for row in rows for value in row):
+        if is_randomised(value) or not value.is_number:
+            raise NoClosedForm(
+                f"labellings are counted from numbers, and an entry gives {value}: fix its value"
+            )
+    flat = [Tuple(value) for row in rows for value in row]
+    kept, places = distinct(flat)
+    same = {value[0]: kept[place][0] for value, place in zip(flat, places, strict=True)}
+    return [tuple(map(same.__getitem__, row)) for row in rows]
+
+
+def check_binary(table: Sequence[Sequence[Basic]]) -> list[Basic]:
+    """The two labels, the lesser first."""
+    values = [value[0] for value in distinct([Tuple(v) for v in {v for row in table for v in row}])[0]]
+    if len(values) > 2:
+        raise InvalidModel(
+            f"shattering is for classifiers with two values, and these take {len(values)}: "
+            "wrap each entry in an Indicator"
+        )
+    return values if len(values) == 2 else [S.Zero, S.One] if values[0] == 0 else [S.Zero, *values]

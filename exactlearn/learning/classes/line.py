@@ -28,7 +28,7 @@ from exactlearn.limits.budget import check_size
 from exactlearn.model.branching import Cases, Indicator
 from exactlearn.model.laws.finite import Dirac
 from exactlearn.model.laws.formulas import choose
-from exactlearn.model.pen import Pen
+from exactlearn.model.printing import Pen
 from exactlearn.model.queries import E
 from exactlearn.model.samples import Sample
 from exactlearn.model.scope import sources, substitute

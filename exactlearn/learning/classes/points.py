@@ -18,7 +18,7 @@ from exactlearn.model.queries import Law
 from exactlearn.model.reading import as_tuple, read_point
 from exactlearn.model.samples import Sample
 from exactlearn.model.variables import RandomVariable
-from exactlearn.numbers.lists import is_list, read_list
+from exactlearn.numbers.reading import is_list, read_list
 
 _MOST_OUTCOMES = 800
 

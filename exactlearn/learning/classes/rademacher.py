@@ -12,10 +12,10 @@ from exactlearn.errors import NoClosedForm
 from exactlearn.limits.budget import check_size
 from exactlearn.model.branching import Indicator
 from exactlearn.model.context import Context
-from exactlearn.model.laws.base import equals
+from exactlearn.model.distribution import equals
 from exactlearn.model.named import Computed
 from exactlearn.model.node import Scalar
-from exactlearn.model.pen import Pen
+from exactlearn.model.printing import Pen
 from exactlearn.model.samples import Sample
 from exactlearn.model.statistics import Total
 from exactlearn.numbers import rademacher_averages

@@ -10,17 +10,16 @@ from math import prod
 from sympy import Add, Basic, Dummy, Eq, Expr, FiniteSet, Interval, Lambda, Rational, S, Tuple, Union
 from sympy.core.relational import Relational
 
-from exactlearn.engine.piecewise import described, rows_of
-from exactlearn.engine.rules.parameters import Parameters
+from exactlearn.engine import Parameters, described, rows_of
 from exactlearn.errors import NoClosedForm
 from exactlearn.limits.budget import over_budget, raised
 from exactlearn.model.branching import Cases, Indicator, Minimum
 from exactlearn.model.context import Context
-from exactlearn.model.laws.base import Distribution, equals
+from exactlearn.model.distribution import Distribution, equals
 from exactlearn.model.laws.mixture import Mixture
 from exactlearn.model.named import Computed, Defined, SetValued
 from exactlearn.model.node import Scalar
-from exactlearn.model.pen import Pen
+from exactlearn.model.printing import Pen
 from exactlearn.model.queries import E, Law, average_over
 from exactlearn.model.reading import coordinates
 from exactlearn.model.scope import sources
@@ -32,9 +31,8 @@ from ..decisions import BayesActions, PosteriorRisk, bayes_loss
 from ..loss_properties import pinball_level, squared_error_weights
 from ..minimisers import Minimisers, first_best
 from ..optima import ACTION, LeastPoints, LeastValue
-from .game import MOST_RULES, atoms_of, observations_of, rationals, rule_from, times
+from .game import MOST_RULES, atoms_of, observations_of, rationals, rule_from, times, weighted
 from .risks import ListedMean, Setting
-from .solving import weighted
 
 _MOST_WRITTEN = 100
 

@@ -14,15 +14,27 @@ from exactlearn.model.branching import Maximum, Minimum
 from exactlearn.model.context import Context
 from exactlearn.model.named import Computed, SetValued
 from exactlearn.model.node import Scalar
-from exactlearn.model.pen import Pen
+from exactlearn.model.printing import Pen
 from exactlearn.model.working import Aside, Working
 from exactlearn.numbers.rationals import from_fmpq
 from exactlearn.numbers.simplex import Vector
 
 from ..minimisers import Minimisers
-from .game import MOST_RULES, Game, law_on, rationals
+from .game import (
+    MOST_RULES,
+    Game,
+    SaddlePoint,
+    dominates,
+    is_law,
+    law_on,
+    least_weighted,
+    pure_minimax,
+    rationals,
+    risks_of,
+    solve,
+    weighted,
+)
 from .risks import Letter, delta, theta
-from .solving import SaddlePoint, dominates, is_law, least_weighted, pure_minimax, risks_of, solve, weighted
 
 _MOST_UNDOMINATED = 600
 

@@ -12,7 +12,7 @@ from exactlearn.limits.guard import guarded
 from exactlearn.model.branching import Maximum
 from exactlearn.model.context import Context
 from exactlearn.model.named import Computed
-from exactlearn.model.pen import Pen
+from exactlearn.model.printing import Pen
 from exactlearn.model.scope import sources
 from exactlearn.model.table import Table
 

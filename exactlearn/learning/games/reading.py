@@ -9,15 +9,14 @@ from typing import Any
 from sympy import Basic, Dict, Interval, Lambda, MatrixBase, Range, S, Set, Symbol, Tuple, Union
 
 from exactlearn.errors import InvalidModel
-from exactlearn.model.laws.base import Distribution
+from exactlearn.model.distribution import Distribution
 from exactlearn.model.laws.finite import Finite
 from exactlearn.model.node import Noun
 from exactlearn.model.reading import protect, read_expression, read_point
-from exactlearn.numbers.lists import is_list, read_list
+from exactlearn.numbers.reading import is_list, read_list
 from exactlearn.symbolic.pieces import inner_point
 
-from ..losses import read_loss
-from ..outcomes import check_values, outcomes_of
+from ..losses import check_values, outcomes_of, read_loss
 from ..predictors import read_predictor
 
 _MOST_LABELS = 2_000

@@ -6,15 +6,14 @@ from sympy import Add, Basic, Dict, Dummy, Expr, Lambda, Not, S, Set, Symbol, Tu
 from sympy.core.symbol import Str
 
 from exactlearn import decide
-from exactlearn.engine.search import Search
-from exactlearn.engine.validity import require_valid
+from exactlearn.engine import Search, require_valid
 from exactlearn.errors import InvalidModel, NoClosedForm
 from exactlearn.model.branching import Branching, Select
 from exactlearn.model.context import Context
-from exactlearn.model.laws.base import Distribution
+from exactlearn.model.distribution import Distribution
 from exactlearn.model.named import Computed, Defined
 from exactlearn.model.node import Node, Scalar
-from exactlearn.model.pen import Pen
+from exactlearn.model.printing import Pen
 from exactlearn.model.queries import average_over
 from exactlearn.model.reading import coordinates
 from exactlearn.model.scope import sources, substitute

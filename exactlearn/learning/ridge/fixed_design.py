@@ -15,8 +15,8 @@ from exactlearn.model.node import Scalar
 from exactlearn.model.reading import read_expression
 from exactlearn.model.scope import sources
 from exactlearn.numbers.flint_matrices import arithmetic
-from exactlearn.numbers.lists import is_list
 from exactlearn.numbers.packed import Table, unpacked
+from exactlearn.numbers.reading import is_list
 
 from ..linear import MatrixValued, NamedMatrix, SquaredLength, read_table
 from ..options import read_word

@@ -14,7 +14,7 @@ from exactlearn.model.working import Aside, Working
 from exactlearn.numbers.flint_matrices import Grid, arithmetic
 from exactlearn.numbers.packed import Packed, Table, as_rational, unpacked
 from exactlearn.numbers.polynomials import is_zero
-from exactlearn.numbers.tidying import expression_length
+from exactlearn.numbers.presentation import expression_length
 
 from ..linear import MatrixValued, afford_squares, same_entries
 from .system import PlainSystem, System

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from sympy import Add, Basic, Dummy, Expr, ImmutableMatrix, Integer, S, Tuple
 
-from exactlearn.engine.sweep import sweep
+from exactlearn.engine import sweep
 from exactlearn.errors import InvalidModel, NoClosedForm, TooLarge
 from exactlearn.limits.budget import over_budget, raised
 from exactlearn.limits.guard import guarded
@@ -20,7 +20,7 @@ from exactlearn.model.reading import read_expression
 from exactlearn.model.samples import Sample
 from exactlearn.model.scope import lineage, sources, substitute
 from exactlearn.model.statistics import Draw, OfSample, Total
-from exactlearn.numbers.lists import read_list
+from exactlearn.numbers.reading import read_list
 
 from ..examples import Rows, check_sampled, drawn_examples, named_draws, read_examples, trained
 from ..predictors import known_to, read_predictor, shown

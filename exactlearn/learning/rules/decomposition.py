@@ -11,10 +11,10 @@ from exactlearn.errors import InvalidModel
 from exactlearn.limits.guard import guarded
 from exactlearn.model.branching import Cases
 from exactlearn.model.context import Context
-from exactlearn.model.laws.base import QuantileAt
+from exactlearn.model.distribution import QuantileAt
 from exactlearn.model.named import Defined
 from exactlearn.model.node import Scalar
-from exactlearn.model.pen import Pen
+from exactlearn.model.printing import Pen
 from exactlearn.model.queries import E, Law, Var
 from exactlearn.model.reading import read_point
 from exactlearn.model.scope import in_order, lineage, sources

@@ -9,8 +9,8 @@ from sympy import Add, And, Basic, Eq, Expr, Lambda, Or, S, Tuple, exp
 from exactlearn.errors import InvalidModel, Undefined
 from exactlearn.limits.guard import guarded
 from exactlearn.model.branching import Cases, Surprisal
+from exactlearn.model.distribution import Distribution
 from exactlearn.model.extended_reals import is_undefined
-from exactlearn.model.laws.base import Distribution
 from exactlearn.model.laws.finite import Dirac
 from exactlearn.model.laws.mixture import Mixture
 from exactlearn.model.reading import read_expression

@@ -22,7 +22,7 @@ from exactlearn.model.branching import Choice, Indicator
 from exactlearn.model.context import Context
 from exactlearn.model.named import Defined
 from exactlearn.model.node import Scalar
-from exactlearn.model.pen import Pen
+from exactlearn.model.printing import Pen
 from exactlearn.model.queries import E, Expectation, Law
 from exactlearn.model.reading import read_expression
 from exactlearn.model.samples import Sample

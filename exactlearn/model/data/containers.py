@@ -13,7 +13,7 @@ from sympy import MatrixBase, MatrixExpr, S
 
 from exactlearn.errors import InvalidModel
 from exactlearn.limits.budget import check_size
-from exactlearn.numbers.lists import read_list
+from exactlearn.numbers.reading import read_list
 
 MOST_CELLS = 5_000_000
 

@@ -9,11 +9,11 @@ from sympy import Basic, Eq, Expr, Interval, Matrix, Or, S, Tuple
 from sympy.core.symbol import Str
 
 from exactlearn.errors import InvalidModel, NoClosedForm
-from exactlearn.numbers.lists import read_list
+from exactlearn.numbers.reading import read_list
 
-from ..pen import Pen
+from ..distribution import Distribution, Requirement
+from ..printing import Pen
 from ..reading import protect, read_expression
-from .base import Distribution, Requirement
 
 
 def _optional(value: Any) -> Tuple:

@@ -27,8 +27,7 @@ from exactlearn.numbers.bit_size import check_growth
 from exactlearn.numbers.polynomials import normal_form
 
 from ..branching import Cases, Maximum
-from .base import Distribution, Requirement
-from .counterparts import Convention, Counterparts
+from ..distribution import Convention, Counterparts, Distribution, Requirement
 from .counts import DiscreteUniform
 from .formulas import MOST_TERMS, Continuous, choose, first_terms, line, positive, power
 

@@ -10,9 +10,9 @@ from sympy import Add, Basic, Eq, Expr, S, Tuple, bell
 from exactlearn.errors import InvalidModel, NoClosedForm
 
 from ..branching import Cases, Indicator, Maximum
+from ..distribution import Distribution, Requirement
 from ..queries import average_over
 from ..reading import read_expression
-from .base import Distribution, Requirement
 from .counts import count, falling
 from .finite import Dirac
 from .mixture import Mixture

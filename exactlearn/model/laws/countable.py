@@ -13,9 +13,8 @@ from exactlearn.numbers.bit_size import check_growth
 from exactlearn.numbers.polynomials import normal_form
 
 from ..branching import Cases, Maximum
-from ..pen import Pen
-from .base import Atoms, Distribution, Requirement
-from .counterparts import Convention, Counterparts
+from ..distribution import Atoms, Convention, Counterparts, Distribution, Requirement
+from ..printing import Pen
 from .counts import from_factorial_moments
 from .formulas import MOST_TERMS, OnIntegers, choose, finite_where, first_terms, line, positive, power
 
@@ -75,7 +74,7 @@ class Poisson(OnIntegers):
         return cls.make(rate) if (low, high) == (0, S.Infinity) and not rate.has(x) else None
 
 
-class Waiting(OnIntegers):
+class NegativeBinomialFamily(OnIntegers):
     """The failures before some successes, plus a start."""
 
     @property
@@ -155,7 +154,7 @@ class Waiting(OnIntegers):
         return self._named(successes, p, start + shift) if slope == 1 else None
 
     def plus(self, other: Distribution) -> Distribution | None:
-        if not isinstance(other, Waiting) or other.parts[1] != self.parts[1]:
+        if not isinstance(other, NegativeBinomialFamily) or other.parts[1] != self.parts[1]:
             return None
         return self._named(self.parts[0] + other.parts[0], self.parts[1], self.parts[2] + other.parts[2])
 
@@ -171,7 +170,7 @@ class Waiting(OnIntegers):
         return cls._named(normal_form(found[1] / found[0] + low), normal_form(1 - found[0]), low)
 
 
-class Geometric(Waiting):
+class Geometric(NegativeBinomialFamily):
     """The wait for a success: `start=1` counts the trials, and `start=0` the failures before it."""
 
     counterparts = Counterparts(
@@ -222,7 +221,7 @@ class Geometric(Waiting):
         return Cases([(start, p >= 1), (S.Infinity, level >= 1), (trials + start - 1, S.true)])
 
 
-class NegativeBinomial(Waiting):
+class NegativeBinomial(NegativeBinomialFamily):
     """The wait for so many successes: `counts="trials"` includes them, and `counts="failures"` does not."""
 
     counterparts = Counterparts(

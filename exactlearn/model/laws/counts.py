@@ -16,9 +16,8 @@ from exactlearn.numbers.polynomials import normal_form
 from exactlearn.numbers.rationals import from_fmpq
 
 from ..branching import Cases, Maximum, Minimum
+from ..distribution import Atoms, Convention, Counterparts, Distribution, Requirement, as_integers
 from ..reading import read_expression
-from .base import Atoms, Distribution, Requirement
-from .counterparts import Convention, Counterparts, as_integers
 from .finite import Finite
 from .formulas import LONGEST_TABLE, ByFormula, OnIntegers, choose, first_terms, power
 

@@ -13,16 +13,15 @@ from sympy import Add, Basic, Eq, Expr, Rational, S, Tuple, default_sort_key
 
 from exactlearn import decide
 from exactlearn.errors import InvalidModel, NoClosedForm
-from exactlearn.numbers.lists import read_list
 from exactlearn.numbers.polynomials import is_zero
+from exactlearn.numbers.reading import read_list
 
 from ..data import joint
 from ..data.listed import Data
+from ..distribution import Atoms, Counterparts, Distribution, Requirement
 from ..extended_reals import is_not_real
-from ..pen import Pen, abridged
+from ..printing import Pen, abridged
 from ..reading import coordinates, read_expression, read_point
-from .base import Atoms, Distribution, Requirement
-from .counterparts import Counterparts
 
 
 def _compare(first: Basic, second: Basic) -> int:

@@ -10,9 +10,8 @@ from sympy import Add, Expr, Mul, S
 from exactlearn.errors import InvalidModel
 from exactlearn.numbers.polynomials import is_zero, normal_form
 
-from .base import Distribution, Requirement
+from ..distribution import Convention, Counterparts, Distribution, Requirement
 from .bounded import Beta, beta_function
-from .counterparts import Convention, Counterparts
 from .formulas import Continuous, finite_where, is_algebraic, line, positive, power
 
 

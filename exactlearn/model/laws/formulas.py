@@ -37,8 +37,8 @@ from exactlearn.numbers.polynomials import coefficients, normal_form
 from exactlearn.numbers.rationals import from_fmpq, to_fmpq
 
 from ..branching import Cases
-from ..pen import Pen
-from .base import Distribution, Requirement
+from ..distribution import Distribution, Requirement
+from ..printing import Pen
 
 # A fixed index makes a formula the same each time that it is written.
 _REAL = Dummy("t", real=True, dummy_index=10**6)

@@ -12,9 +12,8 @@ from exactlearn.numbers.bit_size import check_growth
 from exactlearn.numbers.polynomials import normal_form
 
 from ..branching import Surprisal
+from ..distribution import Convention, Counterparts, Distribution, Requirement
 from ..reading import read_expression
-from .base import Distribution, Requirement
-from .counterparts import Convention, Counterparts
 from .formulas import MOST_TERMS, Continuous, finite_where, first_terms, just_one, line, positive, power
 
 

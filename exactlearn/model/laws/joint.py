@@ -27,17 +27,16 @@ from sympy import (
 from exactlearn import decide
 from exactlearn.errors import InvalidModel, TooLarge, Undefined
 from exactlearn.numbers.bit_size import check_growth
-from exactlearn.numbers.lists import read_list
 from exactlearn.numbers.matrices import determinant, solve
 from exactlearn.numbers.polynomials import is_zero, normal_form
+from exactlearn.numbers.reading import read_list
 
 from ..branching import Cases, Indicator
+from ..distribution import Counterparts, Distribution, Requirement, at_most, equals
 from ..extended_reals import is_not_real
-from ..pen import Pen
+from ..printing import Pen
 from ..queries import average_over
 from ..reading import read_expression
-from .base import Distribution, Requirement, at_most, equals
-from .counterparts import Counterparts
 from .finite import Dirac
 from .formulas import positive
 from .normal import Normal

@@ -12,12 +12,12 @@ from exactlearn.errors import InvalidModel
 
 from ..branching import Indicator, Maximum, Minimum
 from ..context import Context
-from ..pen import Pen
+from ..distribution import Distribution, Requirement
+from ..printing import Pen
 from ..queries import Expectation
 from ..reading import read_expression
 from ..scope import Guarded, Substitution, depth_of, sources, substitute
 from ..variables import Seal
-from .base import Distribution, Requirement
 from .bounded import Uniform
 from .formulas import on_support, within
 from .gamma import Exponential

@@ -16,11 +16,10 @@ from exactlearn.numbers.rationals import ratio
 
 from ..branching import Cases
 from ..context import Context
+from ..distribution import Atoms, Counterparts, Distribution, Requirement
 from ..named import Computed
 from ..node import Scalar
 from ..reading import read_expression
-from .base import Atoms, Distribution, Requirement
-from .counterparts import Counterparts
 from .formulas import Continuous
 
 _MOST_COUNTED = 200

@@ -9,10 +9,9 @@ from sympy import Basic, Dummy, Expr, S, exp, expand_log, log
 
 from exactlearn.errors import InvalidModel
 
-from ..pen import Pen
+from ..distribution import Convention, Counterparts, Distribution, Requirement
+from ..printing import Pen
 from ..scope import sources
-from .base import Distribution, Requirement
-from .counterparts import Convention, Counterparts
 from .formulas import Continuous, just_one
 from .normal import Normal, variance_and_std
 

@@ -8,13 +8,13 @@ from typing import Any, Self
 from sympy import Add, Basic, Eq, Expr, Or, S, Tuple
 
 from exactlearn.errors import InvalidModel
-from exactlearn.numbers.lists import read_list
+from exactlearn.numbers.reading import read_list
 
 from ..branching import Maximum, Minimum
-from ..pen import Pen
+from ..distribution import Atoms, Distribution, Requirement
+from ..printing import Pen
 from ..reading import read_expression
 from ..scope import Guarded, Substitution, sources
-from .base import Atoms, Distribution, Requirement
 from .finite import Finite, mass_requirements
 
 

@@ -11,11 +11,10 @@ from sympy import Add, And, Basic, Contains, Eq, Expr, Mul, S, Tuple
 from sympy.functions.combinatorial.numbers import stirling
 
 from exactlearn.errors import InvalidModel
-from exactlearn.numbers.lists import read_list
+from exactlearn.numbers.reading import read_list
 
+from ..distribution import Atoms, Counterparts, Distribution, Requirement
 from ..reading import read_expression
-from .base import Atoms, Distribution, Requirement
-from .counterparts import Counterparts
 from .counts import Counting, count, falling
 from .finite import Finite, mass_requirements
 from .formulas import choose, on_support

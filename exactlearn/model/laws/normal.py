@@ -12,10 +12,9 @@ from exactlearn.errors import InvalidModel
 from exactlearn.limits.guard import guarded
 from exactlearn.numbers.polynomials import normal_form
 
-from ..pen import Pen
+from ..distribution import Convention, Counterparts, Distribution, Requirement
+from ..printing import Pen
 from ..reading import read_expression
-from .base import Distribution, Requirement
-from .counterparts import Convention, Counterparts
 from .formulas import Continuous, line
 
 

@@ -9,8 +9,7 @@ from sympy import Expr, S
 
 from exactlearn.numbers.polynomials import normal_form
 
-from .base import Distribution, Requirement
-from .counterparts import Convention, Counterparts
+from ..distribution import Convention, Counterparts, Distribution, Requirement
 from .formulas import Continuous, finite_where, just_one, positive, power
 from .written import Density
 

@@ -12,8 +12,7 @@ from exactlearn.numbers.bit_size import check_growth
 from exactlearn.numbers.polynomials import coefficients, normal_form
 
 from ..branching import Cases, Surprisal
-from .base import Distribution, Requirement
-from .counterparts import Convention, Counterparts
+from ..distribution import Convention, Counterparts, Distribution, Requirement
 from .formulas import MOST_TERMS, Continuous, finite_where, positive, power
 
 

@@ -11,9 +11,8 @@ from exactlearn.numbers.bit_size import check_growth
 from exactlearn.numbers.polynomials import is_zero, normal_form
 
 from ..branching import Surprisal
+from ..distribution import Convention, Counterparts, Distribution, Requirement
 from ..scope import sources
-from .base import Distribution, Requirement
-from .counterparts import Convention, Counterparts
 from .formulas import Continuous, finite_where, is_algebraic, just_one, positive, power
 
 

@@ -10,10 +10,10 @@ from sympy import Abs, Basic, Dummy, Eq, Expr, Interval, Range, S, Symbol, Tuple
 from exactlearn.errors import InvalidModel
 
 from ..context import Context
-from ..pen import Pen
+from ..distribution import Requirement
+from ..printing import Pen
 from ..reading import read_expression
 from ..scope import Guarded, Substitution, substitute
-from .base import Requirement
 from .formulas import ByFormula, Continuous, OnIntegers
 from .joint_density import JointDensity
 

@@ -8,15 +8,15 @@ from sympy import Add, Basic, Dummy, Expr, Mul, S
 from sympy.core.function import AppliedUndef
 
 from exactlearn import decide
+from exactlearn.model.alpha_equivalence import signature
 from exactlearn.model.context import Context
 from exactlearn.model.extended_reals import rebuilt
-from exactlearn.model.function_classes import MemberValue, Supremum
-from exactlearn.model.likeness import signature
 from exactlearn.model.named import Defined
 from exactlearn.model.queries import Binder, Probability
 from exactlearn.model.scope import substitute
 from exactlearn.model.statistics import OfSample
 from exactlearn.model.supports import support_of
+from exactlearn.model.unknown_functions import MemberValue, Supremum
 from exactlearn.model.variables import RandomVariable
 from exactlearn.numbers.polynomials import is_zero
 

@@ -8,22 +8,20 @@ from dataclasses import replace
 from sympy import Add, And, Basic, Dummy, Eq, Expr, Mul, Or, S, sift
 from sympy.core.relational import Relational
 
-from exactlearn.engine.integrability import Integrability
-from exactlearn.engine.rules import algebra
-from exactlearn.engine.rules.definitions import Spread
+from exactlearn.engine import CovarianceByMoments, IndependentFactors, Integrability
 from exactlearn.kernel.derivation import Derivation, Step
 from exactlearn.kernel.rule import Rule
+from exactlearn.model.alpha_equivalence import same, signature
 from exactlearn.model.branching import Choice, Indicator, Select
 from exactlearn.model.cancellation import Cancelled
 from exactlearn.model.context import Context
-from exactlearn.model.function_classes import Supremum
-from exactlearn.model.likeness import same, signature
 from exactlearn.model.named import Computed, Defined, unfolded
 from exactlearn.model.queries import Covariance, Expectation, Probability, Variance
 from exactlearn.model.reading import is_event
 from exactlearn.model.samples import Sample
 from exactlearn.model.scope import lineage, sources, substitute
 from exactlearn.model.statistics import Draw, Total
+from exactlearn.model.unknown_functions import Supremum
 from exactlearn.model.variables import RandomVariable
 
 from .arithmetic import Unknowns, multiplied_out
@@ -81,16 +79,16 @@ class Definitions(Identity):
         return cls.applied(expr.definition, finite) if isinstance(expr, Defined) else None
 
 
-class SpreadOut(Identity):
+class CovarianceExpanded(Identity):
     """Cov(X, Y) = E[XY] - E[X] E[Y]"""
 
     def explain(self, step: Step) -> str:
         spread = next(part for part in parts(step.left) if isinstance(part, (Variance, Covariance)))
-        return Spread().explain(replace(step, left=spread))
+        return CovarianceByMoments().explain(replace(step, left=spread))
 
     @classmethod
     def at(cls, expr: Basic, finite: Integrability) -> Basic | None:
-        return Spread.right_side(expr) if isinstance(expr, (Variance, Covariance)) else None
+        return CovarianceByMoments.right_side(expr) if isinstance(expr, (Variance, Covariance)) else None
 
 
 class GivenEvent(Identity):
@@ -143,8 +141,8 @@ class DropIndependent(OnAverages):
             rest = lineage(question.body, *others)
             own = sources(item)
             parents = frozenset().union(*(source.parents for source in own)) - own
-            screened = own.isdisjoint(rest) and all(is_known(parent, others) for parent in parents)
-            if screened or lineage(item).isdisjoint(rest):
+            filtered_sizes = own.isdisjoint(rest) and all(is_known(parent, others) for parent in parents)
+            if filtered_sizes or lineage(item).isdisjoint(rest):
                 kept = list(others)
         return average(question.integrand, kept) if len(kept) < len(question.given) else None
 
@@ -215,7 +213,7 @@ class Independence(OnAverages):
 
     @classmethod
     def on(cls, question: Question, finite: Integrability) -> Basic | None:
-        return algebra.Independence.formula(average(question.integrand, question.given))
+        return IndependentFactors.formula(average(question.integrand, question.given))
 
 
 def selection_events(selector: Select | Choice) -> Sequence[Basic]:

@@ -8,16 +8,16 @@ from dataclasses import dataclass
 from sympy import Abs, Add, Basic, Expr, Mul, S, exp, log
 from sympy.core.relational import Relational
 
-from exactlearn.engine.integrability import Integrability
+from exactlearn.engine import Integrability
 from exactlearn.kernel.derivation import Step
 from exactlearn.kernel.rule import Rule
+from exactlearn.model.alpha_equivalence import same
 from exactlearn.model.branching import Maximum, Minimum
 from exactlearn.model.context import Context
-from exactlearn.model.function_classes import Supremum
-from exactlearn.model.likeness import same
 from exactlearn.model.named import unfolded
 from exactlearn.model.queries import Variance
 from exactlearn.model.reading import is_event
+from exactlearn.model.unknown_functions import Supremum
 
 from .arithmetic import follows, is_identity
 from .identities import KnownValues

@@ -16,13 +16,12 @@ from exactlearn.kernel.derivation import Derivation, Step
 from exactlearn.kernel.rule import Rule
 from exactlearn.model.branching import Indicator, Maximum, Minimum, public_form
 from exactlearn.model.context import Context
-from exactlearn.model.function_classes import ArbitraryClass, Member, MemberValue, Supremum
 from exactlearn.model.laws.arbitrary import Arbitrary
 from exactlearn.model.laws.finite import Finite
 from exactlearn.model.queries import Probability
 from exactlearn.model.samples import Sample
 from exactlearn.model.scope import Substitution, sources, substitute
-from exactlearn.model.unknown_functions import OfFunction
+from exactlearn.model.unknown_functions import ArbitraryClass, Member, MemberValue, OfFunction, Supremum
 from exactlearn.model.variables import Seal
 from exactlearn.model.working import Aside, Working
 

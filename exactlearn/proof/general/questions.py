@@ -9,9 +9,9 @@ from functools import lru_cache
 from sympy import Abs, Basic, Expr, Tuple
 
 from exactlearn.errors import InvalidModel
+from exactlearn.model.alpha_equivalence import same
 from exactlearn.model.branching import Indicator
 from exactlearn.model.extended_reals import rebuilt
-from exactlearn.model.likeness import same
 from exactlearn.model.named import Defined
 from exactlearn.model.queries import Binder, Expectation, Known, Probability
 from exactlearn.model.reading import is_event

@@ -41,9 +41,8 @@ from exactlearn.numbers.polynomials import is_zero
 
 from . import algebra, values
 from .algebra import Ranges, Term, count, multiplied, same, summands, transposed
-from .showing import counterexample_in_words, counterexample_written_out
-from .squares import Square, form_written_out
 from .statements import DEFINITE, SEMIDEFINITE, is_real, taken_apart
+from .wording import Square, counterexample_in_words, counterexample_written_out, form_written_out
 
 Ways = Iterator[list[Basic]]
 _MOST_WAYS = 16

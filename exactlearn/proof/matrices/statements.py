@@ -25,7 +25,7 @@ from sympy.printing.precedence import PRECEDENCE
 from exactlearn.errors import InvalidModel
 from exactlearn.model.context import Statement
 from exactlearn.model.node import Node
-from exactlearn.model.pen import Pen
+from exactlearn.model.printing import Pen
 from exactlearn.model.reading import read_expression, read_query
 
 

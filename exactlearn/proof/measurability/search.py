@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from sympy import Basic, Contains, Integer, Ne, S, Symbol, Tuple, ordered
 
 from exactlearn import decide
+from exactlearn.engine import require_valid
 from exactlearn.errors import InvalidModel, Undefined
 from exactlearn.kernel.derivation import Derivation
 from exactlearn.model.branching import Branching, Indicator
@@ -18,14 +19,12 @@ from exactlearn.model.scope import in_order, sources, substitute
 from exactlearn.model.statistics import Draw
 
 from ..verdict import Verdict, deduction, proved, refuted, unknown
-from .datasets import draws_of
-from .inference import Inference, is_defined, is_evident
-from .lemmas import LEMMAS
-from .rules import Evident, Parameterization, SameEitherWay, Section, memberships
+from .lemmas import LEMMAS, Inference, is_defined, is_evident
+from .rules import Evident, Parameterization, SameEitherWay, Section, draws_of, memberships
 from .statements import MeasurableMap, OfRule, subject
 
 if TYPE_CHECKING:
-    from ..proving import Prover
+    from ..verb import Prover
 
 _VALUES = tuple(map(Integer, (0, 1, -1, 2)))
 _MOST_COORDINATES = 6
@@ -36,7 +35,7 @@ class _Missing(Exception):
     """Says which lemma or assumption a proof lacks."""
 
 
-class Composer:
+class LemmaSearch:
     def __init__(self, prover: Prover) -> None:
         self.prover, self.context = prover, prover.context
         self.found: dict[Basic, Derivation | _Missing] = {}
@@ -148,3 +147,10 @@ def _no_lemma(claim: MeasurableMap) -> str:
             "tells its points from the others"
         )
     return f"no lemma shows that {claim.expr} is a measurable real function ({type(expr).__name__})"
+
+
+def attempt(claim: Basic, prover: Prover) -> Verdict | None:
+    if not isinstance(claim, OfRule):
+        return None
+    require_valid(claim.evaluation.expr, prover.search)
+    return LemmaSearch(prover).settle(claim)

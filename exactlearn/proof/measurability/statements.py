@@ -27,7 +27,7 @@ from sympy.core.symbol import Str
 from exactlearn.errors import InvalidModel
 from exactlearn.model.context import Statement
 from exactlearn.model.node import Node
-from exactlearn.model.pen import Pen
+from exactlearn.model.printing import Pen
 from exactlearn.model.reading import is_event, protect, read_expression
 from exactlearn.model.scope import ancestry, check_names, sources, substitute
 from exactlearn.model.statistics import Slot

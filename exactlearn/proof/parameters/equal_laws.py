@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from sympy import Add, And, Basic, Dummy, Eq, Expr, Mod, Mul, Rational, S, Tuple, ceiling, floor, frac, sign
 
 from exactlearn import decide
-from exactlearn.calculus.stretches import stretches
+from exactlearn.calculus.entries import stretches
 from exactlearn.model.context import Context
-from exactlearn.model.laws.base import Distribution
-from exactlearn.model.laws.countable import Poisson, Waiting
+from exactlearn.model.distribution import Distribution
+from exactlearn.model.laws.countable import NegativeBinomialFamily, Poisson
 from exactlearn.model.laws.counts import Binomial, DiscreteUniform
 from exactlearn.model.laws.formulas import ByFormula
 from exactlearn.model.laws.mixture import unmixed
@@ -25,7 +25,7 @@ from exactlearn.symbolic.polynomials import is_rational
 MOST_SYMBOLIC_POINTS = 12
 
 _FIXED_BY_TWO_MOMENTS = (Normal, Binomial, DiscreteUniform)
-_ENDLESS = (Poisson, Waiting)
+_ENDLESS = (Poisson, NegativeBinomialFamily)
 _X, _K = Dummy("x", real=True), Dummy("k", integer=True)
 _PROBES = (0, 1, 2, 3, -1, Rational(1, 2), Rational(1, 3))
 

@@ -29,9 +29,9 @@ from sympy import (
 from exactlearn.decide.logic import INFINITIES, atoms, is_comparison, reduced
 from exactlearn.model.branching import Branching, Indicator, Minimum, StandIn, Surprisal
 from exactlearn.model.context import Context, Statement
-from exactlearn.model.laws.base import Distribution
+from exactlearn.model.distribution import Distribution
 from exactlearn.model.node import Noun
-from exactlearn.model.pen import Pen
+from exactlearn.model.printing import Pen
 from exactlearn.model.scope import Coordinate
 
 from .equal_laws import MOST_SYMBOLIC_POINTS, all_equal, same_law

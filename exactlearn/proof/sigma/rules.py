@@ -24,8 +24,8 @@ from exactlearn.kernel.rule import Rule
 from exactlearn.limits.budget import over_budget, raised
 from exactlearn.model.branching import Indicator, StandIn
 from exactlearn.model.context import Context
+from exactlearn.model.distribution import Distribution
 from exactlearn.model.extended_reals import is_undefined
-from exactlearn.model.laws.base import Distribution
 from exactlearn.model.laws.finite import Dirac
 from exactlearn.model.named import Defined
 from exactlearn.model.queries import Binder, E, Known, Law
@@ -48,7 +48,7 @@ _MOST_COMPARISONS = 500  # of symbolic values or masses
 
 _BOREL_OPERATIONS = (
     *(sympy.Add, sympy.Mul, sympy.Pow, *FUNCTIONS, Tuple, Relational, BooleanFunction),
-    *(Indicator, StandIn, OfSample, Distribution),
+    *(Indicator, StandIn, OfSample, Distribution, Known),
 )
 
 
@@ -109,7 +109,7 @@ class Composition:
         if isinstance(expr, AppliedUndef) and all(map(self.reads, expr.args)):
             self.needs[Borel(expr.func)] = None
             return True
-        return isinstance(expr, (*_BOREL_OPERATIONS, Known)) and all(map(self.reads, expr.args))
+        return isinstance(expr, _BOREL_OPERATIONS) and all(map(self.reads, expr.args))
 
     def _is_average(self, question: Binder) -> bool:
         """E[g(X, Z) | Y] is a Borel function of Y and the free Z, if the law of X does not involve Z."""

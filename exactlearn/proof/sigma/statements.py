@@ -11,10 +11,10 @@ from sympy import Basic, Lambda, Set, Tuple
 from exactlearn.errors import InvalidModel
 from exactlearn.model.branching import Indicator
 from exactlearn.model.context import Statement
+from exactlearn.model.distribution import Distribution, equals
 from exactlearn.model.draws import sample_size
-from exactlearn.model.laws.base import Distribution, equals
 from exactlearn.model.laws.mixture import Mixture
-from exactlearn.model.pen import Pen
+from exactlearn.model.printing import Pen
 from exactlearn.model.reading import coordinates, is_event, protect, read_point
 from exactlearn.model.samples import Sample
 from exactlearn.model.scope import FREE, ancestry, check_names, in_order, sources, substitute

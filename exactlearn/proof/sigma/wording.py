@@ -15,7 +15,7 @@ from exactlearn.model.scope import substitute
 from exactlearn.model.sigma import FiniteSpace, SigmaAlgebra
 from exactlearn.model.working import Aside, Outcomes, Working
 
-from .listing import Atoms, partition
+from .atoms import Atoms, partition
 from .statements import Measurable, PosteriorVersion, applied, columns
 
 NESTED = "each generator of the first is a Borel function of those of the second"

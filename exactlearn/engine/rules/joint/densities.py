@@ -6,7 +6,7 @@ from sympy import Add, Basic, Mul, S, Tuple
 
 from exactlearn.errors import Undefined
 from exactlearn.kernel.rule import Rule, Workspace
-from exactlearn.model.laws.base import DensityAt
+from exactlearn.model.distribution import DensityAt
 from exactlearn.model.laws.joint import Dirichlet
 from exactlearn.model.laws.joint_density import JointDensity
 from exactlearn.model.queries import Binder, Expectation, Law, Probability
@@ -19,8 +19,8 @@ from ...piecewise import rows_of
 from ..definitions import OwnLaw
 from ..delta_elimination import WIDTH
 from ..densities import Evidence, by_width, quotient
-from ..iterated import Iterated, Near
-from .family import Family, JointRule
+from ..iterated import DeltaWindow, Iterated
+from .family import JointRule, NormalFamily
 
 
 class ChangeOfMeasure(JointRule):
@@ -52,12 +52,14 @@ class JointDensityAt(Rule):
         law, point = expr.args
         if not isinstance(law, Law) or law.dimension == 1 or law.is_table or sources(point):
             return None
-        family = Family(law)
+        family = NormalFamily(law)
         is_normal = family.is_everything and all(family.degree(part) <= 1 for part in law.body)
         if is_normal or OwnLaw.right_side(law) is not None or inner_nouns(law) or _has_shares(law):
             return None
         evidence = Evidence.of(law)
-        window = Mul(*(Near.assemble(part - value) for part, value in zip(law.body, point, strict=True)))
+        window = Mul(
+            *(DeltaWindow.assemble(part - value) for part, value in zip(law.body, point, strict=True))
+        )
         top = work.ask(evidence.joint(window))
         bottom = work.ask(evidence.joint(S.One)) * WIDTH ** len(point)
         for row in rows_of(Tuple(top, bottom), work.context):

@@ -11,7 +11,7 @@ from exactlearn.errors import NoClosedForm
 from exactlearn.kernel.rule import Workspace
 from exactlearn.model.branching import Indicator
 from exactlearn.model.context import Context
-from exactlearn.model.laws.base import Distribution
+from exactlearn.model.distribution import Distribution
 from exactlearn.model.laws.bounded import Beta
 from exactlearn.model.laws.counts import Binomial
 from exactlearn.model.laws.finite import Finite
@@ -29,7 +29,7 @@ from ..conditioning import impossible
 from ..fresh_variables import FreshVariables, restated
 from ..iterated import Elimination, carried, last_sources
 from .family import JointRule, holds
-from .forms import Forms, bound_sides, conditions_of, is_twin, neat
+from .forms import Forms, bound_sides, conditions_of, is_twin, simplified
 
 _LONGEST_TABLE = 2_000
 
@@ -124,7 +124,7 @@ class StickBreaking(JointRule):
             form: Add(*(weights[k] * part for weights, part in zip(alike, parts, strict=True)))
             for k, form in enumerate(forms)
         }
-        tidied = {form: neat(value) if value.is_Add else value for form, value in values.items()}
+        tidied = {form: simplified(value) if value.is_Add else value for form, value in values.items()}
         return restated(expr, reader.replacing(tidied))
 
     @staticmethod
@@ -140,7 +140,7 @@ class StickBreaking(JointRule):
                 yield left * share
                 left *= 1 - share
             else:
-                chance = neat(weight / (1 - Add(*weights[:place]))) if weight != 0 else weight
+                chance = simplified(weight / (1 - Add(*weights[:place]))) if weight != 0 else weight
                 (count,) = names.draw(Binomial.make(left, chance), name)
                 yield count
                 left -= count

@@ -23,7 +23,7 @@ from exactlearn.model.working import Aside, Working
 from exactlearn.numbers.matrices import product
 
 from ..fresh_variables import FreshVariables
-from .forms import Form, Forms, neat
+from .forms import Form, Forms, simplified
 
 
 class JointRule(Rule):
@@ -84,12 +84,12 @@ class Moments:
     def given(self, place: int, value: Expr) -> Moments:
         """The same, once a quantity of positive variance is known."""
         pivot, gap = self.rows[place], value - self.means[place]
-        gains = {i: neat(entry / pivot[place]) for i, entry in enumerate(pivot) if entry is not S.Zero}
+        gains = {i: simplified(entry / pivot[place]) for i, entry in enumerate(pivot) if entry is not S.Zero}
         means, rows = list(self.means), list(map(list, self.rows))
         for i, gain in gains.items():
-            means[i] = neat(means[i] + gain * gap)
+            means[i] = simplified(means[i] + gain * gap)
             for j in gains:
-                rows[i][j] = rows[j][i] if j < i else neat(rows[i][j] - gain * pivot[j])
+                rows[i][j] = rows[j][i] if j < i else simplified(rows[i][j] - gain * pivot[j])
         return Moments(means, rows)
 
     def first(self, count: int) -> Moments:
@@ -126,7 +126,7 @@ def own_moments(law: Basic) -> Moments | None:
     return None
 
 
-class Family(Forms):
+class NormalFamily(Forms):
     """The normal variables whose means are linear in one another, and whose spreads are fixed."""
 
     def __init__(self, question: Binder) -> None:
@@ -166,15 +166,15 @@ class Family(Forms):
                         means[k].append(load * constant)
                         for parent, weight in parents:
                             row = loads[self.places[parent]]
-                            row[k] = neat(row[k] + load * weight)
+                            row[k] = simplified(row[k] + load * weight)
             block = product(ImmutableMatrix(own.rows), ImmutableMatrix([loads[place] for place in places]))
             for place, row in zip(places, block.tolist(), strict=True):
                 spread[place] = row
         covariance = product(ImmutableMatrix(loads).T, ImmutableMatrix(spread))
-        return Moments([neat(Add(*terms)) for terms in means], covariance.tolist())
+        return Moments([simplified(Add(*terms)) for terms in means], covariance.tolist())
 
     def moments_of(self, exprs: Iterable[Expr]) -> Moments:
         """The same for linear expressions, which may have constant terms."""
         parts = list(map(self.linear, exprs))
         found = self.moments([form for form, _ in parts])
-        return Moments([neat(m + c) for m, (_, c) in zip(found.means, parts, strict=True)], found.rows)
+        return Moments([simplified(m + c) for m, (_, c) in zip(found.means, parts, strict=True)], found.rows)

@@ -17,7 +17,7 @@ from exactlearn.numbers.polynomials import normal_form
 Form = tuple[tuple[RandomVariable, Expr], ...]  # variables with their coefficients, and no constant
 
 
-def neat(value: Expr) -> Expr:
+def simplified(value: Expr) -> Expr:
     return value if value.is_Atom else normal_form(value)
 
 
@@ -89,7 +89,7 @@ class Forms:
                 pending.append((scale * Mul(*fixed), random))
             else:
                 constant += scale * part
-        ordered = ((v, neat(weights[v])) for v in sorted(weights, key=self.places.__getitem__))
+        ordered = ((v, simplified(weights[v])) for v in sorted(weights, key=self.places.__getitem__))
         return tuple((v, weight) for v, weight in ordered if weight != 0), constant
 
     def direction(self, expr: Expr) -> tuple[Expr, Form, Expr]:
@@ -98,7 +98,7 @@ class Forms:
         scale = next(
             (weight for _, weight in form if weight.is_nonzero), form[0][1] if len(form) == 1 else S.One
         )
-        return scale, tuple((v, neat(weight / scale)) for v, weight in form), constant
+        return scale, tuple((v, simplified(weight / scale)) for v, weight in form), constant
 
     def found_in(self, parts: Iterable[Basic]) -> list[Form]:
         """The directions through which the variables enter the parts, and the other variables' laws."""

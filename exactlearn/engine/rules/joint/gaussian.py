@@ -23,9 +23,9 @@ from exactlearn.model.variables import Seal
 from ..fresh_variables import FreshVariables, restated
 from ..iterated import factors_of
 from .family import (
-    Family,
     JointRule,
     Moments,
+    NormalFamily,
     doubtful_divisors,
     holds,
     may_vanish,
@@ -33,12 +33,12 @@ from .family import (
     own_moments,
     vanishes,
 )
-from .forms import Form, bound_sides, conditions_of, is_twin, neat, written
+from .forms import Form, bound_sides, conditions_of, is_twin, simplified, written
 
 
 def linear_moments(question: Binder) -> Moments | None:
     """The moments of the body, if it is linear in normal variables and nothing is given."""
-    if question.given or not (family := Family(question)).is_everything:
+    if question.given or not (family := NormalFamily(question)).is_everything:
         return None
     parts = coordinates(question.body)
     return family.moments_of(parts) if all(family.degree(part) <= 1 for part in parts) else None
@@ -84,7 +84,7 @@ class LinearLaw(JointRule):
         return Normal.of(moments.means[0], moments.variance(0))
 
 
-def _equations(question: Binder, family: Family) -> Iterator[tuple[Basic, Expr | None, Expr]]:
+def _equations(question: Binder, family: NormalFamily) -> Iterator[tuple[Basic, Expr | None, Expr]]:
     """Each condition, with the linear expression that it fixes, if any, and the value."""
     for item in sorted(conditions_of(question), key=is_twin, reverse=True):
         sides = (
@@ -105,7 +105,7 @@ class NormalConditional(JointRule):
 
     @classmethod
     def rewrite(cls, expr: Binder, work: Workspace) -> Basic | None:
-        if not expr.given or not (family := Family(expr)).seals:
+        if not expr.given or not (family := NormalFamily(expr)).seals:
             return None
         conditions = list(_equations(expr, family))
         if not (observed := [condition for condition in conditions if condition[1] is not None]):
@@ -117,7 +117,7 @@ class NormalConditional(JointRule):
 
         def answer(moments: Moments, start: int) -> Basic:
             for place, (item, _, value) in enumerate(observed[start:], len(forms) + start):
-                spread, gap = moments.variance(place), neat(value - moments.means[place])
+                spread, gap = moments.variance(place), simplified(value - moments.means[place])
                 if vanishes(spread, work.context):
                     work.restrictions.extend(
                         () if is_twin(item) else cls._on_support(expr, gap, work.context)
@@ -125,7 +125,7 @@ class NormalConditional(JointRule):
                     continue
                 # Where the variance is 0, so are the gap and the covariances, and finite gains do no harm.
                 is_sure = is_twin(item) or gap == 0
-                gains = (neat(entry / spread) for entry in moments.rows[place])
+                gains = (simplified(entry / spread) for entry in moments.rows[place])
                 if not holds(spread > 0, work.context) and not (
                     is_sure and not doubtful_divisors(Tuple(*gains), work.context)
                 ):
@@ -163,7 +163,7 @@ class Regression(JointRule):
     reason = "in terms of the linear forms that matter, each normal given those before it"
 
     @staticmethod
-    def _awkward(expr: Binder, family: Family) -> list[Form]:
+    def _awkward(expr: Binder, family: NormalFamily) -> list[Form]:
         factors = factors_of(expr) if isinstance(expr, Expectation) else [expr.body]
         return family.found_in(
             [*bound_sides(expr.given), *(f for f in factors if not family.is_polynomial(f))]
@@ -171,7 +171,7 @@ class Regression(JointRule):
 
     @classmethod
     def rewrite(cls, expr: Binder, work: Workspace) -> Basic | None:
-        if len((family := Family(expr)).places) < 2:
+        if len((family := NormalFamily(expr)).places) < 2:
             return None
         forms = family.found_in([*bound_sides(expr.given), expr.body])
         awkward = [form for form in cls._awkward(expr, family) if form in forms]
@@ -186,7 +186,7 @@ class Regression(JointRule):
         )
         right = restated(expr, family.replacing(dict(zip(forms, drawn, strict=True))))
         # Only a step that leaves fewer variables, in all or behind the awkward forms, is progress.
-        fewer = len(Family(right).places) < len(family.places)
+        fewer = len(NormalFamily(right).places) < len(family.places)
         plainer = len(right.random_in(*drawn[: len(awkward)])) < len(behind)
         return right if family.has_vector or fewer or plainer else None
 

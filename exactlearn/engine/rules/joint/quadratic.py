@@ -42,8 +42,8 @@ from exactlearn.numbers.polynomials import coefficients
 
 from ..fresh_variables import FreshVariables, restated
 from ..iterated import factors_of
-from .family import Family, JointRule, Moments, holds, name_of
-from .forms import Form, PieceSubstitution, bound_sides, neat
+from .family import JointRule, Moments, NormalFamily, holds, name_of
+from .forms import Form, PieceSubstitution, bound_sides, simplified
 
 _MOST_LINES = 6
 
@@ -51,7 +51,7 @@ _MOST_LINES = 6
 class Quadratic:
     """A polynomial as level + slope' z + z' curve z, where z is the forms less their means."""
 
-    def __init__(self, expr: Expr, family: Family, forms: Sequence[Form], moments: Moments) -> None:
+    def __init__(self, expr: Expr, family: NormalFamily, forms: Sequence[Form], moments: Moments) -> None:
         letters = [Dummy() for _ in forms]
         shifted = {form: z + mean for form, z, mean in zip(forms, letters, moments.means, strict=True)}
         self.level, slope, curve = S.Zero, zeros(len(forms), 1), zeros(len(forms))
@@ -70,12 +70,12 @@ class Quadratic:
 
     def as_chi_squared(self, context: Context) -> tuple[Expr, Expr] | None:
         """A scale and the degrees of freedom, if it is its level plus that multiple of such a variable."""
-        trace, square = neat(self.action.trace()), product(self.action, self.action)
+        trace, square = simplified(self.action.trace()), product(self.action, self.action)
         if any(product(self.covariance, self.slope)) or not holds(Ne(trace, 0), context):
             return None
-        scale = neat(square.trace() / trace)
+        scale = simplified(square.trace() / trace)
         is_projection = not any(product(square - scale * self.action, self.covariance))
-        return (scale, neat(trace / scale)) if is_projection else None
+        return (scale, simplified(trace / scale)) if is_projection else None
 
     def is_independent_of(self, other: Quadratic) -> bool:
         """Craig's condition, where this one has no linear part."""
@@ -90,7 +90,7 @@ class ExponentialTilt(JointRule):
 
     @classmethod
     def rewrite(cls, expr: Binder, work: Workspace) -> Basic | None:
-        if expr.given or not expr.body.has(exp) or len((family := Family(expr)).places) < 2:
+        if expr.given or not expr.body.has(exp) or len((family := NormalFamily(expr)).places) < 2:
             return None
         tilts, others = sift(
             Mul.make_args(expr.body),
@@ -110,11 +110,11 @@ class ExponentialTilt(JointRule):
             return S.Infinity if rest == 1 else None
         covariance = solve(shrink, q.covariance)
         shift = product(covariance, q.slope)
-        total = exp(neat(q.level + q.slope.dot(shift) / 2)) / sqrt(determinant(shrink))
+        total = exp(simplified(q.level + q.slope.dot(shift) / 2)) / sqrt(determinant(shrink))
         if finite is not S.true:
             return Cases([(total, finite), (S.Infinity, S.true)]) if rest == 1 else None
         tilted = Moments(
-            [neat(m + s) for m, s in zip(moments.means, shift, strict=True)], covariance.tolist()
+            [simplified(m + s) for m, s in zip(moments.means, shift, strict=True)], covariance.tolist()
         )
         drawn = tilted.first(len(kept)).drawn(
             FreshVariables(expr, family.seals), list(map(name_of, kept)), work.context
@@ -127,7 +127,7 @@ class ExponentialTilt(JointRule):
         """Its eigenvalues are real, so are positive just if det(matrix + x) has positive coefficients."""
         x = Dummy()
         terms = coefficients(determinant(matrix + x * eye(matrix.rows)), [x]) or {}
-        claims = [neat(terms.get((k,), S.Zero)) > 0 for k in range(matrix.rows)]
+        claims = [simplified(terms.get((k,), S.Zero)) > 0 for k in range(matrix.rows)]
         if context.truth(And(*claims)) is False:
             return S.false
         for claim in claims[::-1]:
@@ -143,7 +143,7 @@ class Cochran(JointRule):
 
     @classmethod
     def rewrite(cls, expr: Binder, work: Workspace) -> Basic | None:
-        if len((family := Family(expr)).places) < 2:
+        if len((family := NormalFamily(expr)).places) < 2:
             return None
         pieces = family.pieces([expr.body, *bound_sides(expr.given)], 2)
         if all(family.degree(piece) < 2 for piece in pieces) or len(forms := family.found_in(pieces)) < 2:
@@ -160,7 +160,8 @@ class Cochran(JointRule):
             if all(q.is_independent_of(other) for piece, other in read.items() if piece not in multiples):
                 (square,) = FreshVariables(expr).draw(ChiSquared.make(freedom))
                 values = {
-                    piece: read[piece].level + neat(k * scale) * square for piece, k in multiples.items()
+                    piece: read[piece].level + simplified(k * scale) * square
+                    for piece, k in multiples.items()
                 }
                 return restated(
                     expr,
@@ -170,7 +171,7 @@ class Cochran(JointRule):
 
     @staticmethod
     def _multiple(other: Quadratic, q: Quadratic) -> Expr | None:
-        ratio = neat(other.action.trace() / q.action.trace())
+        ratio = simplified(other.action.trace() / q.action.trace())
         differs = any(product(other.action - ratio * q.action, q.covariance))
         return None if differs or any(product(q.covariance, other.slope)) else ratio
 
@@ -182,7 +183,7 @@ class Polar(JointRule):
 
     @classmethod
     def rewrite(cls, expr: Binder, work: Workspace) -> Basic | None:
-        if len((family := Family(expr)).places) < 2:
+        if len((family := NormalFamily(expr)).places) < 2:
             return None
         parts = [expr.body, *bound_sides(expr.given)]
         if not 2 <= len(forms := family.found_in(parts)) <= _MOST_LINES:
@@ -206,7 +207,7 @@ class Polar(JointRule):
         )
 
     @staticmethod
-    def _direction(node: Expr, family: Family, names: FreshVariables, context: Context) -> Expr | None:
+    def _direction(node: Expr, family: NormalFamily, names: FreshVariables, context: Context) -> Expr | None:
         """A new variable in place of an angle, or of a ratio."""
         pair = (
             node.args if isinstance(node, atan2) else (node if node.is_Mul else node.args[0]).as_numer_denom()
@@ -214,16 +215,16 @@ class Polar(JointRule):
         if any(family.degree(part) != 1 for part in pair) or any((found := family.moments_of(pair)).means):
             return None
         (above, shared), (_, below) = found.rows
-        if not holds((volume := neat(above * below - shared**2)) > 0, context):
+        if not holds((volume := simplified(above * below - shared**2)) > 0, context):
             return None
         if node.is_Mul:
-            return names.draw(Cauchy.make(neat(shared / below), neat(sqrt(volume) / below)))[0]
+            return names.draw(Cauchy.make(simplified(shared / below), simplified(sqrt(volume) / below)))[0]
         end = pi if isinstance(node, atan2) else pi / 2
         return names.draw(Uniform.make(-end, end), "theta")[0] if shared == 0 and above == below else None
 
     @staticmethod
     def _is_radial(
-        question: Binder, forms: Sequence[Form], moments: Moments, family: Family, context: Context
+        question: Binder, forms: Sequence[Form], moments: Moments, family: NormalFamily, context: Context
     ) -> bool:
         pieces = family.pieces([question.body, *bound_sides(question.given)], 2)
         if not set(family.found_in(pieces)) <= set(forms):
@@ -233,7 +234,7 @@ class Polar(JointRule):
 
     @classmethod
     def _by_factors(
-        cls, expr: Binder, family: Family, forms: Sequence[Form], moments: Moments, context: Context
+        cls, expr: Binder, family: NormalFamily, forms: Sequence[Form], moments: Moments, context: Context
     ) -> Basic | None:
         """An event about the length, and a cone."""
         if expr.given or not isinstance(expr, (Expectation, Probability)) or not family.is_everything:

@@ -22,8 +22,8 @@ from exactlearn.model.queries import Binder, Expectation, Probability
 from exactlearn.model.structure import integrand
 from exactlearn.numbers.polynomials import coefficients
 
-from .family import Family, JointRule, Moments, doubtful_divisors, holds, may_vanish
-from .forms import neat, written
+from .family import JointRule, Moments, NormalFamily, doubtful_divisors, holds, may_vanish
+from .forms import simplified, written
 from .gaussian import is_linked
 
 _MOST_PIECES = 64
@@ -45,7 +45,7 @@ class _Undecided(Exception):
 class _Piece:
     """An integrand where some linear expressions have known signs."""
 
-    def __init__(self, family: Family, signs: dict[Expr, int], context: Context) -> None:
+    def __init__(self, family: NormalFamily, signs: dict[Expr, int], context: Context) -> None:
         self.family, self.signs, self.context = family, signs, context
 
     def value(self, expr: Basic) -> Basic:
@@ -87,7 +87,7 @@ class _Piece:
             return self._fixed_sign(constant)
         if (side := self._fixed_sign(scale)) == 0:
             return self._fixed_sign(constant)
-        if (boundary := written(form) + neat(constant / scale)) not in self.signs:
+        if (boundary := written(form) + simplified(constant / scale)) not in self.signs:
             raise _Undecided(boundary)
         return side * self.signs[boundary]
 
@@ -100,7 +100,7 @@ class _Piece:
         raise _OutOfReach
 
 
-def _by_signs(body: Expr, family: Family, context: Context) -> tuple[Terms, list[Expr]]:
+def _by_signs(body: Expr, family: NormalFamily, context: Context) -> tuple[Terms, list[Expr]]:
     """The integrand as the polynomial that goes with each product of signs, and all the boundaries."""
     boundaries: dict[Expr, None] = {}
     terms: dict[frozenset[Expr], Expr] = {}
@@ -137,7 +137,7 @@ class _Averages:
         """`factors` lists the place of each factor of the monomial, as often as it occurs."""
         if (factors, signs) not in self.known:
             check_count(len(self.known), _MOST_MOMENTS, "moments of normal variables")
-            self.known[factors, signs] = neat(Add(*self._terms(factors, signs)))
+            self.known[factors, signs] = simplified(Add(*self._terms(factors, signs)))
         return self.known[factors, signs]
 
     def _terms(self, factors: tuple[int, ...], signs: tuple[int, ...]) -> Iterator[Expr]:
@@ -148,8 +148,11 @@ class _Averages:
             yield sign(means[i]) * self.of(factors, tuple(k for k in signs if k != i))
             return
         for i, j in combinations(signs, 2):
-            ratio = neat(rows[i][j] / rows[i][i])
-            if neat(rows[j][j] - ratio * rows[i][j]) == 0 and neat(means[j] - ratio * means[i]) == 0:
+            ratio = simplified(rows[i][j] / rows[i][i])
+            if (
+                simplified(rows[j][j] - ratio * rows[i][j]) == 0
+                and simplified(means[j] - ratio * means[i]) == 0
+            ):
                 yield sign(ratio) * self.of(factors, tuple(k for k in signs if k not in (i, j)))
                 return
         if not factors:
@@ -171,12 +174,12 @@ class _Averages:
         # A symbol stands for the root, so that the variance below it can cancel.
         mean, variance = self.moments.means[place], self.moments.variance(place)
         root = self.roots.setdefault(variance, Dummy(positive=True))
-        return exp(neat(-(mean**2) / (2 * variance))) * root / variance
+        return exp(simplified(-(mean**2) / (2 * variance))) * root / variance
 
     def _of_signs(self, signs: tuple[int, ...]) -> Expr:
         means, rows = self.moments.means, self.moments.rows
         if len(signs) < 2:
-            return Mul(*(erf(means[i] / sqrt(neat(2 * rows[i][i]))) for i in signs))
+            return Mul(*(erf(means[i] / sqrt(simplified(2 * rows[i][i]))) for i in signs))
         for i in signs:
             if all(rows[i][j] == 0 for j in signs if j != i):
                 return self.of((), (i,)) * self.of((), tuple(j for j in signs if j != i))
@@ -193,7 +196,7 @@ def _arcsine(covariance: Expr, variances: Expr) -> Expr:
         return asin(correlation)
     if (square := correlation**2).is_Rational:
         return sign(correlation) * (pi / 4 - asin(1 - 2 * square) / 2)
-    cosine = sqrt(neat(variances - covariance**2))
+    cosine = sqrt(simplified(variances - covariance**2))
     return (
         atan(covariance / cosine)
         if cosine.is_positive and cosine.is_rational_function()
@@ -201,7 +204,7 @@ def _arcsine(covariance: Expr, variances: Expr) -> Expr:
     )
 
 
-def _average(terms: Terms, family: Family) -> Expr:
+def _average(terms: Terms, family: NormalFamily) -> Expr:
     forms = family.found_in(terms.values())
     boundaries = list(dict.fromkeys(boundary for key in terms for boundary in key))
     letters = [Dummy() for _ in forms]
@@ -218,7 +221,7 @@ def _average(terms: Terms, family: Family) -> Expr:
     roots = {root: sqrt(variance) / sqrt(2 * pi) for variance, root in averages.roots.items()}
     by_roots = coefficients(Add(*parts), list(roots)) or {}
     return Add(
-        *(neat(weight) * Mul(*map(pow, roots.values(), powers)) for powers, weight in by_roots.items())
+        *(simplified(weight) * Mul(*map(pow, roots.values(), powers)) for powers, weight in by_roots.items())
     )
 
 
@@ -230,7 +233,7 @@ class Isserlis(JointRule):
 
     @classmethod
     def rewrite(cls, expr: Binder, work: Workspace) -> Basic | None:
-        if expr.given or not is_linked(expr) or not (family := Family(expr)).is_everything:
+        if expr.given or not is_linked(expr) or not (family := NormalFamily(expr)).is_everything:
             return None
         return _average({(): expr.body}, family) if family.is_polynomial(expr.body) else None
 
@@ -243,7 +246,7 @@ class Orthants(JointRule):
 
     @classmethod
     def rewrite(cls, expr: Binder, work: Workspace) -> Basic | None:
-        if expr.given or len((family := Family(expr)).places) < 2 or not family.is_everything:
+        if expr.given or len((family := NormalFamily(expr)).places) < 2 or not family.is_everything:
             return None
         try:
             terms, boundaries = _by_signs(body := integrand(expr), family, work.context)

@@ -12,8 +12,7 @@ from sympy.core.relational import Relational
 
 from exactlearn.decide.cases import Fork, Kink, as_cases
 from exactlearn.model.branching import Choice, Indicator, Minimum
-from exactlearn.numbers.cell_integrals import Line, Space
-from exactlearn.numbers.polytopes import Cell, Effort, whole
+from exactlearn.numbers.polytopes import Cell, Effort, Line, Space, whole
 from exactlearn.numbers.rationals import from_fmpq
 
 from .problem import Unsuited

@@ -36,8 +36,7 @@ from sympy.core.relational import Relational
 
 from exactlearn.limits.budget import over_budget, raised
 from exactlearn.model.branching import Branching, Choice, Indicator, Minimum
-from exactlearn.numbers.cell_integrals import Stretch
-from exactlearn.numbers.polytopes import opposite, primitive
+from exactlearn.numbers.polytopes import Stretch, opposite, primitive
 
 from .problem import Problem, Unsuited
 

@@ -38,10 +38,10 @@ from exactlearn.model.laws.formulas import Continuous
 from exactlearn.model.queries import Binder
 from exactlearn.model.scope import Source, ancestry, sources, substitute
 from exactlearn.model.variables import RandomVariable, Seal
-from exactlearn.numbers.cell_integrals import Stretch
 from exactlearn.numbers.polynomials import is_zero, normal_form
+from exactlearn.numbers.polytopes import Stretch
 
-from ..iterated import Near, factors_of
+from ..iterated import DeltaWindow, factors_of
 
 KINKS = (Abs, Minimum, floor, ceiling, frac, Mod, sign, Heaviside)
 BRANCHES = (Indicator, Branching, *KINKS)
@@ -89,7 +89,7 @@ class Problem:
 
     @classmethod
     def of(cls, question: Binder) -> Problem | None:
-        if question.given or question.has(Near) or not (weights := _weights(question)):
+        if question.given or question.has(DeltaWindow) or not (weights := _weights(question)):
             return None
         seals = {variable.source for variable in weights}
         factors = [*factors_of(question), *(f for weight in weights.values() for f in Mul.make_args(weight))]

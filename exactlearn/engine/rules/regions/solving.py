@@ -18,8 +18,7 @@ from sympy.core.relational import Relational
 from exactlearn.model.branching import Choice, Minimum
 from exactlearn.model.scope import sources
 from exactlearn.model.variables import RandomVariable
-from exactlearn.numbers.cell_integrals import Line, Space, integrated
-from exactlearn.numbers.polytopes import Cell, Effort, whole
+from exactlearn.numbers.polytopes import Cell, Effort, Line, Space, integrated, whole
 
 from .pieces import Cutter, Ratio
 from .problem import BRANCHES, Problem, Unsuited

@@ -11,8 +11,8 @@ from exactlearn import calculus
 from exactlearn.errors import NoClosedForm
 from exactlearn.kernel.rule import Rule, Workspace
 from exactlearn.model.context import Context
+from exactlearn.model.distribution import Distribution
 from exactlearn.model.draws import leaves_of
-from exactlearn.model.laws.base import Distribution
 from exactlearn.model.queries import Binder, Expectation, Known, Law, Probability
 from exactlearn.model.samples import Sample
 from exactlearn.model.scope import Substitution, depth_of, lineage, sources

@@ -12,7 +12,7 @@ from sympy.core.symbol import Str
 
 from exactlearn.limits.budget import MOST_DRAWS, check_count
 from exactlearn.model.branching import Indicator
-from exactlearn.model.laws.base import Distribution
+from exactlearn.model.distribution import Distribution
 from exactlearn.model.laws.bounded import Beta, Uniform
 from exactlearn.model.laws.countable import Geometric
 from exactlearn.model.laws.finite import Finite

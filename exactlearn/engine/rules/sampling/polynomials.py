@@ -20,8 +20,8 @@ from exactlearn.model.structure import is_listable
 from exactlearn.numbers.polynomials import coefficients
 
 from ...integrability import Integrability
+from ..algebra import highest_power, is_finite
 from ..iterated import carried, last_sources, may_iterate
-from ..moments import highest_power, is_finite
 from .base import SampleRule, SampleView
 
 _TABLE_DEGREE = 8  # past this degree, a table of the sums is quicker than expanding their powers

@@ -11,8 +11,8 @@ from sympy.core.symbol import Str
 from exactlearn.errors import NoClosedForm
 from exactlearn.kernel.normal_form import tidy
 from exactlearn.model.branching import Indicator, Maximum, Minimum
+from exactlearn.model.distribution import Distribution
 from exactlearn.model.extended_reals import is_undefined
-from exactlearn.model.laws.base import Distribution
 from exactlearn.model.laws.finite import Finite
 from exactlearn.model.laws.formulas import line
 from exactlearn.model.laws.written import Written, written_law

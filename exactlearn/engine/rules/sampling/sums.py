@@ -9,7 +9,7 @@ from sympy import Add, And, Basic, Dummy, Expr, Mul, S, Symbol, Tuple, exp, log,
 
 from exactlearn.limits.budget import MOST_DRAWS, check_count
 from exactlearn.model.branching import Indicator
-from exactlearn.model.laws.base import Distribution
+from exactlearn.model.distribution import Distribution
 from exactlearn.model.laws.bounded import Uniform, UniformSum
 from exactlearn.model.laws.counts import Binomial
 from exactlearn.model.laws.gamma import ChiSquared

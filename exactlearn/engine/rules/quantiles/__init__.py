@@ -1,8 +1,0 @@
-"""Inverting a distribution function."""
-
-from exactlearn.kernel.rule import Rule
-
-from .inversion import Endless, FirstInteger, InvertCdf
-from .questions import EachValue
-
-RULES: tuple[type[Rule], ...] = (EachValue, Endless, FirstInteger, InvertCdf)
