@@ -5,7 +5,7 @@ import time
 from sympy.core.cache import clear_cache
 
 from exactlearn.worked_examples import NAMES, load
-from exactlearn.worked_examples.results import Rule
+from exactlearn.worked_examples.results import Theorem
 
 from .measuring import import_everything
 from .options import Options, headings, row
@@ -16,7 +16,7 @@ def run(_: Options) -> bool:
     results = (result for name in NAMES for problem in load(name).problems for result in problem.results)
     headings("Theorem", "Verdict", "CPU ms:")
     right = True
-    for theorem in (result for result in results if isinstance(result, Rule)):
+    for theorem in (result for result in results if isinstance(result, Theorem)):
         clear_cache()
         start = time.process_time()
         value = theorem.compute()[0]

@@ -11,7 +11,7 @@ from sympy import Eq, FiniteSet, ImmutableMatrix, Rational, Symbol, symbols
 import exactlearn as el
 from exactlearn.worked_examples import NAMES, load
 from exactlearn.worked_examples.printed import equal, read_forms
-from exactlearn.worked_examples.results import Figure, Rule
+from exactlearn.worked_examples.results import Figure, Theorem
 
 PROBLEMS = {problem.title: problem for name in NAMES for problem in load(name).problems}
 X = el.rv("X", el.Bernoulli(0.25))
@@ -86,7 +86,9 @@ def test_the_printed_value_with_a_broken_derivation_fails():
 
 
 def ours(title):
-    results = [result for result in PROBLEMS[title].results if result.ours and not isinstance(result, Rule)]
+    results = [
+        result for result in PROBLEMS[title].results if result.ours and not isinstance(result, Theorem)
+    ]
     figures = [read_forms(result.printed, symbols("m lambda"))[0] for result in results]
     return [dict(figure.table()) if isinstance(figure, el.Finite) else figure for figure in figures]
 

@@ -269,7 +269,7 @@ def _of_quantile(query: QuantileAt, value: Expr) -> Iterator[Opinion | None]:
         yield _compared(chance, _exactly(level if is_low else 1 - level), side)
     low = value - (Abs(value) or 1) / 1000
     near = _chance(law, lambda x: And(Gt(x, low, evaluate=False), Le(x, value, evaluate=False)))
-    if level and not (near(0).size or near(1).size or near(1).doubt()):
+    if level and type(query) is QuantileAt and not (near(0).size or near(1).size or near(1).doubt()):
         yield Opinion(False, near(1).kind)
 
 

@@ -55,7 +55,7 @@ def test_a_script_needs_no_main_guard(tmp_path):
     script = tmp_path / "plain.py"
     script.write_text(
         "import sys, sympy, exactlearn\n"
-        "from exactlearn.engine.calculus import time_limit\n"
+        "from exactlearn.calculus import time_limit\n"
         "x = sympy.Symbol('x')\n"
         "print(exactlearn.exact(sympy.Integral(x, (x, 0, 2))), 'loky' in sys.modules)\n"
         f"with time_limit({PATIENT}):\n"
@@ -68,7 +68,7 @@ def test_a_script_needs_no_main_guard(tmp_path):
 def test_a_thread_of_a_main_without_a_file_leaves_no_process_and_no_noise():
     program = (
         "import multiprocessing, os, threading\n"
-        "from exactlearn.engine.calculus import worker\n"
+        "from exactlearn.calculus import worker\n"
         "multiprocessing.set_start_method('spawn')\n"
         f"thread = threading.Thread(target=lambda: print(worker.run({PATIENT}, os.getpid)))\n"
         "thread.start()\n"

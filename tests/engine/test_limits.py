@@ -189,7 +189,7 @@ def test_threads_get_the_answers_that_one_thread_does():
 
 INTERRUPTED = """
 import os, time
-from exactlearn.engine.calculus import worker
+from exactlearn.calculus import worker
 from exactlearn.engine.rules.iterated import may_iterate
 from exactlearn.model.context import Context
 try:

@@ -192,6 +192,7 @@ class ByPosterior(Rule):
     """E[h(T) | data] is the mean of h under the posterior of T, where that is a named law."""
 
     applies_to = (Expectation, Probability)
+    needs_named_law = True
 
     def explain(self, step: Step) -> str:
         return "a variable with a prime has the posterior law"
@@ -217,7 +218,7 @@ class ByPosterior(Rule):
                 law = work.ask(expr.ask(Law, seal.variables[0]))
         except NoClosedForm:
             return None
-        if not isinstance(law, ByFormula) or isinstance(law, Written):
+        if cls.needs_named_law and (not isinstance(law, ByFormula) or isinstance(law, Written)):
             return None
         redrawn = Seal((f"{seal.names[0]}'",), law, seal.scope, seal.origin).variables[0]
         return expr.ask(type(expr), substitute(expr.body, {seal.variables[0]: redrawn}), [])
@@ -225,6 +226,8 @@ class ByPosterior(Rule):
 
 class ByMarginal(ByPosterior):
     """E[h(X)] is the mean of h under the marginal law of X, where a random count is among its parameters."""
+
+    needs_named_law = False
 
     def explain(self, step: Step) -> str:
         return "a variable with a prime has the marginal law"
@@ -242,10 +245,6 @@ class ByMarginal(ByPosterior):
         parents = [parent for parent in seal.parents if expr.binds(parent) and isinstance(parent, Seal)]
         has_counts = any(parent.law.is_whole and parent.law.size is None for parent in parents)
         return seal if has_counts and (seal.law.is_continuous or isinstance(seal.law, Compound)) else None
-
-    @staticmethod
-    def _is_simple(law: Basic) -> bool:
-        return True
 
 
 class TotalExpectation(Rule):
