@@ -25,7 +25,7 @@ from .classes.halfspaces import HalfSpaces
 from .classes.line import Thresholds
 from .classes.points import is_continuous, read_points, support
 from .dictionaries import Dictionary
-from .dictionary_pruning import unlike
+from .dictionary_pruning import Kept, unlike
 from .listed import ListedCorrelation, mean_over_signs, values_at
 from .losses import averaged
 from .options import read_flag
@@ -122,16 +122,16 @@ class Deviation(Defined, Scalar):
 
         if isinstance(dictionary, ArbitraryClass):
             return cls.make(dictionary.sup(gap), dictionary, data)
-        entries = functions = read_class(dictionary, data)
+        functions = read_class(dictionary, data)
         if functions in (Thresholds(), HalfSpaces(1)) and is_continuous(data.variables):
             ghost = data.ghost().primes if cls.is_against_ghost else ""
             variable = deviation_variable(data, cls.is_against_ghost)
             return ContinuousDeviation.make(variable, functions, data.n, Str(data.primes), Str(ghost))
         if not isinstance(functions, Dictionary):
-            entries = functions.on(_finite_values(functions, data, "the deviation"))
+            kept = Kept(functions.on(_finite_values(functions, data, "the deviation")))
         else:
-            entries = unlike(functions, data.variables)
-        return cls.make(Maximum(*map(gap, entries.entries)), functions, data)
+            kept = unlike(functions, data.variables)
+        return cls.make(Maximum(*kept.marked(map(gap, kept.dictionary.entries))), functions, data)
 
     @property
     def meaning(self) -> str:  # type: ignore[override]
@@ -187,10 +187,12 @@ def _best_correlation(functions: Any, data: Sample | list[Tuple], absolute: bool
             return rademacher.on_sample(functions, data, data.variables, absolute)
         return rademacher.on_points(functions, data, absolute)
     rows = read_points(data)
-    functions = unlike(functions, data.variables) if isinstance(data, Sample) else functions
-    if len(rows) > _FEW_POINTS and (table := values_at(functions.entries, rows)) is not None:
+    kept = unlike(functions, data.variables) if isinstance(data, Sample) else Kept(functions)
+    entries = kept.dictionary.entries
+    if len(rows) > _FEW_POINTS and (table := values_at(entries, rows)) is not None:
         return ListedCorrelation.make(table, S(absolute))
-    return mean_over_signs([[value_at(entry, row) for row in rows] for entry in functions.entries], absolute)
+    first, *others = ([value_at(entry, row) for row in rows] for entry in entries)
+    return mean_over_signs([kept.marked(first), *others], absolute)
 
 
 def _of_losses(losses: LossClass, data: Sample | list[Tuple], absolute: bool) -> Expr:

@@ -191,7 +191,7 @@ class Task(Node):
             return dictionary.oracle_risk(self)
         entries = self._read_dictionary(dictionary)
         kept = dictionary_pruning.under_law(entries, self.loss, [*self.features, self.outcome], bool(known))
-        return OracleRisk.make(Minimum(*self._risks(kept, known)), entries)
+        return OracleRisk.make(Minimum(*kept.marked(self._risks(kept.dictionary, known))), entries)
 
     @guarded
     def oracles(self, dictionary: Any) -> Basic:
@@ -208,12 +208,13 @@ class Task(Node):
             return dictionary.erm(self, data)
         entries = self._read_dictionary(dictionary)
         if isinstance(data, Sample):
-            entries = dictionary_pruning.on_sample(entries, self.loss, [*self.features, self.outcome], data.n)
+            kept = dictionary_pruning.on_sample(entries, self.loss, [*self.features, self.outcome], data.n)
         else:
             data = read_data(data, "the data")  # an iterator can be read only once
             examples = [Tuple(*features, outcome) for features, outcome in read_examples(self, data)]
-            entries = dictionary_pruning.on_rows(entries, self.loss, examples)
-        return entries.select(entries.argmin([self.empirical_risk(entry, data) for entry in entries.entries]))
+            kept = dictionary_pruning.on_rows(entries, self.loss, examples)
+        scores = kept.marked(self.empirical_risk(entry, data) for entry in kept.dictionary.entries)
+        return kept.dictionary.select(kept.dictionary.argmin(scores))
 
     @guarded
     def bayes_risk(self, given: Any = None) -> Expr:

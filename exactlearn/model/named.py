@@ -18,6 +18,7 @@ class Labelled(Noun):
     text: ClassVar[str]
     latex: ClassVar[str]
     meaning: ClassVar[str]  # the reason that a derivation gives for the step
+    checked_by: ClassVar[str] = "theorem"  # as for a `Rule`
 
     @property
     def parts(self) -> tuple[Basic, ...]:
@@ -51,6 +52,9 @@ class Defined(Labelled):
     def free_symbols(self) -> set[Basic]:
         return self.definition.free_symbols
 
+    def check(self, value: Basic, context: Context) -> bool:
+        return bool(value == self.definition)
+
 
 class ListedAverage(Defined):
     """The average of the values in its last arg, which the working shows and the name leaves out."""
@@ -69,8 +73,6 @@ class Computed(Labelled):
 
     The engine evaluates the nouns in its args first, and fixes any random variables in them.
     """
-
-    checked_by: ClassVar[str] = "theorem"  # as for a `Rule`
 
     def compute(self, context: Context) -> Basic:
         """The value, or an expression in other nouns."""

@@ -142,10 +142,6 @@ def test_unread_notation_is_never_dropped():
 
 
 def test_each_method_of_the_builder_takes_the_node_that_it_is_named_for():
-    kinds = {
-        kind.method: kind
-        for kind in vars(nodes).values()
-        if isinstance(kind, type(nodes.Tree)) and issubclass(kind, nodes.Tree)
-    }
+    kinds = {k.method: k for k in vars(nodes).values() if isinstance(k, type) and hasattr(k, "method")}
     for method in (name for name in dir(Builder) if name.startswith("on_")):
         assert issubclass(kinds[method], get_type_hints(getattr(Builder, method))["tree"])

@@ -60,6 +60,8 @@ def test_a_random_model_agrees_with_the_oracle(seed):
     case = problem(seed, is_aimed=False)
     with suppress(*NO_ANSWER):
         assert_agrees(with_numbers(case, {}), estimate(case, {}), case)
+    with suppress(*NO_ANSWER, *NO_VALUE):
+        assert el.derive(built(case, {})).verify(), case
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -71,6 +73,7 @@ def test_a_formula_at_a_boundary_is_the_answer_for_those_numbers(seed):
     general = None
     with suppress(*NO_ANSWER, *NO_VALUE):
         general = el.derive(built(case, SYMBOLS))
+        assert general.verify(), case
     for place, values in enumerate(product(*(PARAMETERS[name] for name in names))):
         point = dict(zip(names, values, strict=True))
         exactly = {SYMBOLS[name]: Rational(value) for name, value in point.items()}

@@ -99,7 +99,7 @@ def further_specimens():
         el.BayesActions(el.Normal(0, std=1), el.absolute), el.Task(None, Z, el.absolute).bayes_risk(),
         el.Task(Z, rv("B", el.Bernoulli(1 / (1 + Z**2))), el.zero_one).bayes_risk(),
         best_quantiles(el.Poisson(1), R(1, 2), Reals), DeltaWindow.make(Z - p), Iterated(Z * p),
-        UniformSum.make(R(3)),
+        UniformSum.make(R(3)), el.Task(None, rv("C", el.Bernoulli("1/3")), el.squared).oracle_risk(range(40)),
         Where.make(x >= 0, x <= 1), Slope.make(x**2, x),
     ]  # fmt: skip
 

@@ -27,6 +27,12 @@ class _InOwnWords(Rule):
     def working(self, step: Step) -> Working:
         return step.left.working(step.right)
 
+    def check(self, step: Step, context: Context) -> bool:
+        return isinstance(step.left, self.applies_to) and step.left.check(step.right, context)
+
+    def evidence(self, step: Step) -> str:
+        return step.left.checked_by
+
 
 class Definition(_InOwnWords):
     """A name = the expression that it was defined as."""
@@ -90,12 +96,6 @@ class OwnRule(_InOwnWords):
     @classmethod
     def rewrite(cls, expr: Computed, work: Workspace) -> Basic:
         return expr.compute(work.context)
-
-    def check(self, step: Step, context: Context) -> bool:
-        return isinstance(step.left, Computed) and step.left.check(step.right, context)
-
-    def evidence(self, step: Step) -> str:
-        return step.left.checked_by
 
 
 class OwnSearch(OwnRule):
