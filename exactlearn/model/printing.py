@@ -98,9 +98,11 @@ class Pen:
         """What stands for so many items that are left out."""
         return self.either(f"... ({count} more)", rf"\cdots\text{{({count} more)}}")
 
-    def each(self, items: Iterable[Item], write: Callable[[Item], str]) -> Sequence[str]:
-        """The items as written, with a gap in the middle if they are too many."""
-        first, hidden, last = abridged(tuple(items), self.limit)
+    def each(
+        self, items: Iterable[Item], write: Callable[[Item], str], limit: int | None = None
+    ) -> Sequence[str]:
+        """The items as written, with a gap in the middle if they pass the limit: by default, a list's."""
+        first, hidden, last = abridged(tuple(items), limit or self.limit)
         return [*map(write, first), *([self.gap(hidden)] if hidden else []), *map(write, last)]
 
     def alike(self, parts: Sequence[Basic]) -> Sequence[str]:

@@ -48,9 +48,7 @@ def write_sum(printer: FormulaPrinter, total: Add) -> Printed:
         return printer.bracketed(written, SUM - 1 if term is terms[0] else SUM)
 
     terms = _in_reading_order(total)
-    first, hidden, last = abridged(terms, printer.longest_sum)
-    gap = [printer.pen.gap(hidden)] if hidden else []
-    return Printed(_added([*map(signed, first), *gap, *map(signed, last)]), SUM)
+    return Printed(_added(printer.pen.each(terms, signed, printer.longest_sum)), SUM)
 
 
 def inside_bars(expr: Expr) -> Expr:

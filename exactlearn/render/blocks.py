@@ -1,7 +1,8 @@
 """What a derivation is laid out as. Formulas in blocks are written already; words are still plain text."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 
 class Maths(str):
@@ -40,6 +41,7 @@ class Tabular:
 
 
 Block = Sentence | Alignment | Tabular
+Writers = Mapping[type[Block], Callable[[Any], Any]]  # a format has one for each kind of block
 
 
 def listed(items: Iterable[Words]) -> Words:

@@ -3,7 +3,7 @@
 import sys
 from typing import Any
 
-from sympy import Basic, MatrixBase, Rational, Tuple
+from sympy import Basic, MatrixBase, Rational
 
 from exactlearn.kernel.derivation import Derivation
 from exactlearn.model.distribution import Distribution, as_grid, as_rows, default_names
@@ -101,7 +101,7 @@ def _forms(thing: Any, full: bool) -> dict[str, str | None]:
     if hasattr(thing, "_repr_html_"):
         return {"text/plain": repr(thing), "text/html": thing._repr_html_()}
     if not isinstance(thing, (Basic, MatrixBase)):
-        thing = Tuple(*map(read_query, thing)) if isinstance(thing, (tuple, list)) else read_query(thing)
+        thing = read_query(thing)
     if full:  # typeset, a long value would not wrap, and could not be copied
         return {"text/plain": plain(thing, full)}
     table = law_markdown(thing) if isinstance(thing, Distribution) else None

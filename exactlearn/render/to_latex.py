@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from exactlearn.model.escaping import escape_latex
 
-from .blocks import Alignment, Block, Maths, Sentence, Tabular, with_signs
+from .blocks import Alignment, Block, Maths, Sentence, Tabular, Writers, with_signs
 from .line_breaking import Row, aligned_rows, break_latex, latex_share
 
 _INLINE_ROOM = 0.6
@@ -35,14 +35,8 @@ def latex_document(title: str, body: str) -> str:
 
 
 def write(blocks: Iterable[Block]) -> str:
-    written = (
-        _chain(block)
-        if isinstance(block, Alignment)
-        else _table(block)
-        if isinstance(block, Tabular)
-        else _sentence(block)
-        for block in blocks
-    )
+    writers: Writers = {Sentence: _sentence, Alignment: _chain, Tabular: _table}
+    written = (writers[type(block)](block) for block in blocks)
     return "\n".join([r"\begingroup\raggedright\allowdisplaybreaks[2]", *written, r"\par\endgroup", ""])
 
 

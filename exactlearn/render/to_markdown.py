@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from exactlearn.model.escaping import visible, without_commands
 
-from .blocks import Alignment, Block, Maths, Sentence, Tabular, with_signs
+from .blocks import Alignment, Block, Maths, Sentence, Tabular, Writers, with_signs
 from .line_breaking import aligned_rows
 
 _REASON_COLUMNS = 44
@@ -42,14 +42,8 @@ def escape(words: str) -> str:
 
 
 def write(blocks: Iterable[Block]) -> str:
-    written = (
-        _chain(block)
-        if isinstance(block, Alignment)
-        else _table(block)
-        if isinstance(block, Tabular)
-        else _sentence(block)
-        for block in blocks
-    )
+    writers: Writers = {Sentence: _sentence, Alignment: _chain, Tabular: _table}
+    written = (writers[type(block)](block) for block in blocks)
     return without_commands("\n\n".join(written)) + "\n"
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from exactlearn.model.escaping import visible, without_commands
 
-from .blocks import Alignment, Block, Tabular
+from .blocks import Alignment, Block, Sentence, Tabular, Writers
 from .line_breaking import TERMINAL_COLUMNS, break_text
 
 _WIDEST_LEFT = 36
@@ -13,19 +13,17 @@ _GAP = 4  # between a formula and its reason, and the indent of a continued line
 
 
 def write(blocks: Iterable[Block]) -> str:
-    written = (
-        _chain(block)
-        if isinstance(block, Alignment)
-        else _table(block)
-        if isinstance(block, Tabular)
-        else _wrapped("".join(block.words), TERMINAL_COLUMNS)
-        for block in blocks
-    )
+    writers: Writers = {Sentence: _sentence, Alignment: _chain, Tabular: _table}
+    written = (writers[type(block)](block) for block in blocks)
     return without_commands("\n\n".join("\n".join(line.rstrip() for line in lines) for lines in written))
 
 
 def _wrapped(text: str, columns: int, indent: int = 0) -> list[str]:
     return textwrap.wrap(visible(text), columns, subsequent_indent=" " * indent, break_on_hyphens=False)
+
+
+def _sentence(sentence: Sentence) -> list[str]:
+    return _wrapped("".join(sentence.words), TERMINAL_COLUMNS)
 
 
 def _broken(formula: str, columns: int) -> list[str]:
