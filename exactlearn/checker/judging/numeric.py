@@ -6,9 +6,9 @@ import operator
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
-from math import isqrt
 from typing import NamedTuple
 
+from flint import fmpz
 from sympy import Basic, Expr, Integer, MatrixBase, Rational, S, Tuple, sqrt
 
 from exactlearn import decide
@@ -89,10 +89,6 @@ def gap_range(gap_at: Callable[[Shifts], Expr], decimals: Iterable[WrittenDecima
     return low, high
 
 
-def _is_square(number: Rational) -> bool:
-    return isqrt(number.p * number.q) ** 2 == number.p * number.q
-
-
 def _candidates(right: Expr, about_spread: bool) -> Iterator[tuple[Expr, str]]:
     yield -right, "a sign is wrong"
     if sign(right) > 0 and sign(1 - right) > 0:
@@ -107,10 +103,8 @@ def _candidates(right: Expr, about_spread: bool) -> Iterator[tuple[Expr, str]]:
                 "the standard deviation stands for the variance",
                 "the variance stands for the standard deviation",
             )
-        yield (
-            sqrt(right, evaluate=not right.is_Rational or _is_square(right)),
-            root,
-        )  # SymPy would factorise it
+        # SymPy would factorise a fraction that is no square.
+        yield sqrt(right, evaluate=not right.is_Rational or fmpz(right.p * right.q).is_square()), root
         yield right**2, square
     if sign(right):
         yield 1 / right, "the fraction is upside down"

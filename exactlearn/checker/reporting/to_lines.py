@@ -1,6 +1,8 @@
 """Findings line by line: as a compiler gives them, as JSON, and as commands to GitHub."""
 
+from bisect import bisect_right
 from collections.abc import Collection, Iterable, Iterator
+from itertools import accumulate
 
 from exactlearn.model.escaping import inert, inert_json
 
@@ -52,10 +54,7 @@ def _excerpt(line: str, at: int) -> tuple[str, int]:
         """How many characters fit. An escape or a wide character takes several columns."""
         if text.isascii() and text.isprintable():
             return min(len(text), columns)
-        for count, character in enumerate(text):
-            if (columns := columns - cell_len(inert(character))) < 0:
-                return count
-        return len(text)
+        return bisect_right(list(accumulate(cell_len(inert(character)) for character in text)), columns)
 
     before, after = line[max(at - _WINDOW, 0) : at], line[at : at + _WINDOW]
     start = at - fitting(before[::-1], max(_WINDOW // 2, _WINDOW - cell_len(inert(after))))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import product
+from itertools import combinations_with_replacement, pairwise, product
 from math import comb, factorial, prod
 from typing import Any
 
@@ -22,12 +22,8 @@ from .formulas import choose, on_support
 
 def compositions(total: int, parts: int) -> Iterator[tuple[int, ...]]:
     """Every way to write the total as an ordered sum of so many whole numbers."""
-    if parts == 1:
-        yield (total,)
-        return
-    for first in range(total + 1):
-        for rest in compositions(total - first, parts - 1):
-            yield (first, *rest)
+    for cuts in combinations_with_replacement(range(total + 1), parts - 1):
+        yield tuple(end - start for start, end in pairwise((0, *cuts, total)))
 
 
 class Multinomial(Counting):
