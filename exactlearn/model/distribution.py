@@ -64,7 +64,7 @@ def default_names(dimension: int) -> list[Any]:
 
 def as_rows(atoms: Atoms) -> list[tuple[Basic, ...]]:
     """A row for each atom: its coordinates, then its mass."""
-    return [(*value.args, mass) if isinstance(value, Tuple) else (value, mass) for value, mass in atoms]
+    return [(*coordinates(value), mass) for value, mass in atoms]
 
 
 def as_grid(atoms: Atoms, names: Sequence[Any]) -> Table:
@@ -130,7 +130,7 @@ class Distribution(Node):
     @classmethod
     def assemble(cls, *args: Basic) -> Self:
         for parameter in args:
-            for number in parameter if isinstance(parameter, Tuple) else [parameter]:
+            for number in coordinates(parameter):
                 if is_not_real(number):
                     raise InvalidModel(f"{cls.__name__} needs finite real parameters, and got {number}")
         law = cls.make(*args)
@@ -299,9 +299,10 @@ class LawFunction(Noun, Scalar):
 
     function: str
     meaning: str
+    method: str  # of the law, which gives the formula
 
     def formula(self) -> Expr | None:
-        raise NotImplementedError
+        return getattr(self.args[0], self.method)(self.args[1])
 
     def notation(self, pen: Pen) -> str:
         return pen.call(self.function, self.args)
@@ -309,34 +310,27 @@ class LawFunction(Noun, Scalar):
 
 class MassAt(LawFunction):
     function, meaning = "pmf", "the law's mass function"
-
-    def formula(self) -> Expr:
-        return self.args[0].mass_at(self.args[1])
+    method = "mass_at"
 
 
 class DensityAt(LawFunction):
     function, meaning = "pdf", "the law's density"
-
-    def formula(self) -> Expr:
-        return self.args[0].density_at(self.args[1])
+    method = "density_at"
 
 
 class CdfAt(LawFunction):
     function, meaning = "cdf", "the law's distribution function"
-
-    def formula(self) -> Expr:
-        return self.args[0].cdf_at(self.args[1])
+    method = "cdf_at"
 
 
 class GeneratingFunctionAt(LawFunction):
     function, meaning = "mgf", "the law's moment generating function"
-
-    def formula(self) -> Expr:
-        return self.args[0].mgf_at(self.args[1])
+    method = "mgf_at"
 
 
 class QuantileAt(LawFunction):
     function, meaning = "quantile", "the least value at which the distribution function reaches the level"
+    method = "quantile_at"
 
     @classmethod
     def assemble(cls, *args: Basic) -> Basic:
@@ -344,6 +338,3 @@ class QuantileAt(LawFunction):
         if level.is_negative or (level - 1).is_positive:
             raise InvalidModel(f"a quantile's level must lie between 0 and 1, not at {level}")
         return cls.make(*args)
-
-    def formula(self) -> Expr | None:
-        return self.args[0].quantile_at(self.args[1])

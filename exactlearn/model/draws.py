@@ -11,8 +11,9 @@ from exactlearn.limits.budget import MOST_DRAWS, check_count
 
 from .branching import Minimum
 from .samples import Sample
-from .scope import Source, Substitution, ancestry, sources
+from .scope import Substitution, ancestry, sources
 from .statistics import AtLeastScore, Draw, OfSample, Ranked, Statistic, Total
+from .structure import distinct_parts
 from .variables import Seal
 
 
@@ -28,14 +29,9 @@ def sample_size(sample: Sample) -> int:
 def sample_leaves(exprs: Iterable[Basic], scopes: Iterable[int]) -> list[OfSample]:
     """The draws and statistics of the samples in these scopes, outer ones before those inside them."""
     wanted = frozenset(scopes)
-    seen: dict[Basic, None] = {}
-    pending = list(exprs)[::-1]
-    while pending:
-        expr = pending.pop()
-        if expr.args and not isinstance(expr, Source) and expr not in seen:
-            seen[expr] = None
-            pending.extend(reversed(expr.args))
-    return [expr for expr in seen if isinstance(expr, OfSample) and expr.sample.scope in wanted]
+    return [
+        leaf for leaf in distinct_parts(exprs) if isinstance(leaf, OfSample) and leaf.sample.scope in wanted
+    ]
 
 
 def leaves_of(sample: Sample, expr: Basic) -> list[OfSample]:

@@ -14,7 +14,7 @@ from .branching import Indicator
 from .distribution import Distribution
 from .node import Node, Noun, Scalar
 from .printing import Pen
-from .reading import is_event, read_event, read_expression, read_point
+from .reading import coordinates, is_event, read_event, read_expression, read_point
 from .scope import (
     Scoped,
     Source,
@@ -172,10 +172,10 @@ class Law(Binder, Distribution):
 
     @property
     def dimension(self) -> int:
-        return len(self.body) if isinstance(self.body, Tuple) else 1
+        return len(coordinates(self.body))
 
     def _coordinate_names(self) -> list[str]:
-        return [str(part) for part in (self.body if isinstance(self.body, Tuple) else [self.body])]
+        return [str(part) for part in coordinates(self.body)]
 
     def notation(self, pen: Pen) -> str:
         return pen.either("Law", r"\mathcal{L}") + pen.round(self.inside(pen))

@@ -199,6 +199,13 @@ class Substitution:
         self.done[expr] = result = self._compound(expr)
         return result
 
+    def without(self, keys: Iterable[Basic]) -> Substitution:
+        """The substitution under a binder of these keys."""
+        hidden = self.values.keys() & keys
+        if not hidden:
+            return self
+        return Substitution({k: value for k, value in self.values.items() if k not in hidden}, self.scopes)
+
     def _source(self, target: Source) -> Basic:
         # Parents first and without recursion, since a chain can be thousands of variables long.
         pending = [target]
@@ -290,12 +297,9 @@ class Substitution:
         """A binder hides the variables of an outer binder that has the same scope."""
         if node.scope not in self.value_scopes:
             return self
-        visible = {
-            key: value
-            for key, value in self.values.items()
-            if not node.binds(key.source if isinstance(key, Coordinate) else key)
-        }
-        return self if len(visible) == len(self.values) else Substitution(visible, self.scopes)
+        return self.without(
+            k for k in self.values if node.binds(k.source if isinstance(k, Coordinate) else k)
+        )
 
 
 def indices_of(expr: Basic) -> tuple[Basic, ...]:

@@ -32,7 +32,7 @@ def draw_name(name: str, sample: Sample, subscript: str) -> str:
 
 def _write_draw(pen: Pen, name: str, sample: Sample, index: str) -> str:
     if not pen.is_latex:
-        return f"{name}{sample.primes}_{sample.name + ',' if sample.name else ''}{index}"
+        return draw_name(name, sample, index)
     stem = pen.name(name)
     stem = f"{{{stem}}}" if "_" in stem or "'" in stem else stem
     label = pen.name(sample.name) + "," if sample.name else ""
@@ -114,6 +114,7 @@ class Statistic(Scoped, OfSample):
 
     precedence = PRECEDENCE["Add"]
     operator: ClassVar[tuple[str, str]]
+    operation: ClassVar[type[Expr]]  # that joins the values, unless `combine` is overridden
 
     @property
     def sample(self) -> Sample:
@@ -136,7 +137,7 @@ class Statistic(Scoped, OfSample):
 
     def combine(self, rows: Sequence[Tuple]) -> Expr:
         """The definition: the statistic, from the bodies at each draw in turn."""
-        raise NotImplementedError
+        return self.operation(*(row[0] for row in rows))
 
     @property
     def free_symbols(self) -> set[Basic]:
@@ -220,9 +221,7 @@ class Mean(Total):
 
 class SampleProduct(Statistic):
     operator = ("product", r"\prod")
-
-    def combine(self, rows: Sequence[Tuple]) -> Expr:
-        return Mul(*(row[0] for row in rows))
+    operation = Mul
 
 
 class Extreme(Statistic):
@@ -235,16 +234,12 @@ class Extreme(Statistic):
 
 class Greatest(Extreme):
     operator = ("max", r"\max")
-
-    def combine(self, rows: Sequence[Tuple]) -> Expr:
-        return Maximum(*(row[0] for row in rows))
+    operation = Maximum
 
 
 class Smallest(Extreme):
     operator = ("min", r"\min")
-
-    def combine(self, rows: Sequence[Tuple]) -> Expr:
-        return Minimum(*(row[0] for row in rows))
+    operation = Minimum
 
 
 class Ranked(Statistic):

@@ -48,21 +48,25 @@ def inner_nouns(expr: Basic) -> list[Basic]:
 
 def outermost(expr: Basic, kinds: tuple[type, ...]) -> list[Basic]:
     """The outermost parts of these kinds, strictly inside it or the laws that it binds, and in no noun."""
-    closed = (Noun, *kinds)
     pending = list(expr.args)
     for source in expr.bound if isinstance(expr, Binder) else ():
         if isinstance(source, Sample):
             pending += [source.n, *(seal.law for seal in source.seals)]
         else:
             pending.append(source.law)
-    pending.reverse()
+    return [part for part in distinct_parts(pending, (Noun, *kinds)) if isinstance(part, kinds)]
+
+
+def distinct_parts(exprs: Iterable[Basic], closed: tuple[type, ...] = ()) -> Iterable[Basic]:
+    """Each compound part once, in preorder. Sources are left out, and parts of `closed` kinds not entered."""
+    pending = list(exprs)[::-1]
     seen: dict[Basic, None] = {}
     while pending:
         part = pending.pop()
         if part.args and not isinstance(part, Source) and part not in seen:
             seen[part] = None
             pending.extend(() if isinstance(part, closed) else reversed(part.args))
-    return [part for part in seen if isinstance(part, kinds)]
+    return seen
 
 
 def is_evaluated(expr: Basic) -> bool:

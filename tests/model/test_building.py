@@ -10,6 +10,7 @@ from sympy import Abs, Add, And, Eq, Ge, Gt, Lambda, Le, Lt, Ne, Rational, Sum, 
 
 import exactlearn as el
 from exactlearn.model.constructors import absolute_value, comparison
+from exactlearn.model.laws.multinomial import compositions
 from exactlearn.numbers.quotients import Field
 
 x, y = symbols("x y", real=True)
@@ -89,3 +90,12 @@ def test_every_public_name_is_found():
     assert {name: getattr(el, name) for name in el.__all__} == {
         n: value for n, value in vars(public).items() if not n.startswith("_")
     }
+
+
+def test_a_density_is_printed_when_its_parameters_take_every_usual_letter():
+    width = sum(symbols("x u v w y z xi", positive=True))
+    assert str(el.Density(s, 1 / width, (0, width))).startswith("Density(x_1, ")
+
+
+def test_counts_are_listed_for_over_a_thousand_categories():
+    assert len(set(compositions(1, 1100))) == 1100

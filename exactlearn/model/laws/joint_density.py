@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from graphlib import CycleError, TopologicalSorter
+from itertools import chain, count, islice
 from typing import Any
 
 from sympy import Abs, And, Basic, Dummy, Eq, Expr, Interval, S, Symbol, Tuple
@@ -27,6 +28,13 @@ from .normal import Normal
 
 def _points(count: int) -> list[Dummy]:
     return [Dummy(f"x_{i + 1}", real=True, dummy_index=10**6 + 1 + i) for i in range(count)]
+
+
+def unused_letters(law: Distribution, *preferred: str) -> Iterator[Symbol]:
+    """Symbols to write a law's formula in, named apart from its parameters."""
+    taken = {getattr(symbol, "name", "") for symbol in law.free_symbols}
+    names = chain(preferred, (f"x_{i}" for i in count(1)))
+    return (Symbol(name, real=True) for name in names if name not in taken)
 
 
 def _read_range(extent: Any) -> Tuple:
@@ -69,10 +77,7 @@ class JointDensity(Joint, Guarded):
         return super().free_symbols.difference(self.points)
 
     def substituted(self, rewrite: Substitution) -> Basic:
-        outer = {key: value for key, value in rewrite.values.items() if key not in self.points}
-        return self.assemble(
-            *map(rewrite if outer == rewrite.values else Substitution(outer, rewrite.scopes), self.args)
-        )
+        return self.assemble(*map(rewrite.without(self.points), self.args))
 
     def order(self) -> list[int]:
         """The coordinates, each after those that its range mentions."""
@@ -146,12 +151,6 @@ class JointDensity(Joint, Guarded):
         return on_support(self.support(point), lambda: self._at(self.args[1], point))
 
     def notation(self, pen: Pen) -> str:
-        taken = {getattr(symbol, "name", "") for symbol in self.free_symbols}
-        names = [
-            name
-            for name in (*"xyzuvw", *(f"x_{i}" for i in range(1, 2 * len(self.points) + len(taken))))
-            if name not in taken
-        ]
-        letters = [Symbol(name, real=True) for name in names[: self.dimension]]
+        letters = list(islice(unused_letters(self, *"xyzuvw"), self.dimension))
         ranges, formula = self._at(Tuple(*self.args), letters)
         return pen.operator("Density") + pen.round(pen.list([Tuple(*letters), formula, ranges]))

@@ -15,7 +15,7 @@ from ..printing import Pen
 from ..reading import read_expression
 from ..scope import Guarded, Substitution, substitute
 from .formulas import ByFormula, Continuous, OnIntegers
-from .joint_density import JointDensity
+from .joint_density import JointDensity, unused_letters
 
 
 class Written(ByFormula, Guarded):
@@ -49,10 +49,7 @@ class Written(ByFormula, Guarded):
         return super().free_symbols - {self.point}
 
     def substituted(self, rewrite: Substitution) -> Basic:
-        if self.point in rewrite.values:
-            outer = {key: value for key, value in rewrite.values.items() if key != self.point}
-            rewrite = Substitution(outer, rewrite.scopes)
-        return self.assemble(*map(rewrite, self.args))
+        return self.assemble(*map(rewrite.without([self.point]), self.args))
 
     def requirements(self) -> Iterable[Requirement]:
         formula, low, high = self.args
@@ -71,10 +68,7 @@ class Written(ByFormula, Guarded):
         return substitute(self.args[0], {self.point: point})
 
     def notation(self, pen: Pen) -> str:
-        taken = {getattr(symbol, "name", "") for symbol in self.free_symbols}
-        letter = Symbol(
-            next(name for name in (self.point.name, *"uvwyz", "xi") if name not in taken), real=True
-        )
+        letter = next(unused_letters(self, self.point.name, *"uvwyz", "xi"))
         written = pen(letter), pen(self.weight(letter)), pen.round(pen.list(self.extent))
         return pen.operator(type(self).__name__) + pen.round(", ".join(written))
 
