@@ -71,7 +71,7 @@ def estimator(question: Binder, shift: Expr = S.Zero, probe: Probe | None = None
     @cache
     def estimate(effort: int) -> Estimate:
         # Quadrature is quick, but may miss a narrow piece, so it can only agree. An enclosure can refute.
-        if terms and effort and estimate(0).doubt is _unknown:
+        if terms and effort and (effort > 1 or estimate(0).doubt is _unknown):
             with suppress(NoClosedForm, TooLarge):
                 return _from_moments(terms, _enclosed, is_conditional)
         for mp in (contexts().doubles, contexts().precise) if terms and not effort else ():

@@ -13,9 +13,11 @@ from exactlearn.model.branching import Cases, Indicator
 from exactlearn.model.distribution import Distribution
 from exactlearn.model.draws import leaves_of, write_out_draws
 from exactlearn.model.laws.bounded import Beta
+from exactlearn.model.laws.counts import Binomial
 from exactlearn.model.laws.formulas import ByFormula, line
 from exactlearn.model.laws.joint import Dirichlet, MultivariateNormal
 from exactlearn.model.laws.mixture import Mixture
+from exactlearn.model.laws.multinomial import Multinomial
 from exactlearn.model.laws.normal import Normal
 from exactlearn.model.queries import Binder, Known, Variance
 from exactlearn.model.reading import coordinates
@@ -56,15 +58,15 @@ def weighted(question: Binder, shift: Expr = S.Zero) -> Weighted:
     """
     parts = Tuple(S.One, columns_of(question), *events_of(question))
     equations = Tuple(*(event for event in parts[2:] if isinstance(event, Eq)))
-    for source in question.bound:
+    for source in (s for s in ancestry(question.bound)[::-1] if s in question.bound):
         if isinstance(source, Sample):
             is_summarised = not all(isinstance(leaf, Draw) for leaf in leaves_of(source, equations))
             every = is_summarised and source.n <= _MOST_OBSERVED
             parts = write_out_draws(parts, source, every) if every or parts.has(Draw) else parts
         elif isinstance(source.law, MultivariateNormal) and source in lineage(equations):
-            parts = substitute(parts, _by_standard_normals(source))
-        elif isinstance(source.law, Dirichlet):
-            parts = substitute(parts, _by_betas(source))
+            parts = substitute(parts, _by_independent_normals(source))
+        elif isinstance(source.law, (Dirichlet, Multinomial)):
+            parts = substitute(parts, _by_stick_breaking(source))
     densities = 0
     while len(parts) > 2:
         weight, columns, event, *others = parts
@@ -75,24 +77,31 @@ def weighted(question: Binder, shift: Expr = S.Zero) -> Weighted:
     return Weighted(parts[0], parts[1], densities)
 
 
-def _by_standard_normals(seal: Seal) -> dict[Basic, Basic]:
-    if sources(seal.law.covariance) or not seal.law.covariance.is_positive_definite:
+def _by_independent_normals(seal: Seal) -> dict[Basic, Basic]:
+    """By the LDL' decomposition of the covariance, which may be singular."""
+    values, rest = Matrix(seal.law.mean), Matrix(seal.law.covariance)
+    if sources(seal.law.covariance):
         return {}
-    noise = [Seal((name,), Normal(0, variance=1), seal.scope, "noise").variables[0] for name in seal.names]
-    values = Matrix(seal.law.mean) + seal.law.covariance.cholesky() * Matrix(noise)
+    for place, name in enumerate(seal.names):
+        if variance := rest[place, place].simplify():
+            (noise,) = Seal((name,), Normal(0, variance=variance), seal.scope, "noise").variables
+            column = rest[:, place] / variance
+            values, rest = values + column * noise, rest - column * column.T * variance
     return dict(zip(seal.variables, values, strict=True))
 
 
-def _by_betas(seal: Seal) -> dict[Basic, Basic]:
-    """Each share is a beta variable times what the earlier ones leave."""
-    shares: list[Expr] = []
-    rest, weights = S.One, seal.law.args[0]
+def _by_stick_breaking(seal: Seal) -> dict[Basic, Basic]:
+    """Each share is a beta fraction, and each count a binomial part, of what the earlier ones leave."""
+    parts: list[Expr] = []
+    is_share, weights = isinstance(seal.law, Dirichlet), seal.law.args[-1]
+    rest = S.One if is_share else seal.law.args[0]
     for place, name in enumerate(seal.names[:-1]):
-        (part,) = Seal(
-            (name,), Beta(weights[place], Add(*weights[place + 1 :])), seal.scope, "part"
-        ).variables
-        shares, rest = [*shares, part * rest], (1 - part) * rest
-    return dict(zip(seal.variables, [*shares, rest], strict=True))
+        own, later = weights[place], Add(*weights[place + 1 :])
+        law = Beta(own, later) if is_share else Binomial.assemble(rest, own and own / (own + later))
+        (part,) = Seal((name,), law, seal.scope, "part").variables
+        parts.append(part * rest if is_share else part)
+        rest = (1 - part) * rest if is_share else rest - part
+    return dict(zip(seal.variables, [*parts, rest], strict=True))
 
 
 def _has_density(law: Distribution) -> bool:

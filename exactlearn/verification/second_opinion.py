@@ -35,6 +35,7 @@ from sympy import (
 )
 
 from exactlearn.calculus.comparison import trial_points
+from exactlearn.decide import truth
 from exactlearn.engine import DeltaWindow, Search
 from exactlearn.errors import ExactLearnError, NoClosedForm
 from exactlearn.kernel.derivation import Step
@@ -44,6 +45,7 @@ from exactlearn.model.branching import Indicator
 from exactlearn.model.cancellation import WithoutCancelling, without_cancelling
 from exactlearn.model.context import Context
 from exactlearn.model.distribution import DensityAt, Distribution, LawFunction, MassAt, QuantileAt
+from exactlearn.model.laws.written import Written
 from exactlearn.model.named import Computed, Defined
 from exactlearn.model.node import Noun
 from exactlearn.model.queries import Binder, Expectation, Known, Law, average_over
@@ -54,6 +56,7 @@ from exactlearn.model.statistics import OfSample
 from exactlearn.model.structure import inner_nouns
 from exactlearn.model.variables import RandomVariable, Seal
 from exactlearn.simulation.arithmetic import Unfolding
+from exactlearn.simulation.averaging import is_proportion
 from exactlearn.simulation.experiment import Experiment
 from exactlearn.simulation.fallbacks import as_rational
 from exactlearn.simulation.world import World
@@ -212,6 +215,8 @@ def _of_question(query: Basic, value: Basic) -> Iterator[Opinion | None]:
         chance = average_over(query.args[0], "X", lambda *x: Indicator(And(*map(Eq, x, point))))
         yield _of_average(chance, _exactly(value))
     elif isinstance(question := Unfolding()(query), Binder):
+        if is_proportion(question) and not question.given and truth(Abs(2 * value - 1) > 1 + _SHIFT):
+            yield Opinion(False, "algebra")
         yield _of_average(question, _exactly(value))
 
 
@@ -288,8 +293,12 @@ def _of_density(query: DensityAt, value: Expr) -> Iterator[Opinion | None]:
     opinion = _compared(shifted(S.Zero), _exactly(value))
     yield _beside(shifted, _exactly(value)) if opinion and not opinion.agrees else opinion
     if asked is not law and law.dimension == 1:
-        total = average_over(law, "X", lambda x: Indicator.make(x <= point) + Indicator.make(x > point))
-        yield _of_average(total, _exactly(S.One))
+        yield _of_total(law, point)
+
+
+def _of_total(law: Distribution, point: Expr) -> Opinion | None:
+    total = average_over(law, "X", lambda x: Indicator.make(x <= point) + Indicator.make(x > point))
+    return _of_average(total, _exactly(S.One))
 
 
 def _as_question(law: Distribution) -> Law:
@@ -299,6 +308,11 @@ def _as_question(law: Distribution) -> Law:
 
 def _of_law(question: Law, law: Distribution) -> Iterator[Opinion | None]:
     """By the first two moments of bounded functions of the coordinates, and by the mass of an atom."""
+    if not question.given:  # given an impossible value, the claim may be anything
+        if any(truth(condition) is False for condition, _ in law.requirements()):
+            yield Opinion(False, "algebra")
+        if isinstance(law, Written):
+            yield _of_total(law, S.Zero)
     claimed = _as_question(law)
     world = World(Experiment(0), (101,), {})
     world.draw(claimed.bound)

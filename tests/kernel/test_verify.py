@@ -18,6 +18,7 @@ from exactlearn.kernel.rule import Rule
 from exactlearn.kernel.trusted import TRUSTED
 from exactlearn.learning import dictionary_pruning
 from exactlearn.model.context import Context
+from exactlearn.model.laws.written import written_law
 from exactlearn.verification.second_opinion import second_opinion
 
 n, k = symbols("n k", integer=True, positive=True)
@@ -31,6 +32,8 @@ X = rv("X", el.Normal(Z, std=1))
 DATA, NORMALS = Sample(X, 3, given=Z), Sample(Z, n)
 A1, A2, A3 = rv("A1 A2 A3", el.Dirichlet([1, 2, 3]))
 C1, C2 = rv("C1 C2", el.MultivariateNormal([1, 0], [[2, 1], [1, 3]]))
+D, F, G = rv("D F G", el.MultivariateNormal([0, 0, 0], [[2, 2, 1], [2, 2, 1], [1, 1, 1]]))
+M1, M2, M3 = rv("M1 M2 M3", el.Multinomial(10, [A1, A2, A3]))
 SLIP = R(101, 100)
 
 
@@ -126,6 +129,9 @@ def opinions(query, value):
         (E(Z, given=DATA), DATA.sum(X) / 4, None),
         (Var(C1, given=Eq(C2, 3)), R(5, 3), None),
         (E(A2, given=Eq(A1, S.Half)), R(1, 5), None),
+        (E(G, given=Eq(F, 3)), R(3, 2), None),
+        (P(Eq(D, F)), S.One, None),
+        (E(A1, given=[Eq(M1, 5), Eq(M2, 3)]), R(6, 16), None),
         (P(Eq(NORMALS.draw(1), NORMALS.max(Z))), 1 / n, None),
         (P(Sample(U, 5).order(3, U) > S.Half), S.Half, None),
         (Law(T1 / T2).pdf(1), R(1, 4), None),
@@ -135,6 +141,11 @@ def opinions(query, value):
         (Law(Z, given=DATA.observed([1, 2, 4])), el.Normal("7/4", std="1/2"), el.Normal("7/4", std="0.51")),
         (Law(sign(Z)), el.Rademacher(), el.Finite({-SLIP: "1/2", SLIP: "1/2"})),
         (Law(floor(T1)), el.Geometric(1 - exp(-1), start=0), el.Geometric(SLIP * (1 - exp(-1)), start=0)),
+        (
+            Law(U**2),
+            el.Density(x, 1 / (2 * x**S.Half), (0, 1)),
+            written_law(SLIP / (2 * x**S.Half), x, S.Zero, S.One),
+        ),
         (Law(K + rv("L", el.Poisson(3))), el.Poisson(5), el.Poisson(5 * SLIP)),
     ],
     ids=lambda value: str(value)[:30],
@@ -160,6 +171,8 @@ def test_a_second_opinion_tells_a_right_value_from_one_a_hundredth_off(query, ri
         el.Mixture([("1/2", el.Uniform(0, 1)), ("1/2", el.Uniform(1, 2))]).pdf(x),
         E(B, given=Eq(rv("Y", el.Uniform(0, B + 1)), 1)),
         Law(Min(2, T1)),
+        P(Eq(D1, 1), given=D1 + D2),
+        Law(B, given=B + D1),
     ],
     ids=lambda query: str(query)[:40],
 )
