@@ -40,10 +40,6 @@ class Result:
     def reason(self) -> str:
         return "; ".join(dict.fromkeys(self.reasons))
 
-    def times(self, factor: Expr) -> Result:
-        primitive = None if self.antiderivative is None else factor * self.antiderivative
-        return Result(factor * self.value, self.reasons, primitive)
-
     def after(self, reason: str) -> Result:
         """The same value, reached by way of a step that leaves no single antiderivative."""
         return Result(self.value, (reason, *self.reasons))
