@@ -68,41 +68,26 @@ class RandomEntry(Scalar):
         return pen(self.args[0]) + pen.square(pen.list(self.args[1:]))
 
 
-class Solution(Computed, SolvesSystem, MatrixValued):
-    """The matrix that the first arg takes to the second."""
+class SolutionEntry(Computed, SolvesSystem, Scalar):
+    """With args (matrix, column, position counted from 1)."""
 
-    text, latex = "%s^-1 %s", "{%s}^{-1} %s"
+    text, latex = "(%s^-1 %s)_%s", r"\left({%s}^{-1} %s\right)_{%s}"
     meaning = "solving the linear system"
-    checked_by = "algebra"
 
-    @property
-    def size(self) -> tuple[int, int]:
-        return self.args[1].shape
-
-    def compute(self, context: Context) -> Basic:
-        solution = matrices.solve(*self.args)
+    def _solution(self, context: Context) -> MatrixBase:
+        solution = matrices.solve(*self.args[:2])
         if self.args[0].free_symbols:
             invertible = Ne(matrices.determinant(self.args[0]), 0)
             if not sources(invertible) and not context.grants(invertible):
                 context.require(invertible)
         return solution
 
-    def check(self, value: Basic, context: Context) -> bool:
-        left, right = self.args
-        fits = isinstance(value, MatrixBase) and value.shape == right.shape
-        invertible = Ne(matrices.determinant(left), 0)
-        granted = bool(sources(invertible)) or context.grants(invertible)
-        return fits and granted and same_entries(matrices.product(left, value), right)
-
-
-class SolutionEntry(Computed, SolvesSystem, Scalar):
-    """With args (matrix, column, position counted from 1)."""
-
-    text, latex = "(%s^-1 %s)_%s", r"\left({%s}^{-1} %s\right)_{%s}"
-    meaning = Solution.meaning
-
     def compute(self, context: Context) -> Basic:
-        return Solution.make(*self.args[:2]).compute(context)[self.args[2] - 1]
+        return self._solution(context)[self.args[2] - 1]
+
+    def check(self, value: Basic, context: Context) -> bool:
+        (matrix, column, position), solution = self.args, self._solution(context)
+        return value == solution[position - 1] and same_entries(matrices.product(matrix, solution), column)
 
 
 class NamedMatrix(Defined, MatrixValued):

@@ -11,7 +11,6 @@ from sympy import (
     Contains,
     Eq,
     Function,
-    ImmutableMatrix,
     Integers,
     Interval,
     Lambda,
@@ -36,7 +35,6 @@ from sympy import Rational as R
 import exactlearn as el
 from exactlearn import E, Indicator, Law, P, Sample, Var, exact, rv
 from exactlearn.engine.rules.iterated import DeltaWindow, Iterated
-from exactlearn.learning.linear import Solution
 from exactlearn.learning.optima import best_quantiles
 from exactlearn.model.laws.bounded import UniformSum
 from exactlearn.model.laws.kolmogorov import KolmogorovDensity
@@ -147,7 +145,6 @@ def theory_specimens():
         ridge.degrees_of_freedom(design), fixed.risk(), fixed.risk("predictions"), fixed.covariance(),
         ridge.coefficients(design, [Y, 0, 1])[0], ridge.predictions(design, [Y, 0, 1])[0],
         ridge.leave_one_out_error(design, [Y, 0, 1]),
-        Solution.make(ImmutableMatrix([p]), ImmutableMatrix([1])),
         game, game.minimax_risk(), game.minimax_risk(False), game.minimax_rule(), game.pure_minimax_rules(),
         game.least_favourable_prior(), game.pure_risks(), game.maximum_risk(rule), game.is_admissible(rule),
         game.dominating_rule(rule), game.admissible_rules(), game.bayes_risk(prior), game.bayes_rules(prior),

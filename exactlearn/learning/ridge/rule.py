@@ -14,7 +14,7 @@ from exactlearn.model.reading import as_tuple, read_expression, read_point
 from exactlearn.model.samples import Sample
 from exactlearn.model.scope import sources, substitute
 
-from ..linear import NamedMatrix, Solution, SolutionEntry
+from ..linear import NamedMatrix, SolutionEntry
 from ..predictors import apply
 
 
@@ -35,12 +35,12 @@ class RidgeCoefficient(Defined, Scalar):
     meaning = "a coefficient of ridge regression"
 
 
-def _coefficient(system: Solution, row: int) -> Expr:
+def _coefficient(system: Tuple, row: int) -> Expr:
     position = Integer(row + 1)
-    return RidgeCoefficient.make(SolutionEntry.make(*system.args, position), position)
+    return RidgeCoefficient.make(SolutionEntry.make(*system, position), position)
 
 
-def _intercept(system: Solution, features: Iterable[Expr], response: Expr) -> Expr:
+def _intercept(system: Tuple, features: Iterable[Expr], response: Expr) -> Expr:
     """From the means of the features and of the response: the fit passes through them."""
     explained = Add(*(_coefficient(system, row) * mean for row, mean in enumerate(features)))
     return RidgeCoefficient.make(response - explained, S.Zero)
@@ -75,9 +75,9 @@ def fitted_to(sample: Sample, X: Any, Y: Any, feature_map: Any, penalty: Expr, h
     gram = ImmutableMatrix([[sample.sum(one * other) for other in centred] for one in centred])
     penalised = SampleGram.make(gram + penalty * eye(len(centred)))
     moments = SampleCorrelations.make(ImmutableMatrix([sample.sum(one * response) for one in centred]))
-    beta = Solution.make(penalised, moments)
-    constant = _intercept(beta, means, sample.mean(response)) if has_intercept else S.Zero
-    return linear_predictor(psi, [_coefficient(beta, row) for row in range(len(centred))], constant)
+    system = Tuple(penalised, moments)
+    constant = _intercept(system, means, sample.mean(response)) if has_intercept else S.Zero
+    return linear_predictor(psi, [_coefficient(system, row) for row in range(len(centred))], constant)
 
 
 def linear_predictor(psi: Lambda, coefficients: list[Expr], constant: Expr) -> Lambda:

@@ -52,7 +52,7 @@ class NonBorelSet(Node, Set):
 
 
 class SolvesSystem(Node):
-    """A noun with args (M, b) whose value is M^-1 b, or with a third arg that picks one entry of it."""
+    """A noun with args (M, b, i) whose value is entry i of M^-1 b."""
 
 
 def _read_rule(rule: Any) -> Lambda:
