@@ -208,7 +208,7 @@ def gamma_quotient(above: Sequence[Expr], below: Sequence[Expr]) -> Expr:
     for place, args in enumerate((above, below)):
         for arg in args:
             if arg.is_Integer and arg > 0:
-                whole[place] *= fmpz.fac_ui(int(arg) - 1)
+                whole[place] *= fmpz.fac_ui(fmpz(int(arg) - 1))
             else:
                 parts.append(gamma(arg) ** (1 - 2 * place))
     return Mul(from_fmpq(fmpq(*whole)), *parts)

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import reduce
 from itertools import product
+from typing import Any
 
 from flint import arb, fmpq, fmpq_poly
 from sympy import Abs, Add, Basic, Expr, Ge, Mul, Pow, S, exp, log
@@ -33,7 +34,8 @@ def rootless_sign(expr: Expr, unknown: Expr, low: Expr, high: Expr) -> int | Non
     polynomial = fmpq_poly([to_fmpq(terms.get((k,), 0)) for k in range(max(terms)[0] + 1)])
     ends = {side: to_fmpq(end) for side, end in ((-1, low), (1, high)) if end.is_Rational}
     with precision(_BITS):
-        for root, _ in polynomial.complex_roots():
+        roots: Any = polynomial.complex_roots()  # FLINT's annotation omits the multiplicities
+        for root, _ in roots:
             outside = any(side * (root.real - arb(end)) > 0 for side, end in ends.items())
             if not (outside or root.imag > 0 or root.imag < 0):
                 return None

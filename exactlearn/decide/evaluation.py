@@ -23,8 +23,8 @@ Value: TypeAlias = fmpq | Expr
 Point = dict[Expr, Value]
 
 _RATIONAL_FUNCTIONS: dict[type, Callable[..., fmpq]] = {
-    Add: lambda *args: sum(args),
-    Mul: lambda *args: prod(args),
+    Add: lambda first, *rest: sum(rest, first),
+    Mul: lambda first, *rest: prod(rest, start=first),
     **{kind: row.rational for kind, row in FUNCTIONS.items() if row.rational},
 }
 

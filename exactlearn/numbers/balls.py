@@ -104,8 +104,15 @@ def _is_outside_domain(expr: Expr, args: list[arb]) -> bool:
     return any(_FAILS[relation](arg, int(end)) for arg in args for relation, end in limits)
 
 
+def floor_below(value: arb) -> int:
+    """An integer that is at most every point of the ball."""
+    if (found := value.lower().floor().unique_fmpz()) is None:
+        raise NoClosedForm("a bound on a number is not finite")
+    return int(found)
+
+
 def _root(root: CRootOf) -> arb:
-    roots = fmpz_poly([int(weight) for weight in reversed(root.poly.all_coeffs())]).complex_roots()
+    roots: Any = fmpz_poly([int(weight) for weight in reversed(root.poly.all_coeffs())]).complex_roots()
     real = sorted((z.real for z, _ in roots if z.imag.is_zero()), key=arb.mid)
     if root.index >= len(real):
         raise _not_real("root")

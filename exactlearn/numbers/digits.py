@@ -9,7 +9,7 @@ from sympy import Basic, Expr, Rational
 from exactlearn.errors import NoClosedForm
 from exactlearn.limits.budget import check_bits
 
-from .balls import ball, precision
+from .balls import ball, floor_below, precision
 from .polynomials import is_zero, normal_form
 from .rationals import from_fmpq, to_fmpq
 
@@ -85,7 +85,7 @@ def _mantissa(value: arb, significant: int, rounded: Callable[[int], fmpz | None
     if not (value > 0 or value < 0):
         return None
     with precision(64 + value.mid().man_exp()[1].bit_length()):
-        power = int((value.abs_lower().log() / arb(10).log()).lower().floor().unique_fmpz())
+        power = floor_below(value.abs_lower().log() / arb(10).log())
     # The estimate is never too high, so the first power that leaves few enough digits is right.
     while (whole := rounded(significant - 1 - power)) is not None:
         digits = str(whole)
@@ -111,6 +111,6 @@ def decimal_bounds(value: arb, digits: int) -> tuple[Rational, Rational] | None:
     with precision(bits_for(digits) + 64):
         scaled = value * arb(10) ** places
         margin = abs(scaled) / (4 * fmpz(10) ** digits)
-        low, high = (scaled - margin).lower().floor(), (scaled + margin).upper().ceil()
+        low, high = floor_below(scaled - margin), -floor_below(-scaled - margin)
     unit = fmpq(10) ** -places
-    return from_fmpq(low.unique_fmpz() * unit), from_fmpq(high.unique_fmpz() * unit)
+    return from_fmpq(low * unit), from_fmpq(high * unit)

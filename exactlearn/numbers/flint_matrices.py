@@ -50,7 +50,7 @@ class Formulas:
                 limit,
             )
         times, columns = self.field.times, other.transpose().tops
-        tops = [[sum(map(times, row, column)) for column in columns] for row in self.tops]
+        tops: Any = [[sum(map(times, row, column)) for column in columns] for row in self.tops]
         return Formulas(self.field, tops, times(self.bottom, other.bottom))
 
     def __add__(self, other: Formulas) -> Formulas:

@@ -14,7 +14,7 @@ from exactlearn.limits.budget import over_budget
 from exactlearn.limits.clock import processor_time
 
 from .analytic import ComplexFunction, extension
-from .balls import ball, precision, side_of
+from .balls import ball, floor_below, precision, side_of
 from .special import NOWHERE
 from .tail_bounds import far_bound, near_bound, within
 
@@ -130,7 +130,7 @@ def _wave(term: Expr, bits: int) -> _Part | None:
     if frequency.contains(0):
         return None
     amplitude, side = term / waves[0], 1 if frequency > 0 else -1
-    height = int((bits / abs(frequency)).upper().ceil().unique_fmpz())
+    height = -floor_below(-bits / abs(frequency))
     corners = (8 * height * 4**step for step in range(_MOST_DOUBLINGS))
     bounds = ((corner, far_bound(amplitude, _DISTANCE, arb(corner).log(), height)) for corner in corners)
     corner, along = next(((c, bound) for c, bound in bounds if bound.is_finite()), (0, None))

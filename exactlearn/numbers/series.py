@@ -67,8 +67,8 @@ def series(term: Expr, index: Expr, count: int | None, goal: Goal) -> arb:
             check_time(goal.deadline)
             if (rest := terms_bound(term, index, done)) <= goal.share(total.size):
                 return total.value + arb(0, rest)
-            if done > 4 * goal.bits and (rest := _plana(term, index, done, goal)) is not None:
-                return total.value + rest
+            if done > 4 * goal.bits and (tail := _plana(term, index, done, goal)) is not None:
+                return total.value + tail
 
 
 def _alternation(term: Expr, index: Expr) -> Expr:

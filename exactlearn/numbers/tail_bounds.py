@@ -36,7 +36,7 @@ class Germ:
     rates: dict[Scale, acb] = field(default_factory=dict)
 
     def __mul__(self, other: Germ) -> Germ:
-        rates = {s: self.rates.get(s, 0) + other.rates.get(s, 0) for s in {*self.rates, *other.rates}}
+        rates = {s: self.rates.get(s, acb()) + other.rates.get(s, 0) for s in {*self.rates, *other.rates}}
         kept = {scale: rate for scale, rate in rates.items() if not rate.is_zero()}
         return Germ(self.factor * other.factor, self.power + other.power, self.logs + other.logs, kept)
 

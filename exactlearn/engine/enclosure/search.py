@@ -21,7 +21,7 @@ from exactlearn.model.samples import Sample
 from exactlearn.model.scope import substitute
 from exactlearn.model.structure import inner_nouns
 from exactlearn.model.variables import Seal
-from exactlearn.numbers.balls import ball, precision
+from exactlearn.numbers.balls import ball, floor_below, precision
 from exactlearn.numbers.bisection import crossing
 from exactlearn.numbers.quadrature import Goal, check_time
 from exactlearn.numbers.rationals import from_fmpq
@@ -122,7 +122,7 @@ def quantile(question: QuantileAt, value: Callable[[Basic], Basic], effort: Effo
         formula = None if is_large(law) else plain(value(law.cdf(_POINT)))
     except (NoClosedForm, TooLarge):
         formula = None
-    lost = max(0, -int(ball(level * (1 - level), 64).log().lower().floor().unique_fmpz()) * 3 // 2)
+    lost = max(0, -floor_below(ball(level * (1 - level), 64).log()) * 3 // 2)
 
     def excess(point: arb) -> arb:
         if formula is not None:

@@ -78,7 +78,7 @@ class ExponentLattice:
     def bases(self) -> dict[int, Any]:
         """The polynomial that is raised to each power: a short one's power costs less than a long product."""
         ring = flint.fmpz_mpoly_ctx.get(("z",), "lex")
-        by_power = defaultdict(list)
+        by_power: dict[int, list[Any]] = defaultdict(list)
         for (table, copies), places in zip(self.factors, self.exponents, strict=True):
             if self.is_dense:
                 coefficients = np.zeros(places.max() + 1, dtype=object)

@@ -43,7 +43,7 @@ def _coefficients(powers: Mapping[int, fmpz_poly]) -> Iterator[fmpz]:
         if whole[j] or slope[j - 1]
     ]
     recent = deque([fmpz()] * len(whole), maxlen=len(whole))
-    value, lowest, k = prod(base[0] ** n for n, base in powers.items()), int(whole[0]), 0
+    value, lowest, k = fmpz(prod(base[0] ** n for n, base in powers.items())), int(whole[0]), 0
     while True:
         yield value
         recent.append(value)

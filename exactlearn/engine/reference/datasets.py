@@ -146,7 +146,7 @@ def draw_by_draw(running: Sequence[Running], masses: Sequence[Mass], size: int, 
     return law
 
 
-def add(table: dict[Any, Mass], outcome: Any, mass: Mass) -> None:
+def add(table: dict[Any, Any], outcome: Any, mass: Mass | int) -> None:
     if outcome in table:
         table[outcome] += mass
     else:

@@ -183,11 +183,8 @@ class _Problem:
     def of(cls, variable: RandomVariable, fixed: Expr, random: Expr, context: Context) -> _Problem:
         law = variable.source.law
         taken = {str(symbol) for symbol in Tuple(random, law).free_symbols}
-        x = symbol_for(
-            variable,
-            -1,
-            next(name for name in (variable.name.lower(), *"txuvwyz", "xi") if name not in taken),
-        )
+        names = (variable.name.lower(), *"txuvwyz", "xi", *(f"t_{i}" for i in range(len(taken))))
+        x = symbol_for(variable, -1, next(name for name in names if name not in taken))
         function = substitute(random, {variable: x}) * law.weight(x)
         known = [factor.args[0] for factor in Mul.make_args(fixed) if isinstance(factor, Indicator)]
         known += [] if isinstance(law, Written) else [condition for condition, _ in law.requirements()]

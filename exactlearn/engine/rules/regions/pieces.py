@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import reduce
 from typing import Any, NamedTuple
 
-from flint import fmpq_mpoly
+from flint import fmpq, fmpq_mpoly
 from sympy import And, Basic, Expr, Mod, Not, Or, S, ceiling, floor, frac
 from sympy.core.relational import Relational
 
@@ -91,7 +91,7 @@ class Cutter:
             if polynomial.is_constant():
                 scale, factors = polynomial.leading_coefficient(), []
             elif polynomial.total_degree() == 1:
-                scale, factors = 1, [(polynomial, 1)]
+                scale, factors = fmpq(1), [(polynomial, 1)]
             else:
                 self.effort.spend(100 + 20 * len(polynomial))
                 scale, factors = polynomial.factor()
