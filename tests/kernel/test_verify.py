@@ -222,3 +222,23 @@ def test_the_cut_of_a_dictionary_is_a_step_that_can_fail(monkeypatch, question):
     monkeypatch.setattr(dictionary_pruning, "_winners", lambda *_: [0, 39])
     monkeypatch.setattr(dictionary_pruning, "_unlike", lambda *_: [0, 39])
     assert not derive(question()).verify()
+
+
+GAMMAS, Q = Sample(rv("H", el.Gamma(shape=p, rate=1)), 3), rv("Q", el.ChiSquared(k))
+L1, L2 = rv("L1", el.LogNormal(1, log_std=1)), rv("L2", el.LogNormal(0, log_std=2))
+
+
+@pytest.mark.parametrize(
+    ("query", "value"),
+    [
+        (Law(Z / (Q / k) ** S.Half), el.StudentT(k)),
+        (P((GAMMAS.draw(1) < GAMMAS.draw(2)) & (GAMMAS.draw(2) < GAMMAS.draw(3))), R(1, 6)),
+        (E(Sample(B, n).product(1 + B)), R(4, 3) ** n),
+        (Law(L1**2 / L2), el.LogNormal(2, log_variance=8)),
+    ],
+    ids=["t", "order", "product", "log-normal"],
+)
+def test_theorems_with_symbols_give_the_textbook_value_and_verify(query, value):
+    derivation = derive(query)
+    assert derivation.value == value
+    assert derivation.verify()
