@@ -65,27 +65,20 @@ def test_a_step_may_not_be_taken_under_conditions_that_its_derivation_lacks():
 
 
 def test_the_trusted_list_is_that_of_the_rules_in_use():
-    for package in ("engine", "proof"):
-        for module in walk_packages(
-            import_module(f"exactlearn.{package}").__path__, f"exactlearn.{package}."
-        ):
-            import_module(module.name)
-
-    def family(kind):
-        return {kind}.union(
-            *(family(k) for k in kind.__subclasses__() if k.__qualname__ in dir(import_module(k.__module__)))
-        )
-
+    modules = [
+        import_module(module.name)
+        for package in ("exactlearn.engine", "exactlearn.proof")
+        for module in walk_packages(import_module(package).__path__, f"{package}.")
+    ]
     listed = {
         getattr(import_module(f"exactlearn.{module}"), name)
         for module, names in TRUSTED.items()
         for name in names.split()
     }
-    ours = {
-        kind for kind in family(Rule) if kind.__module__.startswith(("exactlearn.engine", "exactlearn.proof"))
-    }
+    ours = {k for module in modules for k in vars(module).values() if type(k) is type and issubclass(k, Rule)}
     assert {*rules.BEFORE_PARTS, *rules.WITH_PARTS_KNOWN, *rules.ON_PLAIN_EXPRESSIONS} <= listed
-    assert all(kind.__subclasses__() for kind in ours - listed)
+    assert [kind for kind in ours - listed if not kind.__subclasses__()] == []
+    assert len(ours & listed) > len(listed) // 2
     assert [kind for kind in listed if not kind.__doc__] == []
 
 
