@@ -8,7 +8,7 @@ from random import Random
 from typing import Any
 
 from mpmath.libmp import NoConvergence
-from sympy import Basic, Eq, Expr, Integral, Limit, Not, Product, Rational, S, Sum, Tuple, floor
+from sympy import Basic, Eq, Expr, Integral, Limit, Not, Product, Rational, S, Sum, Tuple, floor, ordered
 
 from exactlearn import decide
 from exactlearn.decide.unknowns import facts, is_unknown, meets
@@ -69,16 +69,17 @@ def _points(unknowns: list[Expr], context: Context, count: int, everywhere: bool
     return found
 
 
-def _regions(value: Expr, context: Context) -> Iterator[Context]:
+def _regions(unknowns: list[Expr], value: Expr, context: Context) -> Iterator[Context]:
     """The conditions of each case of the value, so that none goes untested."""
-    events = value.events() if isinstance(value, Cases) else [S.true]
+    indicated = (part.args[0] for part in ordered(value.atoms(Indicator)) if part.free_symbols <= {*unknowns})
+    events = value.events() if isinstance(value, Cases) else [*islice(indicated, 2), S.true]
     for place, event in enumerate(events):
         yield Context([*context.conditions, event, *map(Not, events[:place])])
 
 
 def trial_points(unknowns: list[Expr], value: Basic, context: Context) -> list[dict[Basic, Basic]]:
     """A few points in each case of the value, and some at which one unknown is 0, 1 or -1."""
-    regions = list(islice(_regions(value, context), _POINTS))
+    regions = list(islice(_regions(unknowns, value, context), _POINTS))
     count = 2 if len(regions) == 1 else 1
     found = [point for region in regions for point in _points(unknowns, region, count, False)]
     edges = _points(unknowns, context, 1, True)[1:]
@@ -159,7 +160,7 @@ def agrees_numerically(
         ends = [end for end in problem.limits[0][1:] if not end.is_number and not end.is_integer]
         context = Context([*context.conditions, *(Eq(floor(end), end) for end in ends)])
     unknowns = parameters_of(problem, value, Tuple(*context.conditions))
-    regions = list(_regions(value, context))
+    regions = list(_regions(unknowns, value, context))
     points = [p for r in regions for p in _points(unknowns, r, max(2, _POINTS // len(regions)), everywhere)]
     verdicts = [verdict for point in points for verdict in _verdicts(problem, value, point, absolutely)]
     if False in verdicts:

@@ -68,6 +68,9 @@ def _enclose(expr: Expr, known: dict[Expr, arb]) -> arb:
     elif kind is sympy.Pow and expr.exp.is_Integer:
         base = _enclose(expr.base, known)
         value = base ** int(expr.exp) if base.is_finite() else arb.nan()
+    elif kind is sympy.hyper:
+        rows: Any = ([_enclose(parameter, known) for parameter in row] for row in (expr.ap, expr.bq))
+        value = _enclose(expr.argument, known).hypgeom(*rows)
     elif kind in _ARITHMETIC or kind in FUNCTIONS:
         args = [_enclose(arg, known) for arg in expr.args]
         value = _applied(kind, args) if all(arg.is_finite() for arg in args) else arb.nan()

@@ -5,7 +5,23 @@ from importlib import import_module
 from pkgutil import walk_packages
 
 import pytest
-from sympy import Derivative, Eq, Integral, Lambda, Max, Min, S, Sum, Symbol, exp, floor, log, sign, symbols
+from sympy import (
+    Derivative,
+    Eq,
+    Integral,
+    Lambda,
+    Max,
+    Min,
+    S,
+    Sum,
+    Symbol,
+    exp,
+    floor,
+    hyper,
+    log,
+    sign,
+    symbols,
+)
 from sympy import Rational as R
 
 import exactlearn as el
@@ -127,6 +143,8 @@ def opinions(query, value):
         (E(A1, given=[Eq(M1, 5), Eq(M2, 3)]), R(6, 16), None),
         (P(Eq(NORMALS.draw(1), NORMALS.max(Z))), 1 / n, None),
         (P(Sample(U, 5).order(3, U) > S.Half), S.Half, None),
+        (el.Binomial(3, 1).cdf(x), Indicator(x >= 3), None),
+        (el.Beta("1/2", "1/2").mgf(2), hyper([S.Half], [1], 2), None),
         (Law(T1 / T2).pdf(1), R(1, 4), None),
         (Derivative(E(exp(x * Z)), x), x * exp(x**2 / 2), None),
         (Integral(E(rv("C", el.Bernoulli(p))), (p, 0, 1)), S.Half, None),

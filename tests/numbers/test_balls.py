@@ -92,3 +92,9 @@ def test_the_incomplete_beta_function_keeps_thousands_of_digits(point):
     constant = sp.betainc_regularized(Rational(1, 3), Rational(5, 2), 0, point)
     value = ball(constant, 5000)
     assert value.rel_accuracy_bits() > 4950 and is_close(value, constant.evalf(40))
+
+
+def test_a_hypergeometric_value_is_enclosed_where_it_is_real():
+    assert ball(sp.hyper([1], [2], 3), 64).overlaps((arb(3).exp() - 1) / 3)
+    assert ball(sp.hyper([1], [2], 3), 64).rad() < 1e-15
+    assert not ball(sp.hyper([1, 1], [2], 2), 64).is_finite()
