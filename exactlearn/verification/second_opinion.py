@@ -72,6 +72,7 @@ _MOST_TERMS = 50
 _MOST_PROBES = 9
 
 
+@np.errstate(all="ignore")
 def second_opinion(step: Step, value: Basic, context: Context, deadline: float) -> list[Opinion]:
     """Those of the trials, or the first that disagrees. `value` ends the step's chain."""
     query = step.left
