@@ -109,7 +109,7 @@ class Translation:
             return _Term(self._unknown(expr), self._true)
         if type(expr) is Piecewise:
             return self._piecewise(expr)
-        if not is_transparent(expr) or not all(isinstance(arg, Expr) for arg in expr.args):
+        if not is_transparent(expr) or not all(isinstance(part, Expr) for part in (expr, *expr.args)):
             return _Term(self._constant(expr), self._true)
         args = [self._term(arg) for arg in expr.args]
         result = self._apply(expr, [arg.value for arg in args])

@@ -205,3 +205,9 @@ def test_answers_agree_with_a_grid(claim, condition, term):
         assert resolved.xreplace(point) == term.xreplace(point)
     if inside:
         assert condition.xreplace(find_point([condition]))
+
+
+def test_cases_whose_values_are_sets_are_not_taken_for_numbers():
+    t = Symbol("t", real=True)
+    one, other = (Piecewise((S.Reals, t > 0), (FiniteSet(k * t), True)) for k in (1, 2))
+    assert truth(Eq(one, other, evaluate=False)) is not True
