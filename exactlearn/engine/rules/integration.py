@@ -50,7 +50,7 @@ from exactlearn.model.variables import RandomVariable, Seal
 from exactlearn.model.working import Working
 
 from .iterated import DeltaWindow, Elimination, Iterated, carried, factors_of, last_sources, may_iterate
-from .parameters import Parameters, collected, resolved, symbol_for, unused_letter
+from .parameters import Parameters, collected, first_unused, resolved, symbol_for, unused_letter
 
 if TYPE_CHECKING:
     from ..search import Search
@@ -183,8 +183,7 @@ class _Problem:
     def of(cls, variable: RandomVariable, fixed: Expr, random: Expr, context: Context) -> _Problem:
         law = variable.source.law
         taken = {str(symbol) for symbol in Tuple(random, law).free_symbols}
-        names = (variable.name.lower(), *"txuvwyz", "xi", *(f"t_{i}" for i in range(len(taken))))
-        x = symbol_for(variable, -1, next(name for name in names if name not in taken))
+        x = symbol_for(variable, -1, first_unused(taken, variable.name.lower(), *"txuvwyz", "xi"))
         function = substitute(random, {variable: x}) * law.weight(x)
         known = [factor.args[0] for factor in Mul.make_args(fixed) if isinstance(factor, Indicator)]
         known += [] if isinstance(law, Written) else [condition for condition, _ in law.requirements()]

@@ -29,11 +29,15 @@ def symbol_for(leaf: Basic, index: int, name: str = "") -> Dummy:
     return Dummy(name or getattr(leaf, "name", "s"), dummy_index=_FIRST_INDEX + index, **kind, **signs)
 
 
+def first_unused(taken: set[str], *preferred: str) -> str:
+    spare = (f"t_{i}" for i in range(len(taken) + 1))
+    return next(name for name in (*preferred, *spare) if name not in taken)
+
+
 def unused_letter(question: Binder, wanted: str) -> str:
     """A name for a variable of integration that nothing in the question has."""
     taken = {*map(str, question.bound), *(getattr(symbol, "name", "") for symbol in question.free_symbols)}
-    spare = (f"t_{i}" for i in range(len(taken) + 1))
-    return next(name for name in (wanted, *"txuvwyz", *spare) if name not in taken and name not in ("d", "e"))
+    return first_unused({*taken, "d", "e"}, wanted, *"txuvwyz")
 
 
 class Parameters:
