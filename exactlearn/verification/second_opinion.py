@@ -165,14 +165,13 @@ def _opinions(query: Basic, value: Basic) -> Iterator[Opinion | None]:
     if query.free_symbols or value.free_symbols:
         return
     search = Search(Context())
-    is_question = isinstance(query, (Binder, LawFunction))
-    inner = [
-        noun for noun in inner_nouns(query) if not (isinstance(noun, Law) and isinstance(query, LawFunction))
-    ]
-    if not is_question:
+    if not isinstance(query, (Binder, LawFunction)):
         if isinstance(value, Expr) and not value.is_Matrix:
             yield _of_operations(query, value, search)
         return
+    inner = [
+        noun for noun in inner_nouns(query) if not (isinstance(noun, Law) and isinstance(query, LawFunction))
+    ]
     query = _Definitions()(without_cancelling(query, {noun: search.value(noun) for noun in inner}))
     for opinion in _of_question(query, value):
         yield opinion and opinion._replace(is_close=opinion.is_close and not inner)
