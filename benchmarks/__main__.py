@@ -27,7 +27,7 @@ PEERS = ("icepool", "lea", "math_verify")
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
     add = parser.add_argument
-    add("groups", nargs="*", metavar="GROUP", help=f"any of {', '.join(GROUPS)}; default: all")
+    add("groups", nargs="*", metavar="GROUP", help=f"any of {', '.join(GROUPS)}; default: all but planted")
     add(
         "--only",
         nargs="+",
@@ -64,7 +64,7 @@ def main() -> int:
     # An installation compiles the package, and so should a checkout that is set to write no bytecode.
     for folder in import_module("exactlearn").__path__:
         compileall.compile_dir(folder, quiet=1)
-    chosen = given.groups or list(GROUPS)[: 2 if given.quick else 3 if given.only else None]
+    chosen = given.groups or list(GROUPS)[: 2 if given.quick else 3 if given.only else -1]
     outcomes = []
     for group in (group for group in GROUPS if group in chosen):
         print(f"\n## {group.capitalize()}\n", flush=True)

@@ -8,6 +8,7 @@ import pickle
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import redirect_stdout, suppress
 from dataclasses import replace
 from functools import partial
@@ -151,7 +152,7 @@ def _outcome(place: Place, question: bytes, right: Basic) -> str | None:
         return None
     with suppress(el.ExactLearnError):
         return "passed" if derivation.verify() else "rejected"
-    return "refused"
+    return "refused"  # a fault of ours is a refusal too
 
 
 def _apart(function: Callable[..., Any], *args: Any) -> Any:
@@ -170,12 +171,18 @@ def trials(place: Place, questions: dict[str, bytes], seed: int) -> Iterator[tup
             yield text, outcome
 
 
+def _listed_trials(place: Place, questions: dict[str, bytes], seed: int) -> list[tuple[str, str]]:
+    return list(trials(place, questions, seed))
+
+
 def run(options: Options) -> bool:
     import_everything()
     uses, totals = _apart(_record), defaultdict[str, Counter[str]](Counter)
     headings("Error in", "Answers changed:", "Not rejected:", "For example")
-    for place in _places():
-        outcomes = list(trials(place, uses.get(place, {}), options.seed))
+    places = _places()
+    with ProcessPoolExecutor(mp_context=get_context("fork")) as pool:
+        results = [*pool.map(partial(_listed_trials, seed=options.seed), places, [uses[p] for p in places])]
+    for place, outcomes in zip(places, results, strict=True):
         total = totals["rules" if place[1] == "attempt" else "laws' formulas"]
         total.update(["places", *["reached"] * bool(outcomes), *(outcome for _, outcome in outcomes)])
         if missed := [text for text, outcome in outcomes if outcome != "rejected"]:

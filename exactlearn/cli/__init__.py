@@ -43,6 +43,7 @@ def main(arguments: list[str] | None = None) -> None:
     """Run a command, and exit with its status."""
     # Exact arithmetic makes no use of BLAS, whose threads spin once NumPy is imported.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("SYMPY_CACHE_SIZE", "10000")  # a derivation outgrows the default 1,000 entries
     gc.set_threshold(200_000)  # imports and parsing make many small objects, and few cycles
     atexit.register(gc.freeze)  # collecting SymPy's classes on the way out would only delay the exit
     try:

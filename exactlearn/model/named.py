@@ -86,6 +86,10 @@ class Computed(Labelled):
 class Searched(Computed):
     """A computed noun that binds a symbol of the nouns inside it, and so evaluates them itself."""
 
+    def admits(self, value: Basic) -> bool:
+        """Whether a number passes a test of the answer that does not use the search."""
+        raise NotImplementedError
+
 
 class SetValued(Set):
     """For nouns whose value is a set, of which SymPy can know nothing until it is evaluated."""

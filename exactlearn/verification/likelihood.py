@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from math import inf
 from typing import NamedTuple
 
-from sympy import Abs, Add, And, Basic, Dummy, Eq, Expr, Integer, Integral, Matrix, S, Sum, Tuple
+from sympy import Abs, Add, And, Basic, Dummy, Eq, Expr, Integer, Integral, Matrix, Mul, S, Sum, Tuple
 
 from exactlearn.errors import NoClosedForm
 from exactlearn.model.branching import Cases, Indicator
@@ -16,9 +16,11 @@ from exactlearn.model.laws.bounded import Beta
 from exactlearn.model.laws.counts import Binomial
 from exactlearn.model.laws.formulas import ByFormula, line
 from exactlearn.model.laws.joint import Dirichlet, MultivariateNormal
+from exactlearn.model.laws.joint_density import JointDensity
 from exactlearn.model.laws.mixture import Mixture
 from exactlearn.model.laws.multinomial import Multinomial
 from exactlearn.model.laws.normal import Normal
+from exactlearn.model.laws.symmetric import Laplace
 from exactlearn.model.queries import Binder, Known, Variance
 from exactlearn.model.reading import coordinates
 from exactlearn.model.samples import Sample
@@ -67,6 +69,8 @@ def weighted(question: Binder, shift: Expr = S.Zero) -> Weighted:
             parts = substitute(parts, _by_independent_normals(source))
         elif isinstance(source.law, (Dirichlet, Multinomial)):
             parts = substitute(parts, _by_stick_breaking(source))
+        elif isinstance(source.law, JointDensity) and source in lineage(equations):
+            parts = _by_change_of_measure(source, parts)
     densities = 0
     while len(parts) > 2:
         weight, columns, event, *others = parts
@@ -102,6 +106,14 @@ def _by_stick_breaking(seal: Seal) -> dict[Basic, Basic]:
         parts.append(part * rest if is_share else part)
         rest = (1 - part) * rest if is_share else rest - part
     return dict(zip(seal.variables, [*parts, rest], strict=True))
+
+
+def _by_change_of_measure(seal: Seal, parts: Tuple) -> Tuple:
+    """Independent Laplace coordinates, with the ratio of the two densities in the weight."""
+    law = Laplace(0, 1)
+    point = Tuple(*(Seal((name,), law, seal.scope, "free").variables[0] for name in seal.names))
+    weight, *others = substitute(parts, dict(zip(seal.variables, point, strict=True)))
+    return Tuple(weight * seal.law.density_at(point) / Mul(*map(law.weight, point)), *others)
 
 
 def _has_density(law: Distribution) -> bool:

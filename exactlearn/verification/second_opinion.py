@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
-from itertools import combinations_with_replacement
+from itertools import combinations_with_replacement, pairwise
 from math import comb
 
 import numpy as np
@@ -41,14 +41,14 @@ from exactlearn.errors import ExactLearnError, NoClosedForm
 from exactlearn.kernel.derivation import Step
 from exactlearn.kernel.verify import Opinion
 from exactlearn.limits.clock import processor_time
-from exactlearn.model.branching import Indicator
+from exactlearn.model.branching import Cases, Indicator
 from exactlearn.model.cancellation import WithoutCancelling, without_cancelling
 from exactlearn.model.context import Context
 from exactlearn.model.distribution import DensityAt, Distribution, LawFunction, MassAt, QuantileAt
 from exactlearn.model.laws.written import Written
-from exactlearn.model.named import Computed, Defined
+from exactlearn.model.named import Computed, Defined, Searched
 from exactlearn.model.node import Noun
-from exactlearn.model.queries import Binder, Expectation, Known, Law, average_over
+from exactlearn.model.queries import Binder, Expectation, Known, Law, Variance, average_over
 from exactlearn.model.reading import coordinates, protect
 from exactlearn.model.samples import Sample
 from exactlearn.model.scope import ancestry, sources, substitute
@@ -76,7 +76,7 @@ _MOST_PROBES = 9
 def second_opinion(step: Step, value: Basic, context: Context, deadline: float) -> list[Opinion]:
     """Those of the trials, or the first that disagrees. `value` ends the step's chain."""
     query = step.left
-    is_own_rule = isinstance(query, Computed) and not sources(query)
+    is_own_rule = isinstance(query, Computed) and not (isinstance(query, Searched) or sources(query))
     if context.facts or query.has(DeltaWindow) or is_own_rule or processor_time() > deadline:
         return []
     opinions = []
@@ -119,9 +119,15 @@ def _instances(query: Basic, value: Basic, context: Context) -> Iterator[tuple[B
     if sources(conditions) or (unknowns and not all(isinstance(s, Symbol) for s in symbols)):
         return
     points = trial_points(symbols, value, context) if unknowns else [{}]
-    least = [{s: S(2) if s.is_integer else at for s, at in point.items()} for point in points[:1]]
-    if least and least[0] not in points and substitute(And(*conditions), least[0]) is S.true:
-        points[0] = least[0]  # the fewer the draws, the finer the estimate
+    cases = Tuple(*(value.events() if isinstance(value, Cases) else ()))
+    for place, point in enumerate(points):  # the fewer the draws, the finer the estimate
+        smaller = (
+            {s: min(at, S(size)) if s.is_integer else at for s, at in point.items()} for size in (2, 3)
+        )
+        small = next((new for new in smaller if new == point or new not in points), point)
+        is_same_case = not place or substitute(cases, small) == substitute(cases, point)
+        if is_same_case and substitute(And(*conditions), small) is S.true:
+            points[place] = small
     for point in points:
         with suppress(ExactLearnError):
             instance = Tuple(without_cancelling(query, point), substitute(value, point))
@@ -165,6 +171,9 @@ def _opinions(query: Basic, value: Basic) -> Iterator[Opinion | None]:
     if query.free_symbols or value.free_symbols:
         return
     search = Search(Context())
+    if isinstance(query, Searched):
+        yield Opinion(query.admits(value), "algebra")
+        return
     if not isinstance(query, (Binder, LawFunction)):
         if isinstance(value, Expr) and not value.is_Matrix:
             yield _of_operations(query, value, search)
@@ -215,7 +224,9 @@ def _of_question(query: Basic, value: Basic) -> Iterator[Opinion | None]:
         chance = average_over(query.args[0], "X", lambda *x: Indicator(And(*map(Eq, x, point))))
         yield _of_average(chance, _exactly(value))
     elif isinstance(question := Unfolding()(query), Binder):
-        if is_proportion(question) and not question.given and truth(Abs(2 * value - 1) > 1 + _SHIFT):
+        is_chance = is_proportion(question) and not question.given
+        is_negative = (is_chance or isinstance(question, Variance)) and truth(value < -_SHIFT)
+        if is_negative or (is_chance and truth(value > 1 + _SHIFT)):
             yield Opinion(False, "algebra")
         yield _of_average(question, _exactly(value))
 
@@ -233,12 +244,12 @@ def _of_average(question: Binder, claimed: Estimator, probe: Probe | None = None
 
 
 def _beside(shifted: Callable[[Expr], Estimator], claimed: Estimator) -> Opinion | None:
-    """A density may have any value at a jump, so a gap counts only if it is alike on both sides."""
-    left, right = shifted(-_SHIFT), shifted(_SHIFT)
-    opinions = _compared(left, claimed), _compared(right, claimed)
+    """A density may have any value at a jump, so a gap must be alike on each side that occurs."""
+    sides = [side for side in map(shifted, (-_SHIFT, _SHIFT)) if not np.isnan(float(side(0).value))]
+    opinions = [_compared(side, claimed) for side in sides]
+    is_jump = any(abs(a(1).value - b(1).value) > a(1).radius + b(1).radius for a, b in pairwise(sides))
     is_refuted = all(opinion and not opinion.agrees for opinion in opinions)
-    is_jump = abs(left(1).value - right(1).value) > left(1).radius + right(1).radius
-    return opinions[0] if is_refuted and not is_jump else None
+    return Opinion(False, "numerical") if is_refuted and not is_jump else None
 
 
 def _compared(found: Estimator, claimed: Estimator, side: int = 0) -> Opinion | None:
@@ -249,7 +260,7 @@ def _compared(found: Estimator, claimed: Estimator, side: int = 0) -> Opinion | 
         gap = max(side * (one.value - other.value), 0) if side else abs(one.value - other.value)
         gap = max(gap, one.excess, other.excess)
         radius, unit = one.radius + other.radius, abs(other.value) or one.size
-        if gap <= radius / 2 and radius <= _CLOSE * unit:
+        if gap <= radius / 2 and radius <= _CLOSE * unit and (effort or one.size or not side):
             return Opinion(True, one.kind, is_close=True)
         if gap > radius + _NOISE * (not other.value) and gap > radius + one.doubt() + other.doubt():
             return Opinion(False, one.kind)

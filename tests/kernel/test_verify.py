@@ -38,7 +38,7 @@ from exactlearn.model.laws.written import written_law
 from exactlearn.verification.second_opinion import second_opinion
 
 n, k = symbols("n k", integer=True, positive=True)
-x, p = Symbol("x", real=True), Symbol("p", positive=True)
+(x, y), p = symbols("x y", real=True), Symbol("p", positive=True)
 Z, W = rv("Z", el.Normal(0, std=1)), rv("W", el.Normal(1, std=2))
 U, V = (rv(name, el.Uniform(0, 1)) for name in "UV")
 T1, T2 = (rv(name, el.Exponential(rate=1)) for name in ("T1", "T2"))
@@ -50,6 +50,8 @@ A1, A2, A3 = rv("A1 A2 A3", el.Dirichlet([1, 2, 3]))
 C1, C2 = rv("C1 C2", el.MultivariateNormal([1, 0], [[2, 1], [1, 3]]))
 D, F, G = rv("D F G", el.MultivariateNormal([0, 0, 0], [[2, 2, 1], [2, 2, 1], [1, 1, 1]]))
 M1, M2, M3 = rv("M1 M2 M3", el.Multinomial(10, [A1, A2, A3]))
+LOW = rv("L", el.Uniform(0, 1 + 2 * U))
+J1, J2 = rv("J1 J2", el.Density((x, y), x + y, ((0, 1), (0, 1))))
 SLIP = R(101, 100)
 
 
@@ -134,6 +136,12 @@ def opinions(query, value):
     ("query", "right", "wrong"),
     [
         (E(T1, given=Eq(T1 + T2, 1)), S.Half, None),
+        (E(1 + 2 * U, given=Eq(LOW, 0)), 2 / log(3), None),
+        (E(V, given=[Eq(U, R(1, 3)), Eq(2 * U, R(2, 3))]), S.Half, None),
+        (E(J2, given=Eq(J1, S.Half)), R(7, 12), None),
+        (Law((J1, J2 - J1)).pdf((R(1, 4), R(1, 4))), R(3, 4), None),
+        (el.Least(n, n**2 > 50), S(8), S(9)),
+        (el.Least(n, n > 1 / p), floor(1 / p) + 1, floor(1 / p) + 2),
         (E(Z, given=Z + W), (Z + W - 1) / 5, None),
         (E(Z, given=DATA), DATA.sum(X) / 4, None),
         (Var(C1, given=Eq(C2, 3)), R(5, 3), None),

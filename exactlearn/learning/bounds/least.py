@@ -186,15 +186,14 @@ class Least(Searched, Scalar):
     def compute(self, context: Context) -> Basic:
         return _Scan(self.size, self.condition, context).least()
 
-    def check(self, value: Basic, context: Context) -> bool:
-        """The search is run again, and its answer and the size before are tried without any formula."""
-        if self.compute(context) != value:
-            return False
-        try:
-            sizes = [size for size in (value - 1, value) if size.is_Integer and size > 0]
-            return all(_meets(self.condition, self.size, n.p, context) == (n == value) for n in sizes)
-        except TooLarge:
-            return True  # only balls reach so far, and they have been asked
+    def admits(self, value: Basic) -> bool:
+        """The condition is met there and fails at the size before, by evaluating it with no formula."""
+        if not (size := exact(value)).is_Rational:
+            raise NoClosedForm(f"{value} is not rounded to a number")
+        return bool(size.is_Integer and size > 0) and all(
+            _meets(self.condition, self.size, n, Context()) == (n == size)
+            for n in range(max(size - 1, 1), size + 1)
+        )
 
     def working(self, value: Basic) -> Working:
         asides = []
