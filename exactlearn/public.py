@@ -65,6 +65,8 @@ from exactlearn.limits.budget import budget as budget
 from exactlearn.model.branching import Indicator as Indicator
 from exactlearn.model.data.listed import Data as Data
 from exactlearn.model.data.spreadsheets import read_csv as read_csv
+from exactlearn.model.events import Independent as Independent
+from exactlearn.model.events import events as events
 from exactlearn.model.laws.arbitrary import Arbitrary as Arbitrary
 from exactlearn.model.laws.bounded import Beta as Beta
 from exactlearn.model.laws.bounded import Uniform as Uniform
@@ -98,6 +100,12 @@ from exactlearn.model.laws.symmetric import StudentT as StudentT
 from exactlearn.model.laws.weibull import Weibull as Weibull
 from exactlearn.model.laws.written import Density as Density
 from exactlearn.model.laws.written import Mass as Mass
+from exactlearn.model.matrices import Dot as Dot
+from exactlearn.model.matrices import Gradient as Gradient
+from exactlearn.model.matrices import Hessian as Hessian
+from exactlearn.model.matrices import MatrixSum as MatrixSum
+from exactlearn.model.matrices import Norm as Norm
+from exactlearn.model.matrix_statements import PositiveSemidefinite as PositiveSemidefinite
 from exactlearn.model.queries import Cov as Cov
 from exactlearn.model.queries import E as E
 from exactlearn.model.queries import Law as Law
@@ -121,8 +129,7 @@ from exactlearn.plots.curves import plot_tail as plot_tail
 from exactlearn.plots.laws import plot_law as plot_law
 from exactlearn.plots.risks import plot_learning_curve as plot_learning_curve
 from exactlearn.plots.risks import plot_risks as plot_risks
-from exactlearn.proof.matrices.statements import MatrixSum as MatrixSum
-from exactlearn.proof.matrices.statements import PositiveSemidefinite as PositiveSemidefinite
+from exactlearn.proof.calc import calc as calc
 from exactlearn.proof.measurability.statements import JointlyMeasurable as JointlyMeasurable
 from exactlearn.proof.measurability.statements import MeasurableSections as MeasurableSections
 from exactlearn.proof.measurability.statements import NonBorelSet as NonBorelSet

@@ -10,6 +10,7 @@ from typing import Literal
 from sympy import Expr, Not, S
 from sympy.logic.boolalg import Boolean
 
+from exactlearn.limits import clock
 from exactlearn.limits.budget import raised
 from exactlearn.limits.clock import processor_time
 
@@ -30,7 +31,7 @@ def truth(claim: Boolean, assuming: Sequence[Boolean] = ()) -> bool | None:
     free = unknowns(atoms(formula))
     if not free and (constant := holds(formula, {})) is not None:
         return constant
-    return truth_in(Region(map(reduced, assuming), free), formula, processor_time() + raised(SECONDS))
+    return truth_in(Region(map(reduced, assuming), free), formula, clock.deadline(raised(SECONDS)))
 
 
 def satisfiable(conditions: Sequence[Boolean]) -> bool | None:
@@ -47,7 +48,7 @@ def find_point(conditions: Sequence[Boolean]) -> dict[Expr, Expr] | None:
 
 def failure(region: Region, formula: Formula) -> Point | Literal[False] | None:
     """A checked point of the region at which the formula is false; False if there is provably none."""
-    return _search(region, (Not, formula), processor_time() + raised(SECONDS))
+    return _search(region, (Not, formula), clock.deadline(raised(SECONDS)))
 
 
 def truth_in(region: Region, formula: Formula, deadline: float) -> bool | None:
@@ -91,7 +92,7 @@ def _find(conditions: Sequence[Boolean]) -> Point | Literal[False] | None:
             return False
         if not unknowns(atoms(condition)) and holds(condition, {}) is False:
             return False
-    return _search(region, S.true, processor_time() + raised(SECONDS))
+    return _search(region, S.true, clock.deadline(raised(SECONDS)))
 
 
 def _search(region: Region, formula: Formula, deadline: float) -> Point | Literal[False] | None:

@@ -17,6 +17,7 @@ from .rules.enumeration import is_small
 from .rules.iterated import DeltaWindow
 from .rules.laws import ByValues
 from .rules.local_conditions import guarded_parts
+from .rules.normal_forms import EngineValues, is_algebraic
 from .rules.parameters import Parameters
 from .rules.quantiles import UpperQuantileAt, for_each_value
 from .search import Search

@@ -9,6 +9,7 @@ from sympy import Basic, Expr, Indexed, Rational, S, Symbol, Tuple
 from sympy.core.function import AppliedUndef
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import BooleanAtom, BooleanFunction
+from sympy.matrices.expressions.matexpr import MatrixElement
 
 from exactlearn.decide.cases import Kink, as_cases
 from exactlearn.errors import NoClosedForm, Undefined
@@ -17,15 +18,18 @@ from exactlearn.model.branching import Branching, Cases, Indicator, Minimum, Sel
 from exactlearn.model.cancellation import Cancelled
 from exactlearn.model.context import Context
 from exactlearn.model.distribution import Distribution
+from exactlearn.model.events import Event
 from exactlearn.model.extended_reals import is_undefined
 from exactlearn.model.laws.arbitrary import Arbitrary
 from exactlearn.model.named import Computed, Defined
 from exactlearn.model.queries import Binder, Covariance, Expectation, Known, Probability, Variance
+from exactlearn.model.random_vectors import ArbitraryJoint, RandomColumn, UnlikeDraw
 from exactlearn.model.reading import is_event
 from exactlearn.model.scope import as_written, lineage, sources
 from exactlearn.model.statistics import Draw, SampleProduct, Statistic
 from exactlearn.model.supports import coordinate_values, surely
 from exactlearn.model.unknown_functions import Borel, Bounded, MemberValue, Supremum
+from exactlearn.model.unlike_samples import as_variables
 from exactlearn.model.variables import RandomVariable
 from exactlearn.numbers.functions import FUNCTIONS
 
@@ -103,6 +107,12 @@ class Integrability:
         if isinstance(expr, (Relational, BooleanFunction, Indicator)) or type(expr) in _BOUNDED_FUNCTIONS:
             self._least(expr.args)
             return BOUNDED
+        if isinstance(expr, Event) or (expr.has(sympy.MatrixSymbol, sympy.Sum) and not sources(expr)):
+            return BOUNDED
+        if isinstance(expr, UnlikeDraw):
+            return self.order(as_variables(expr))
+        if isinstance(expr, MatrixElement) and isinstance(expr.parent, RandomColumn):
+            return self.order(expr.parent.args[0])
         if isinstance(expr, Cancelled):
             self._least(expr.parts)
             return BOUNDED
@@ -152,6 +162,8 @@ class Integrability:
 
     def _of_variable(self, variable: RandomVariable) -> Expr:
         law = variable.source.law
+        if isinstance(law, ArbitraryJoint):
+            return S.Zero if sources(law) else law.finite_moments
         if isinstance(law, Binder):
             return self.order(law.body[variable.args[1]] if law.dimension > 1 else law.body)
         ends = coordinate_values(variable) if law.dimension > 1 and law.size else law.extent

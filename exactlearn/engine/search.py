@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from copy import copy
 from dataclasses import replace
 
-from sympy import Basic, Expr, S
+from sympy import Basic, Expr, MatrixSymbol, S
 
 from exactlearn import calculus
 from exactlearn.errors import NoClosedForm, Undefined
@@ -20,11 +20,14 @@ from exactlearn.model.structure import inner_nouns
 
 from .boundaries import completed, despite
 from .rules import BEFORE_PARTS, ON_PLAIN_EXPRESSIONS, WITH_PARTS_KNOWN
+from .rules.normal_forms import is_algebraic
 from .rules.substitution import Arithmetic, Substitute
 from .validity import check_answer, check_consistent, check_defined, require_valid
 
 
 class Search:
+    is_algebraic = False  # whether the model has a part that only the normal forms know
+
     def __init__(self, context: Context) -> None:
         self.context = context
         self.found: dict[Basic, Derivation] = {}
@@ -32,6 +35,9 @@ class Search:
 
     def assume(self, assumption: Basic) -> None:
         """Adds an assumption to the context: evaluated if it can be, and otherwise as it stands."""
+        if is_algebraic(assumption) or (assumption.has(MatrixSymbol) and assumption.is_Relational):
+            self.is_algebraic = True
+            return self.context.require(assumption)
         try:
             self.context.require(self.value(assumption))
         except NoClosedForm:
@@ -76,7 +82,7 @@ class Search:
             raise Undefined(
                 f"the question is {expr}, from a division by zero or a value outside a function's domain"
             )
-        if isinstance(expr, Binder):
+        if isinstance(expr, Binder) and not (self.is_algebraic and is_algebraic(expr)):
             check_defined(expr, self)
         steps: list[Step] = []
         current = expr

@@ -16,6 +16,7 @@ from sympy import (
     Indexed,
     Lambda,
     Limit,
+    MatrixSymbol,
     Mod,
     Not,
     Pow,
@@ -31,12 +32,13 @@ from exactlearn import decide
 from exactlearn.errors import InvalidModel, NoClosedForm, TooLarge, Undefined
 from exactlearn.model.branching import Branching, Cases, Indicator, Select, Surprisal
 from exactlearn.model.cancellation import Cancelled
-from exactlearn.model.context import Context
+from exactlearn.model.context import Context, Statement
 from exactlearn.model.definedness import where_defined
 from exactlearn.model.distribution import Distribution, QuantileAt
 from exactlearn.model.extended_reals import is_undefined
 from exactlearn.model.laws.mixture import Mixture
 from exactlearn.model.named import Defined
+from exactlearn.model.node import Algebraic
 from exactlearn.model.queries import Binder, Law
 from exactlearn.model.samples import Sample
 from exactlearn.model.scope import ancestry, lineage, sources, substitute
@@ -50,6 +52,7 @@ from .rules.calculus import written_out
 from .rules.conditioning import event_of, knowns
 from .rules.iterated import DeltaWindow, Iterated
 from .rules.local_conditions import has_indexed_nouns
+from .rules.normal_forms import is_algebraic
 
 if TYPE_CHECKING:
     from .search import Search
@@ -81,7 +84,9 @@ def _model_parts(query: Basic) -> Iterator[Basic]:
             pending.append(terms)
         elif isinstance(expr, Mixture):  # it states its components' requirements, where they have weight
             pending += [*expr.args[0], *(arg for law in expr.args[1] for arg in _inside_law(law))]
-        elif has_indexed_nouns(expr):  # its terms are checked where their range is known
+        elif has_indexed_nouns(expr) and not is_algebraic(
+            expr
+        ):  # its terms are checked where their range is known
             pending.append(expr.args[2 if isinstance(expr, Limit) else -1])
         elif isinstance(expr, Subs):
             pending.append(expr.point)
@@ -126,13 +131,15 @@ def _holds_at_every_value(condition: Basic) -> bool:
 
 def _require(law: Basic, condition: Basic, complaint: str, search: Search) -> None:
     if _holds_on_every_branch(condition):
-        return
+        return None
+    if isinstance(condition, Statement):
+        return search.context.require(condition)
     outcomes = [search.value(condition)]
     if sources(*outcomes):
         if _holds_at_every_value(outcomes[0]):
-            return
+            return None
         if not all_listable(lineage(*outcomes)) and surely(outcomes[0], search.context):
-            return
+            return None
         try:
             outcomes = [
                 v.args[0] if v.args else S(bool(v)) for v in possible_values(Indicator(outcomes[0]), search)
@@ -154,6 +161,8 @@ def require_valid(query: Basic, search: Search) -> int:
     decimals = 0
     sealed = set()
     for part in _model_parts(query):
+        if isinstance(part, (Algebraic, MatrixSymbol)):
+            search.is_algebraic = True
         if isinstance(part, Seal):
             decimals = max(decimals, part.decimals)
             sealed.add(part.law)

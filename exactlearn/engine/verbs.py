@@ -11,6 +11,7 @@ from exactlearn.kernel.derivation import Derivation
 from exactlearn.limits.guard import guarded
 from exactlearn.model.branching import public_form
 from exactlearn.model.context import Context
+from exactlearn.model.events import Independent
 from exactlearn.model.reading import read_event, read_query
 from exactlearn.model.scope import sources
 from exactlearn.numbers.digits import allow_printing
@@ -25,7 +26,7 @@ def read_assumptions(assuming: Any) -> Iterator[Basic]:
             yield from read_assumptions(item)
     elif assuming is not None:
         assumption = read_event(assuming)
-        if sources(assumption):
+        if sources(assumption) and not isinstance(assumption, Independent):
             raise InvalidModel(f"{assumption} is about random variables: pass it as given=, not assuming=")
         yield assumption
 

@@ -31,6 +31,7 @@ TRUSTED = {
     "engine.rules.joint.stein": "Isserlis Orthants",
     "engine.rules.laws": "ByValues OfLaw LawFromKernel DensityAtPoint",
     "engine.rules.local_conditions": "CaseByCase TermByTerm OperationsFirst",
+    "engine.rules.normal_forms": "NormalForm",
     "engine.rules.quantiles": "EachValue Endless FirstInteger InvertCdf",
     "engine.rules.regions.rule": "OverRegions",
     "engine.rules.sampling.order_statistics": "OrderEvent UniformOrder DiscreteOrder OrderStatisticDensity "
@@ -54,6 +55,8 @@ TRUSTED = {
     "proof.parameters.rules": "Solver ByParts ByCases Evaluated AlmostSurely FailingPart Counterexample "
     "Constants Rewriting BelowInfinity NoRoot LeastAt",
     "proof.sigma.rules": "BorelFunction NoFailure Witness FailedObligation",
+    "proof.steps.independence": "SeparateSources Factorises",
+    "proof.steps.rules": "ByAlgebra ByPremise FailsAt",
     "proof.verb": "FailsInCase",
 }
 

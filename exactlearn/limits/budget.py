@@ -51,6 +51,11 @@ def raised(limit: float) -> int:
     return int(limit * _gain.get())
 
 
+def seconds_of(limit: float) -> float:
+    """A short time that follows the budget up but not down."""
+    return limit * _gain.get()
+
+
 def roughly(count: float) -> str:
     whole = int(count)
     return f"{whole:,}" if whole < 10**12 else f"10^{whole.bit_length() * 30103 // 100000}"

@@ -4,9 +4,11 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import partial
 
 _TICK = 0.01
+_cap: ContextVar[float] = ContextVar("cap", default=float("inf"))
 
 
 class _Account(threading.local):
@@ -55,3 +57,17 @@ def alarm(seconds: float, interrupt: Callable[[], object]) -> Iterator[None]:
         done.set()
         if watcher.is_alive():
             watcher.join()
+
+
+@contextmanager
+def time_cap(seconds: float) -> Iterator[None]:
+    """No search that starts in the block is given a later deadline than this."""
+    token = _cap.set(deadline(seconds))
+    try:
+        yield
+    finally:
+        _cap.reset(token)
+
+
+def deadline(seconds: float) -> float:
+    return min(processor_time() + seconds, _cap.get())

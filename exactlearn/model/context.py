@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable
 
-from sympy import And, AppliedPredicate, Basic, Integer, Integral, Limit, Mul, Product, S, Sum
+from sympy import And, AppliedPredicate, Basic, Eq, Integer, Integral, Limit, Mul, Ne, Product, S, Sum
 from sympy.logic.boolalg import Boolean
 
 from exactlearn import decide
 
 from .branching import Branching, Cases, Indicator, Minimum, public_form
+from .matrices import OneByOne
 from .node import Node, Noun
 from .reading import protect
 from .scope import Scoped, Substitution, depth_of, sources, substitute
@@ -19,7 +20,8 @@ class Statement(Node, Boolean):
 
 def is_fact(condition: Basic) -> bool:
     about_matrices = (predicate.arguments[0].is_Matrix for predicate in condition.atoms(AppliedPredicate))
-    return condition.has(Statement, Noun) or any(about_matrices)
+    is_equation = isinstance(condition, (Eq, Ne)) and condition.lhs.is_Matrix
+    return is_equation or condition.has(Statement, Noun, OneByOne) or any(about_matrices)
 
 
 class _IndicatorsAsCases(Substitution):

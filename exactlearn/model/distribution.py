@@ -102,6 +102,8 @@ class Distribution(Node):
     """A law. Its args are its parameters, which may be symbolic or random."""
 
     decimals = 0  # the decimal places that the user wrote; only for display, so not among the args
+    is_vector = False  # whether one name may stand for the column of its coordinates
+    is_implicit = False  # whether a derivation's opening sentence leaves it out
     is_listed = False  # whether its args hold its table
     is_continuous = False  # whether it is a law on the line with a density, which `weight` gives
     is_whole = False  # whether it is a law on the integers with a mass function, which `weight` gives
@@ -179,6 +181,14 @@ class Distribution(Node):
     def sampling_cost(self) -> int:
         """How many random numbers its sampler holds at once for each draw."""
         return self.dimension
+
+    def named(self, variables: Sequence[Basic]) -> Sequence[Basic]:
+        """What `rv` gives for the variables that have this law."""
+        return variables
+
+    def with_names(self, count: int) -> Distribution:
+        """The law of so many variables, if it leaves their number open."""
+        return self
 
     def support(self, coordinates: Sequence[Expr]) -> Basic:
         """What surely holds of the coordinates of a draw from a joint law."""

@@ -6,7 +6,9 @@ from collections.abc import Callable
 from decimal import Decimal
 from dis import opname
 from functools import cached_property
+from itertools import takewhile
 from sys import _getframe
+from traceback import walk_stack
 from typing import Any, Self
 
 from sympy import Basic, Expr, Float, Lambda, Pow, Rational, S
@@ -98,11 +100,23 @@ class Node(Basic):
         printer.text(upward.notebook().plain(self))
 
 
+class Algebraic(Node):
+    """A node, or a law, that only the normal forms of `algebra/` can work with."""
+
+
+def _is_in_matrix_operation() -> bool:
+    """SymPy calls `doit` on the factors of each matrix product that it builds."""
+    modules = (frame.f_globals.get("__name__") or "" for frame, _ in walk_stack(_getframe(2)))
+    return any(
+        ".matrices.expressions" in name for name in takewhile(lambda m: m.startswith("sympy"), modules)
+    )
+
+
 class Noun(Node):
     """A node that stands for a value which the engine has yet to find."""
 
     def doit(self, **hints: Any) -> Basic:
-        return upward.exact(self)
+        return self if isinstance(self, Scalar) and _is_in_matrix_operation() else upward.exact(self)
 
     def has(self, *patterns: Any) -> bool:
         """Many rules ask this of one noun, and most ask about classes."""

@@ -27,6 +27,7 @@ from exactlearn.errors import InvalidModel
 from exactlearn.numbers import sympy_hooks
 from exactlearn.numbers.reading import is_list, read_number
 
+from . import matrix_operators
 from .cancellation import (
     Cancelled,
     ZeroTimes,
@@ -159,7 +160,10 @@ def _wrap_relation(kind: Any) -> None:
     original = kind.__new__
 
     @wraps(original)
-    def new(cls: type, lhs: Any, rhs: Any, **options: Any) -> Any:
+    def new(cls: Any, lhs: Any, rhs: Any, **options: Any) -> Any:
+        if not options and is_users[_getframe(1).f_globals.get("__name__")]:
+            if (relation := matrix_operators.relation_of_matrices(cls.rel_op, lhs, rhs)) is not None:
+                return relation
         if options.get("evaluate", True) and _is_scalar(lhs) and _is_scalar(rhs) and is_misjudged(lhs, rhs):
             options["evaluate"] = False
         return original(cls, lhs, rhs, **options)
@@ -273,4 +277,5 @@ def install() -> None:
     for name in ("exp", "sin", "cos", "tanh"):
         _wrap_inverse(getattr(sympy, name))
     _wrap_parser()
+    matrix_operators.install()
     sympy_hooks.install()

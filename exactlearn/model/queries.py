@@ -6,16 +6,19 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any, Self
 
-from sympy import Basic, Dummy, Expr, ImmutableMatrix, Integer, MatrixBase, MatrixExpr, Symbol, Tuple
+from sympy import Basic, Dummy, Expr, ImmutableMatrix, Integer, MatrixBase, Symbol, Tuple
 
 from exactlearn.errors import InvalidModel
 
 from .branching import Indicator
 from .distribution import Distribution
-from .node import Node, Noun, Scalar
+from .matrices import MatrixNode, as_scalar, described, is_one_by_one, typed
+from .node import Algebraic, Node, Noun, Scalar
 from .printing import Pen
-from .reading import coordinates, is_event, read_event, read_expression, read_point
+from .random_vectors import RandomColumn, is_unlisted
+from .reading import coordinates, is_event, read_event, read_expression, read_point, read_query
 from .scope import (
+    FREE,
     Scoped,
     Source,
     Substitution,
@@ -68,7 +71,9 @@ def _read_given(given: Any) -> Iterator[Basic]:
         yield from map(as_number, given.args)
     elif isinstance(given, bool) or is_event(given):
         yield read_event(given)
-    elif isinstance(given, Source):
+    elif isinstance(given, MatrixBase):
+        yield from _read_given(given.flat())
+    elif isinstance(given, (Source, RandomColumn)):
         yield given
     elif isinstance(given, Expr) and sources(given):
         yield read_expression(given)
@@ -107,6 +112,15 @@ class Binder(Scoped, Noun):
     def ask(self, kind: type[Binder], body: Basic, given: Iterable[Basic] | None = None) -> Basic:
         """Another question about the same bound variables, by default under the same conditions."""
         return kind.make(self.args[0], body, self.args[2] if given is None else Tuple(*given))
+
+    def opened(self) -> tuple[Basic, list[Basic]] | None:
+        """The body and the conditions as a user would write them, if it averages over all that they hold."""
+        known = [item for item in self.given if isinstance(item, Known)]
+        inside = Tuple(self.body, *(item.bound if item in known else item for item in self.given))
+        if not (all(map(self.binds, lineage(inside))) and all(item.is_twin for item in known)):
+            return None
+        body, *given = move(inside, self.bound, FREE)
+        return body, given
 
     def binds(self, leaf: Basic) -> bool:
         return isinstance(leaf, Source) and leaf.scope == self.scope
@@ -181,10 +195,38 @@ class Law(Binder, Distribution):
         return pen.either("Law", r"\mathcal{L}") + pen.round(self.inside(pen))
 
 
-def _entries(expr: Any) -> ImmutableMatrix | None:
-    if isinstance(expr, MatrixBase):
-        return ImmutableMatrix(expr)
-    return expr.as_explicit() if isinstance(expr, MatrixExpr) else None
+class MatrixExpectation(Algebraic, MatrixNode, Binder):
+    """The expectation of each entry of a matrix whose entries cannot be listed."""
+
+    @property
+    def shape(self) -> tuple[Expr, Expr]:
+        return self.body.shape
+
+    def notation(self, pen: Pen) -> str:
+        return pen.applied("E", self.inside(pen))
+
+
+class MatrixCovariance(Algebraic, MatrixNode, Binder):
+    """The covariances of the entries of two columns."""
+
+    @property
+    def shape(self) -> tuple[Expr, Expr]:
+        return self.body[0].rows, self.body[1].rows
+
+    def notation(self, pen: Pen) -> str:
+        if self.body[0] != self.body[1]:
+            return pen.applied("Cov", self.inside(pen))
+        return pen.applied("Var", self.ask(Variance, self.body[0]).inside(pen))
+
+
+def _read_body(expr: Any) -> Basic:
+    """A scalar, a listed matrix, or a matrix that is not 1 by 1."""
+    if not (isinstance(expr, MatrixBase) or (isinstance(expr, Expr) and not expr.is_commutative)):
+        return read_expression(expr)
+    body = typed(read_query(expr))
+    if is_unlisted(body):
+        return as_scalar(body) if is_one_by_one(body) else body
+    return ImmutableMatrix(body.as_explicit()) if body.is_Matrix else read_expression(body)
 
 
 def E(expr: Any, given: Any = None) -> Any:
@@ -193,9 +235,9 @@ def E(expr: Any, given: Any = None) -> Any:
     `given` is an event, a variable, a sample, a sigma-algebra or a list of these. Given anything but
     events, the result is a random variable.
     """
-    if (matrix := _entries(expr)) is not None:
-        return matrix.applyfunc(lambda entry: E(entry, given))
-    return Expectation(read_expression(expr), given)
+    if isinstance(body := _read_body(expr), MatrixBase):
+        return body.applyfunc(lambda entry: E(entry, given))
+    return (MatrixExpectation if body.is_Matrix else Expectation)(body, given)
 
 
 def P(event: Any, given: Any = None) -> Any:
@@ -205,17 +247,21 @@ def P(event: Any, given: Any = None) -> Any:
 
 def Var(expr: Any, given: Any = None) -> Any:
     """The variance of an expression, or the covariance matrix of a vector; `given` is as for `E`."""
-    if _entries(expr) is not None:
-        return Cov(expr, expr, given)
-    return Variance(read_expression(expr), given)
+    body = _read_body(expr)
+    return Cov(body, body, given) if body.is_Matrix else Variance(body, given)
 
 
 def Cov(first: Any, second: Any, given: Any = None) -> Any:
     """The covariance of two expressions, or its matrix for two vectors; `given` is as for `E`."""
-    rows, columns = _entries(first), _entries(second)
-    if rows is None or columns is None:
-        return Covariance(Tuple(read_expression(first), read_expression(second)), given)
-    return ImmutableMatrix([[Cov(row, column, given) for column in columns] for row in rows])
+    rows, columns = _read_body(first), _read_body(second)
+    if isinstance(rows, MatrixBase) and isinstance(columns, MatrixBase):
+        return ImmutableMatrix([[Cov(row, column, given) for column in columns] for row in rows])
+    if not (rows.is_Matrix or columns.is_Matrix):
+        return Covariance(Tuple(rows, columns), given)
+    pair = Tuple(*(part if part.is_Matrix else ImmutableMatrix([part]) for part in (rows, columns)))
+    if wide := [part for part in pair if part.cols != 1]:
+        raise InvalidModel(f"a covariance matrix is of columns, and {described(wide[0])}")
+    return MatrixCovariance(pair, given)
 
 
 def average_over(law: Distribution, name: str, function: Any) -> Expr:

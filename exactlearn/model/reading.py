@@ -15,6 +15,7 @@ from sympy import (
     Integral,
     Lambda,
     MatrixBase,
+    MatrixSymbol,
     Ne,
     Not,
     Or,
@@ -43,7 +44,7 @@ def protect(expr: Basic) -> Basic:
         return Not(event) if expr.answer else event
     if isinstance(expr, Float):
         return read_float(expr)
-    if isinstance(expr, Node) or not expr.args:
+    if isinstance(expr, (Node, MatrixSymbol)) or not expr.args:
         return expr
     if isinstance(expr, Piecewise):
         return Cases((protect(option), protect(event)) for option, event in expr.args)
@@ -56,7 +57,9 @@ def protect(expr: Basic) -> Basic:
         return substitute(args[0], dict(zip(args[1], args[2], strict=True)))
     if isinstance(expr, (sympy.Max, sympy.Min)):
         return (Maximum if isinstance(expr, sympy.Max) else Minimum)(*args)
-    return expr if all(new is old for new, old in zip(args, expr.args, strict=True)) else expr.func(*args)
+    if all(new is old for new, old in zip(args, expr.args, strict=True)):
+        return expr
+    return expr.func(*args, evaluate=False) if expr.is_Relational and args[0].is_Matrix else expr.func(*args)
 
 
 def _misdeclared_index(series: Sum | Product) -> Symbol | None:

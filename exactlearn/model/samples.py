@@ -16,7 +16,7 @@ from exactlearn.errors import InvalidModel
 from . import statistics
 from .constructors import sorted_conjunction
 from .data.listed import read_data
-from .node import Node
+from .node import Algebraic, Node
 from .printing import Pen
 from .reading import read_expression
 from .scope import (
@@ -32,6 +32,7 @@ from .scope import (
     sources,
     substitute,
 )
+from .unlike_samples import UnlikeSample
 from .variables import RandomVariable, Seal
 
 _unnamed = itertools.count()
@@ -76,12 +77,15 @@ class Sample(Source, Node):
 
     Statistics are written in the original variables, which stay a fresh test point. The variables in
     `given` are shared by all draws, the ghost and the test point. Samples with different names are
-    independent.
+    independent. With `index`, a Symbol in the variables' laws, that Symbol is the number of the draw: such
+    a sample has `sum`, `mean`, `product`, `max`, `min` and `draw`.
     """
 
     # args: (name, serial, templates, n, shared, ghosts, scope). Only an unnamed sample has a serial.
 
-    def __new__(cls, variables: Any, n: Any, given: Any = None, name: str | None = None) -> Sample:
+    def __new__(
+        cls, variables: Any, n: Any, given: Any = None, name: str | None = None, index: Any = None
+    ) -> Any:
         listed = _read_variables(variables, "a sample's variables")
         shared = _read_variables(() if given is None else given, "a sample's shared variables")
         if not listed:
@@ -91,6 +95,10 @@ class Sample(Source, Node):
         seals = set(sources(*listed))
         check_names(ancestry(sources(*listed, *shared)))
         _check_dependence(seals, shared)
+        if index is not None:
+            return UnlikeSample(listed, read_expression(n), index, name)
+        if any(isinstance(seal.law, Algebraic) for seal in seals):
+            raise InvalidModel("no sample is drawn from a joint Arbitrary law: give it a listed or named law")
         serial = "" if name else f"{next(_unnamed):09} {uuid.uuid4().hex}"
         templates = move(Tuple(*listed), seals, TEMPLATE)
         size = read_expression(n)

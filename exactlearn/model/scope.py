@@ -8,6 +8,7 @@ that is substituted later stays free.
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from copy import copy
 from functools import cached_property
 from typing import Any
 
@@ -206,6 +207,10 @@ class Substitution:
             return self
         return Substitution({k: value for k, value in self.values.items() if k not in hidden}, self.scopes)
 
+    def _with_values(self, values: Mapping[Basic, Basic]) -> Substitution:
+        Substitution.__init__(other := copy(self), values, self.scopes)
+        return other
+
     def _source(self, target: Source) -> Basic:
         # Parents first and without recursion, since a chain can be thousands of variables long.
         pending = [target]
@@ -231,9 +236,7 @@ class Substitution:
         if self.values and isinstance(expr, (And, Or)) and self._gives(expr.zero, expr.args):
             return expr.zero
         if self.values and isinstance(expr, (Derivative, Integral)) and (moving := self._moving_in(expr)):
-            rest = type(self)(
-                {key: value for key, value in self.values.items() if key not in moving}, self.scopes
-            )
+            rest = self._with_values({key: value for key, value in self.values.items() if key not in moving})
             return Subs(rest(expr), moving, [self.values[key] for key in moving])
         if self.values and isinstance(expr, _INDEX_BINDERS):
             return self._under_indices(expr)
@@ -284,8 +287,8 @@ class Substitution:
                 key for key, value in values.items() if index in value.free_symbols - key.free_symbols
             )
             if any(key in expr.free_symbols or expr.has(key) for key in arriving):
-                values[index] = _renamed(index, expr)
-        inner = self if values == self.values else type(self)(values, self.scopes)
+                values[index] = renamed(index, expr)
+        inner = self if values == self.values else self._with_values(values)
         args = [inner(arg) for arg in expr.args]
         if isinstance(expr, ExprWithLimits):  # the outermost limits lie outside
             args[-1] = Tuple(args[-1][0], *map(self, expr.args[-1][1:]))
@@ -309,7 +312,7 @@ def indices_of(expr: Basic) -> tuple[Basic, ...]:
     return tuple(expr.bound_symbols) if isinstance(expr, _INDEX_BINDERS) else ()
 
 
-def _renamed(index: Basic, expr: Basic) -> Dummy:
+def renamed(index: Basic, expr: Basic) -> Dummy:
     last = max((dummy.dummy_index for dummy in expr.atoms(Dummy) if dummy.name == index.name), default=0)
     return Dummy(index.name, dummy_index=max(last + 1, _FIRST_RENAMED), **index.assumptions0)
 

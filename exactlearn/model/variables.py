@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any
 from weakref import WeakValueDictionary
 
-from sympy import Atom, Basic, Integer, Limit, Symbol
+from sympy import Atom, Basic, ImmutableMatrix, Integer, Limit, MatrixSymbol, Symbol
 from sympy.concrete.expr_with_limits import ExprWithLimits
 
 from exactlearn.errors import InvalidModel
@@ -53,8 +53,8 @@ class Seal(Source, Atom):
         self.parents = sources(law)
         self.generation = 1 + max((parent.generation for parent in self.parents), default=0)
         self.depth = max(scope, depth_of(law))
-        symbols = (symbol for symbol in law.free_symbols if isinstance(symbol, Symbol))
-        self.parameters = tuple(sorted(symbols, key=Symbol.sort_key))
+        symbols = (symbol for symbol in law.free_symbols if isinstance(symbol, (Symbol, MatrixSymbol)))
+        self.parameters = tuple(sorted(symbols, key=lambda symbol: symbol.sort_key()))
 
     @cached_property
     def has_operations(self) -> bool:  # type: ignore[override]
@@ -152,6 +152,7 @@ class RandomVariable(Coordinate, Scalar):
 def rv(names: str, law: Distribution) -> Any:
     """A random variable with this name and law; for a joint law, one for each of the names.
 
+    With one name, a normal or arbitrary law of several coordinates gives a column.
     A variable is its name and its law, so calling this twice gives the same variable. Given the
     parameters of its law, it is independent of all earlier variables.
     """
@@ -163,6 +164,9 @@ def rv(names: str, law: Distribution) -> Any:
             "to name an expression, or Mixture to choose between laws"
         )
     split = tuple(names.replace(",", " ").split())
+    law = law.with_names(len(split))
+    is_column = len(split) == 1 < law.dimension and law.is_vector
+    split = tuple(f"{split[0]}_{place + 1}" for place in range(law.dimension)) if is_column else split
     if len(split) != law.dimension or len(set(split)) != len(split):
         raise InvalidModel(
             f"this law has {law.dimension} coordinate(s), and needs that many different names, "
@@ -170,5 +174,5 @@ def rv(names: str, law: Distribution) -> Any:
         )
     if not "".join(split).isprintable():
         raise InvalidModel(f"the name {names!r} holds a control character: use visible ones")
-    variables = _seal(split, law, FREE, "", law.decimals).variables
-    return variables[0] if len(variables) == 1 else variables
+    variables = tuple(law.named(_seal(split, law, FREE, "", law.decimals).variables))
+    return ImmutableMatrix(variables) if is_column else variables[0] if len(variables) == 1 else variables

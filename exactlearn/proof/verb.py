@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from sympy import Basic, Not, S
+from sympy import Basic, Integral, Limit, Not, S, Sum, binomial, exp, factorial, gamma
 
 from exactlearn.engine import (
     DEEPEST,
@@ -26,6 +26,7 @@ from exactlearn.kernel.rule import Rule
 from exactlearn.limits.guard import guarded
 from exactlearn.model.context import Context
 from exactlearn.model.kinks import with_plain_kinks
+from exactlearn.model.node import Noun
 from exactlearn.model.reading import read_event
 from exactlearn.model.scope import Substitution, sources, substitute
 from exactlearn.model.working import Aside, Working
@@ -37,13 +38,18 @@ from .parameters import search as parameters
 from .parameters.rules import certainty
 from .parameters.search import filled_in, unevaluated
 from .sigma import search as sigma
+from .steps import independence
+from .steps import search as steps
+from .steps.rules import ByAlgebra, FailsAt
 from .verdict import Verdict, deduction, proved, refuted, unknown
 
 _TOO_DEEP = "it has too many special cases: rule some out with assuming="
 
+_TRANSCENDENTAL = (exp, gamma, factorial, binomial)
+
 Prove = Callable[[Basic, Search, int], Verdict]
 # Each gives None for a claim that is not of its kind.
-_ARGUMENTS = (sigma, measurability, matrices, parameters, general)
+_ARGUMENTS = (sigma, measurability, matrices, independence, parameters, general)
 
 
 @dataclass(frozen=True)
@@ -138,11 +144,30 @@ def _refuted(case: Case, part: Verdict, boundary: Boundary) -> Verdict:
 class Prover:
     """The claim's conditions, and a search that evaluates nouns under them."""
 
-    def __init__(self, search: Search) -> None:
-        self.search = search
+    def __init__(self, search: Search, with_steps: bool = True) -> None:
+        self.search, self.with_steps = search, with_steps
         self.context = search.context
 
     def prove(self, claim: Basic) -> Verdict:
+        if not (self.with_steps and steps.is_step(claim)):
+            return self._argued(claim)
+        steps.note_general([claim], self.context)
+        is_only_ours = steps.is_only_ours(claim, self.context)
+        judge = steps.Judge(claim, self.search, adds_moments=is_only_ours)
+        if is_only_ours:
+            return judge.verdict()
+        # The solver is slow to give up on an identity in exponentials or gamma functions.
+        if claim.is_Equality and claim.has(*_TRANSCENDENTAL) and not claim.has(Noun, Sum, Integral, Limit):
+            if (found := judge.proof(is_quick=True)) is not None:
+                return found
+        verdict = self._argued(claim)
+        return (
+            verdict
+            if verdict.status != "unknown" or (found := judge.verdict()).status == "unknown"
+            else found
+        )
+
+    def _argued(self, claim: Basic) -> Verdict:
         reason = ""
         for argument in _ARGUMENTS:
             try:
@@ -181,29 +206,33 @@ def _within_limits(claim: Any, assuming: Any) -> Verdict:
     try:
         for assumption in read_assumptions(assuming):
             search.assume(assumption)
-        verdict = _verdict(statement, search, 0)
+        verdict = verdict_on(statement, search, 0)
         if verdict.status == "unknown" and (respelt := _PlainKinks()(statement)) != statement:
-            return _verdict(respelt, search, 0)
+            return verdict_on(respelt, search, 0)
         return verdict
     except RecursionError:
         raise TooLarge("the claim is nested too deeply: prove it in parts") from None
 
 
-def _verdict(claim: Basic, search: Search, depth: int) -> Verdict:
+def verdict_on(claim: Basic, search: Search, depth: int = 0, with_steps: bool = True) -> Verdict:
     context = search.context
     decimals = require_valid(claim, search)
     check_consistent(context)
     stated = context.conditions
     try:
-        verdict = Prover(search).prove(claim)
+        verdict = Prover(search, with_steps).prove(claim)
     except Undefined as refusal:
         if depth >= DEEPEST:
             raise
-        return at_edges(refusal, Boundary(claim, search, stated), depth, _verdict)
+        return at_edges(refusal, Boundary(claim, search, stated), depth, verdict_on)
     if verdict.derivation is not None:
         derivation = replace(
             verdict.derivation, conditions=context.conditions + context.facts, decimals=decimals
         )
         verdict = replace(verdict, derivation=derivation)
     check_consistent(Context(c for c in context.conditions if c not in context.restrictions))
-    return extended(verdict, search, stated, depth, _verdict)
+    if verdict.derivation is not None and isinstance(
+        verdict.derivation.steps[-1:] and verdict.derivation.steps[-1].rule, (ByAlgebra, FailsAt)
+    ):
+        return verdict  # it has no formula that fails at a boundary
+    return extended(verdict, search, stated, depth, verdict_on)

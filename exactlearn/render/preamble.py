@@ -39,7 +39,7 @@ def model_in_words(parts: Sequence[Basic], printer: FormulaPrinter) -> Words:
     """Let X ~ Bernoulli(0.25). S holds 2 independent draws of X."""
     # A bound copy of a variable or a sample reads as the original does, and is stated once.
     # Of two with one name, the user's own is kept.
-    own = (part for part in parts if isinstance(part, Seal) and not _restates(part))
+    own = (part for part in parts if isinstance(part, Seal) and not (_restates(part) or part.law.is_implicit))
     found = sorted(own, key=lambda seal: not seal.origin)
     seals = sorted({seal.names: seal for seal in found}.values(), key=lambda s: (s.generation, s.names))
     alike: dict[object, list[Seal]] = {}

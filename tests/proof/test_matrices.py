@@ -23,8 +23,9 @@ from sympy import (
 
 import exactlearn as el
 from exactlearn.errors import InvalidModel
+from exactlearn.model.matrices import MatrixSum
+from exactlearn.model.matrix_statements import PositiveSemidefinite
 from exactlearn.proof.matrices import rules
-from exactlearn.proof.matrices.statements import MatrixSum, PositiveSemidefinite
 from exactlearn.proof.matrices.wording import Square
 from exactlearn.proof.verb import prove
 from exactlearn.proof.verdict import deduction

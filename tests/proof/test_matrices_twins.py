@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sympy import Identity, ImmutableMatrix, MatrixSymbol, Q, Symbol, eye
 
-from exactlearn.proof.matrices.statements import PositiveSemidefinite
+from exactlearn.model.matrix_statements import PositiveSemidefinite
 from exactlearn.proof.verb import prove
 
 n = Symbol("n", integer=True, positive=True)

@@ -27,11 +27,13 @@ from .integration import ByCdf, Collect, GeneratingFunction, IntegrateOut
 from .iterated import Existence
 from .laws import ByValues, DensityAtPoint, LawFromKernel, OfLaw
 from .local_conditions import CaseByCase, OperationsFirst, TermByTerm
+from .normal_forms import NormalForm
 from .sampling.polynomials import SampleMoments
 from .unfolding import Alias, Membership, SplitMixture, SumOut, SumOutFew
 
 # Tried before the nouns inside an expression are evaluated.
 BEFORE_PARTS: tuple[type[Rule], ...] = (
+    NormalForm,
     OwnSearch,
     WriteOut,
     Definition,

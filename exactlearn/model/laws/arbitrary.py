@@ -5,26 +5,55 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from sympy import Basic, Eq, Expr, Interval, Matrix, Or, S, Tuple
+from sympy import Basic, Eq, Expr, Interval, Matrix, MatrixBase, MatrixExpr, Or, S, Tuple
 from sympy.core.symbol import Str
 
 from exactlearn.errors import InvalidModel, NoClosedForm
-from exactlearn.numbers.reading import read_list
+from exactlearn.numbers.reading import is_list, read_list
 
 from ..distribution import Distribution, Requirement
 from ..printing import Pen
+from ..random_vectors import ArbitraryJoint, is_unlisted, read_sizes
 from ..reading import protect, read_expression
+from .joint import MultivariateNormal, read_vector
 
 
 def _optional(value: Any) -> Tuple:
     return Tuple() if value is None else Tuple(read_expression(value))
 
 
+class ArbitraryScalars(ArbitraryJoint):
+    """Any joint law of scalars, with a listed covariance matrix."""
+
+    def requirements(self) -> Iterable[Requirement]:
+        return MultivariateNormal.of(self.sizes, self.args[2]).requirements() if self.args[2] else ()
+
+
+def _joint(mean: Any, variance: Any, size: Any, name: str) -> Distribution:
+    if mean is None and variance is None:
+        return ArbitraryJoint.make(read_sizes(size), Tuple(), Tuple(), Str(name))
+    if size is not None:
+        raise InvalidModel("mean= and variance= give the size already: leave size= out")
+    if is_unlisted(mean) or is_unlisted(variance):
+        return ArbitraryJoint.of_column(mean, variance, name)
+    mean, variance = (x.as_explicit() if isinstance(x, MatrixExpr) else x for x in (mean, variance))
+    table = variance.tolist() if isinstance(variance, MatrixBase) else variance
+    means = [] if mean is None else read_vector(mean, "means")
+    rows = [] if table is None else [read_vector(row, "covariances") for row in read_vector(table, "rows")]
+    if len(counts := {len(means), len(rows), *map(len, rows)} - {0}) > 1:
+        raise InvalidModel(f"a mean with {len(means or rows)} entries needs a square variance= of that size")
+    centre, *spread = (Tuple(*map(read_expression, row)) for row in (means, *rows))
+    if counts == {1}:
+        return Arbitrary(mean=next(iter(centre), None), variance=spread[0][0] if spread else None, name=name)
+    return ArbitraryScalars.assemble(Tuple(*[1] * counts.pop()), centre, Tuple(*spread), Str(name))
+
+
 class Arbitrary(Distribution):
     """Any law with this mean and variance that lives on the interval `support`; each may be left out.
 
     `moments` lists E[X^3], E[X^4], ... Laws with equal arguments are the same unknown law unless their
-    `name` differs.
+    `name` differs. A list or column of means, a covariance matrix, or several names in `rv` make it a
+    joint law. `size` makes it the law of a column, or of several, with no moments given.
     """
 
     # args: (mean, variance, higher moments, support, name); the first two are tuples that may be empty.
@@ -37,7 +66,14 @@ class Arbitrary(Distribution):
         support: Any = S.Reals,
         moments: Sequence[Any] = (),
         name: str = "",
-    ) -> Arbitrary:
+        size: Any = None,
+    ) -> Distribution:
+        if size is not None or any(
+            is_list(part) or getattr(part, "is_Matrix", 0) for part in (mean, variance)
+        ):
+            if support != S.Reals or moments:
+                raise InvalidModel("a joint Arbitrary takes mean= and variance=, but no support= or moments=")
+            return _joint(mean, variance, size, name)
         if isinstance(support, (tuple, list)) and len(support) == 2:
             support = Interval(*map(read_expression, support))
         if not isinstance(support, Interval):
@@ -49,6 +85,10 @@ class Arbitrary(Distribution):
             raise InvalidModel("moments= lists the third and later moments: give mean= and variance= too")
         higher = Tuple(*map(read_expression, moments))
         return cls.assemble(_optional(mean), _optional(variance), higher, protect(support), Str(name))
+
+    def with_names(self, count: int) -> Distribution:
+        is_open = count > 1 and not any(self.args[:3]) and self.interval == S.Reals
+        return _joint(None, None, [1] * count, self.args[4].name) if is_open else self
 
     @property
     def mean(self) -> Expr | None:

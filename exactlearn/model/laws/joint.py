@@ -14,6 +14,7 @@ from sympy import (
     Expr,
     ImmutableMatrix,
     MatrixBase,
+    MatrixExpr,
     Mul,
     S,
     Tuple,
@@ -36,6 +37,7 @@ from ..distribution import Counterparts, Distribution, Requirement, at_most, equ
 from ..extended_reals import is_not_real
 from ..printing import Pen
 from ..queries import average_over
+from ..random_vectors import NormalColumn, is_unlisted
 from ..reading import read_expression
 from .finite import Dirac
 from .formulas import positive
@@ -97,7 +99,12 @@ class MultivariateNormal(Joint):
         sympy={"MultivariateNormal": lambda mean, covariance: MultivariateNormal(list(mean), covariance)},
     )
 
+    is_vector = True
+
     def __new__(cls, mean: Any, covariance: Any) -> Distribution:
+        if is_unlisted(mean) or is_unlisted(covariance):
+            return NormalColumn.of_column(mean, covariance)
+        mean, covariance = (x.as_explicit() if isinstance(x, MatrixExpr) else x for x in (mean, covariance))
         means = read_vector(mean, "means")
         table = covariance.tolist() if isinstance(covariance, MatrixBase) else covariance
         rows = [read_vector(row, "covariances") for row in read_vector(table, "rows")]

@@ -72,7 +72,7 @@ class _Instance(Substitution):
         return super()._compound(expr)
 
 
-def _fits(law: Basic, arbitrary: Arbitrary) -> bool:
+def fits(law: Basic, arbitrary: Arbitrary) -> bool:
     if not isinstance(law, Finite) or law.free_symbols or arbitrary.free_symbols or law.dimension > 1:
         return False
     mean = law.moment(1)
@@ -84,7 +84,7 @@ def _fits(law: Basic, arbitrary: Arbitrary) -> bool:
 
 def _is_allowed(key: Basic, value: Basic, numbers: Choices) -> bool:
     if isinstance(key, Arbitrary):
-        return _fits(value, substitute(key, numbers))
+        return fits(value, substitute(key, numbers))
     if isinstance(key, ArbitraryClass):
         return len(value) > 0 and all(f in _members(key, numbers) for f in value)
     if isinstance(key, Symbol):
@@ -161,7 +161,7 @@ def _points(symbols: list[Basic], sizes: list[Basic], context: Context) -> Itera
             yield {symbol: point.get(symbol, S.One) for symbol in symbols}
 
 
-def _laws(arbitrary: Arbitrary) -> Iterator[Finite]:
+def small_laws(arbitrary: Arbitrary) -> Iterator[Finite]:
     low, high = arbitrary.extent
     centre = (
         (low + high) / 2
@@ -184,7 +184,7 @@ def _laws(arbitrary: Arbitrary) -> Iterator[Finite]:
 def _options(key: Basic, numbers: Choices) -> list[Basic]:
     if isinstance(key, Arbitrary):
         law = substitute(key, numbers)
-        return [] if sources(law) else [f for f in dict.fromkeys(_laws(law)) if _fits(f, law)]
+        return [] if sources(law) else [f for f in dict.fromkeys(small_laws(law)) if fits(f, law)]
     if isinstance(key, ArbitraryClass):
         members = _members(key, numbers)
         return [FiniteSet(*members[:count]) for count in (1, 3)] if members else []

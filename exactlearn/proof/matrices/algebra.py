@@ -34,11 +34,10 @@ from sympy.core.symbol import Str
 
 from exactlearn.limits.budget import over_budget, raised
 from exactlearn.model.context import Context
+from exactlearn.model.matrices import MatrixSum
 from exactlearn.model.scope import depth_of, substitute
 from exactlearn.model.statistics import Slot, Total
 from exactlearn.numbers.polynomials import is_zero, normal_form
-
-from .statements import MatrixSum
 
 _HIGHEST_POWER, _MOST_WORDS = 8, 2000
 

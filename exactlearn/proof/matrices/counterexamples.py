@@ -31,6 +31,8 @@ from exactlearn.engine import Search
 from exactlearn.errors import ExactLearnError
 from exactlearn.kernel.derivation import Derivation
 from exactlearn.model.context import Context
+from exactlearn.model.matrices import MatrixSum
+from exactlearn.model.matrix_statements import taken_apart
 from exactlearn.model.queries import P
 from exactlearn.model.samples import Sample
 from exactlearn.model.scope import ancestry, sources
@@ -38,7 +40,6 @@ from exactlearn.model.scope import ancestry, sources
 from ..verdict import Verdict, deduction, refuted
 from . import values
 from .rules import MatrixCounterexample
-from .statements import MatrixSum, taken_apart
 
 _TRIES, _RANDOM_TRIES, _MOST_WORK, _LARGEST_DENSE = 150, 40, 60_000, 36
 _PLAIN_TRIES = 15

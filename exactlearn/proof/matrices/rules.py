@@ -33,6 +33,7 @@ from exactlearn.errors import ExactLearnError
 from exactlearn.kernel.derivation import Step
 from exactlearn.kernel.rule import Rule
 from exactlearn.model.context import Context
+from exactlearn.model.matrix_statements import DEFINITE, SEMIDEFINITE, is_real, taken_apart
 from exactlearn.model.queries import P
 from exactlearn.model.scope import sources
 from exactlearn.model.working import Working
@@ -41,7 +42,6 @@ from exactlearn.numbers.polynomials import is_zero
 
 from . import algebra, values
 from .algebra import Ranges, Term, count, multiplied, same, summands, transposed
-from .statements import DEFINITE, SEMIDEFINITE, is_real, taken_apart
 from .wording import Square, counterexample_in_words, counterexample_written_out, form_written_out
 
 Ways = Iterator[list[Basic]]

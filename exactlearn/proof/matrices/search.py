@@ -25,6 +25,8 @@ from sympy import (
 from exactlearn.errors import InvalidModel, TooLarge
 from exactlearn.kernel.derivation import Derivation
 from exactlearn.limits.budget import over_budget, raised
+from exactlearn.model.matrices import require_square
+from exactlearn.model.matrix_statements import DEFINITE, KINDS, SEMIDEFINITE, is_real, taken_apart
 from exactlearn.model.scope import sources
 from exactlearn.model.statistics import Slot
 from exactlearn.model.structure import inner_nouns
@@ -35,7 +37,6 @@ from . import rules, values
 from .algebra import factored
 from .completed_squares import completions
 from .counterexamples import loose_indices, refutation
-from .statements import DEFINITE, KINDS, SEMIDEFINITE, is_real, require_square, taken_apart
 
 if TYPE_CHECKING:
     from ..verb import Prover

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 from functools import reduce
 from itertools import combinations
-from typing import Any
+from typing import Any, Self
 
+import mpmath
 from sympy import (
     Add,
     Adjoint,
@@ -41,6 +42,7 @@ from sympy import (
     Or,
     Product,
     Q,
+    Rational,
     S,
     Sum,
     Symbol,
@@ -48,6 +50,7 @@ from sympy import (
     Transpose,
     ZeroMatrix,
     eye,
+    sqrt,
 )
 from sympy.core.function import AppliedUndef
 from sympy.core.symbol import Str
@@ -59,13 +62,13 @@ from exactlearn.errors import ExactLearnError, NoClosedForm, Undefined
 from exactlearn.limits.budget import over_budget, raised
 from exactlearn.model.context import Context
 from exactlearn.model.extended_reals import is_undefined
+from exactlearn.model.matrices import MatrixSum
+from exactlearn.model.matrix_statements import DEFINITE, SEMIDEFINITE, taken_apart
 from exactlearn.model.scope import Substitution
 from exactlearn.model.statistics import Draw, Statistic
 from exactlearn.model.unknown_functions import Borel, Bounded
 from exactlearn.numbers import matrices
 from exactlearn.numbers.polynomials import is_zero
-
-from .statements import DEFINITE, SEMIDEFINITE, MatrixSum, taken_apart
 
 MOST_ENTRIES = 20_000
 _MOST_TERMS, MOST_MINORS = 200, 6
@@ -138,9 +141,14 @@ class _MatrixAlgebra(Substitution):
             return scale * reduce(matrices.product, (part for part in parts if part.is_Matrix))
         if isinstance(expr, (Transpose, Adjoint)):
             return self(expr.arg).T
-        if isinstance(expr, MatPow) and (power := self(expr.exp)).is_Integer and abs(power) <= _MOST_TERMS:
+        if (
+            isinstance(expr, MatPow)
+            and (2 * (power := self(expr.exp))).is_Integer
+            and abs(power) <= _MOST_TERMS
+        ):
             base, identity = self(expr.base), ImmutableMatrix(eye(rows))
-            if power < 0 and not (matrices.determinant(base).is_nonzero):
+            base = base if power.is_Integer else _square_root(base)
+            if power < 0 and (volume := matrices.determinant(base)).is_number and not volume.is_nonzero:
                 raise Undefined(f"{expr} may not exist here")
             base = matrices.solve(base, identity) if power < 0 else base
             return reduce(matrices.product, [base] * abs(power.p), identity)
@@ -153,6 +161,20 @@ class _MatrixAlgebra(Substitution):
         if isinstance(expr, FunctionMatrix):
             return ImmutableMatrix(rows, cols, lambda row, col: self(expr.lamda(row, col)))
         raise NoClosedForm(f"no rule gives the entries of {expr}")
+
+
+def _square_root(matrix: ImmutableMatrix) -> ImmutableMatrix:
+    """That of a definite matrix, if its entries are short fractions. Floats only propose it."""
+    if matrix.is_diagonal() and all(entry.is_positive for entry in matrix.diagonal()):
+        return matrix.applyfunc(sqrt)
+    if all(entry.is_Rational for entry in matrix) and holds(DEFINITE, matrix):
+        rows = mpmath.sqrtm(mpmath.matrix(matrix.tolist())).tolist()
+        root = ImmutableMatrix(
+            [[Rational(float(x.real)).limit_denominator(1000) for x in row] for row in rows]
+        )
+        if root * root == matrix and holds(DEFINITE, root):
+            return root
+    raise NoClosedForm(f"{matrix} has no short square root")
 
 
 def explicit(matrix: MatrixExpr) -> ImmutableMatrix | None:
@@ -177,8 +199,8 @@ class AtPoint(_MatrixAlgebra):
             return self._number(expr, self._chosen(expr))
         return super().__call__(expr)
 
-    def _with(self, values: Mapping[Basic, Basic]) -> Substitution:
-        return AtPoint(self.point, {**self.values, **values})
+    def _with(self, values: Mapping[Basic, Basic]) -> Self:
+        return type(self)(self.point, {**self.values, **values})
 
     def _chosen(self, unknown: Any) -> Any:
         try:

@@ -11,6 +11,8 @@ from sympy import Add, Basic, Determinant, Expr, MatrixBase, MatrixExpr, MatrixS
 from sympy.printing.precedence import PRECEDENCE
 
 from exactlearn.kernel.derivation import Step
+from exactlearn.model.matrices import written_sum
+from exactlearn.model.matrix_statements import DEFINITE, SEMIDEFINITE, taken_apart
 from exactlearn.model.node import Node
 from exactlearn.model.printing import Pen
 from exactlearn.model.samples import Sample
@@ -20,7 +22,6 @@ from exactlearn.numbers import matrices
 
 from . import values
 from .algebra import Ranges, multiplied
-from .statements import DEFINITE, SEMIDEFINITE, taken_apart, written_sum
 
 _LONGEST_UNNAMED = 48  # characters of a matrix that is written inside its own form
 _REASONS = {

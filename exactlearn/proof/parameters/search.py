@@ -36,7 +36,7 @@ from exactlearn.decide.regions import Region
 from exactlearn.decide.unknowns import is_unknown, unknowns
 from exactlearn.engine import Search, check_answer, check_consistent, guarded_parts
 from exactlearn.errors import ExactLearnError, NoClosedForm
-from exactlearn.limits.clock import processor_time
+from exactlearn.limits.clock import deadline
 from exactlearn.model.context import Context
 from exactlearn.model.node import Noun
 from exactlearn.model.queries import Law
@@ -89,13 +89,13 @@ def settle(claim: Basic, context: Context, symbols: Iterable[Symbol] = ()) -> Ve
             return unknown(claim, f"no allowed value was found at which {claim} is defined")
         if certificate := CertificateSearch(context).certify(claim):
             return proved(certificate)
-        point = on_grid(region, formula, _FIRST_TRIALS, processor_time() + _GRID_SECONDS)
+        point = on_grid(region, formula, _FIRST_TRIALS, deadline(_GRID_SECONDS))
     if point is None:
         if (found := failure(region, formula)) is False:
             return proved(deduction(claim, True, Solver()))
         point = found
     if point is None and blocked is None:
-        point = on_grid(region, formula, _MOST_TRIALS, processor_time() + _GRID_SECONDS)
+        point = on_grid(region, formula, _MOST_TRIALS, deadline(_GRID_SECONDS))
     if blocked is not None:
         return unknown(claim, f"whether {claim} holds depends on more than is known of {blocked}")
     if point is None:

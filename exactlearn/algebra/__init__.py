@@ -1,0 +1,6 @@
+"""Normal forms for sums, matrices, derivatives and expectations of any size. See docs/architecture.md."""
+
+from .assumptions import equations_of, general_symbols
+from .equations import Algebra, Ask, Setting
+
+__all__ = ["Algebra", "Ask", "Setting", "equations_of", "general_symbols"]

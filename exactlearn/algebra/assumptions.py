@@ -1,0 +1,311 @@
+"""Turns assumptions into definitions, rewriting rules and signs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import combinations
+from typing import Any
+
+import sympy
+from sympy import (
+    And,
+    Basic,
+    Contains,
+    Derivative,
+    Eq,
+    Expr,
+    Indexed,
+    Integral,
+    Product,
+    Q,
+    S,
+    Sum,
+    Symbol,
+    Tuple,
+)
+from sympy.core.function import AppliedUndef
+from sympy.core.relational import Relational
+from sympy.matrices.expressions.matexpr import MatrixElement
+
+from exactlearn.errors import InvalidModel, NoClosedForm, Undefined
+from exactlearn.model.events import Independent
+from exactlearn.model.matrices import Gradient, MatrixSum
+from exactlearn.model.matrix_statements import DEFINITE, SEMIDEFINITE, taken_apart
+from exactlearn.model.queries import Cov, P
+from exactlearn.model.random_vectors import IndexedExtreme, UnlikeDraws
+from exactlearn.model.reading import coordinates, is_event
+from exactlearn.model.structure import distinct_parts
+from exactlearn.model.variables import Seal
+
+from .expectations import Independence
+from .reader import Scope, is_owner
+from .scalars import SIGNS
+from .terms import NONNEGATIVE, NONZERO, POSITIVE, ZERO, Atom, Kind, Matrix, Value, graded
+from .writer import Writer
+
+_DEEPEST_INSTANCE = 3
+_LEAVES = (Kind.SYMBOL, Kind.ENTRY, Kind.UNKNOWN)
+
+
+def places(part: Basic) -> Sequence[Basic]:
+    """Where it reads indexed data, or an unknown function."""
+    if isinstance(part, sympy.MatrixSlice):
+        return [start for start, stop, _ in part.args[1:] if stop - start == 1]
+    return (
+        part.args[1:]
+        if isinstance(part, (Indexed, MatrixElement))
+        else part.args * isinstance(part, AppliedUndef)
+    )
+
+
+def model_parts(*exprs: Basic) -> list[Basic]:
+    """Each compound part once, with those of the laws and the samples."""
+    seen: dict[Basic, None] = {}
+    pending = list(exprs)
+    while pending:
+        if (part := pending.pop()) not in seen:
+            seen[part] = None
+            pending += (
+                [part.law] if isinstance(part, Seal) else [arg for arg in part.args if not arg.is_Number]
+            )
+    return [part for part in seen if part.args]
+
+
+def general_symbols(claims: Sequence[Basic], assumptions: Sequence[Basic]) -> set[Basic]:
+    """The symbols for all of whose values the assumptions are meant, as i is in `z[i] > 0`.
+
+    Such a symbol is an index or an argument in each assumption that has it. It is bound somewhere, and is not
+    free in the claims; or it is an argument in which they take a derivative.
+    """
+    bound, moving = set(), set()
+    for part in model_parts(*claims, *assumptions):
+        if isinstance(part, (Sum, Product, Integral, MatrixSum)):
+            bound.update(limits[0] for limits in part.args[1:])
+        elif isinstance(part, (IndexedExtreme, UnlikeDraws)):
+            bound.add(coordinates(part.args[1])[0])
+        elif isinstance(part, (Derivative, Gradient)):
+            moving.update(part.variables if isinstance(part, Derivative) else part.args[1:])
+    found = bound - Tuple(*claims).free_symbols
+    found |= {x for a in assumptions if is_formula(a) for x in a.lhs.args if x in moving}
+    for assumption in assumptions:
+        read = Tuple(*(place for part in distinct_parts([assumption]) for place in places(part)))
+        found -= assumption.free_symbols - read.free_symbols
+    return found & Tuple(*assumptions).free_symbols
+
+
+def is_formula(assumption: Basic) -> bool:
+    """Whether it reads f(x, y) = an expression in x and y."""
+    if not (isinstance(assumption, Eq) and isinstance(assumption.lhs, AppliedUndef)):
+        return False
+    points = {*assumption.lhs.args}
+    is_plain = len(points) == len(assumption.lhs.args) and all(point.is_symbol for point in points)
+    return (
+        is_plain
+        and not points.isdisjoint(assumption.rhs.free_symbols)
+        and not assumption.rhs.has(assumption.lhs.func)
+    )
+
+
+def equations_of(statement: Independent) -> Iterator[Basic]:
+    """What it says of events' probabilities, which is all of it, or of variables' covariances."""
+    items, given = statement.args
+    if all(map(is_event, items)):
+        for chosen in (each for count in range(2, len(items) + 1) for each in combinations(items, count)):
+            yield Eq(
+                P(And(*chosen), given), sympy.Mul(*(P(event, given) for event in chosen)), evaluate=False
+            )
+    else:
+        pairs = (pair for pair in combinations(items, 2) if all(isinstance(item, Expr) for item in pair))
+        for covariance in (Cov(*pair, given) for pair in pairs):
+            yield Eq(
+                covariance, sympy.ZeroMatrix(*covariance.shape) if covariance.is_Matrix else 0, evaluate=False
+            )
+
+
+class Assumptions(Writer):
+    def __init__(self, deadline: float) -> None:
+        super().__init__(deadline)
+        self.semidefinite: list[tuple[Matrix, bool]] = []  # each with whether it is definite
+        self._general: list[tuple[Basic, set[Basic]]] = []
+        self._instances: set[Any] = set()
+        self._depth = 0
+
+    def assume(self, assumptions: Iterable[Basic], general: set[Basic]) -> None:
+        """Each is read twice, since a later one may give a sign or a definition that an earlier one needs."""
+        plain = []
+        for assumption in (part for each in assumptions for part in And.make_args(each)):
+            if own := general & assumption.free_symbols:
+                self._general.append((assumption, own))
+            else:
+                plain.append(assumption)
+        plain.sort(
+            key=lambda a: (isinstance(a, Eq), isinstance(a, Eq) and not any(s.is_symbol for s in a.args))
+        )
+        for assumption in plain * (2 if len(plain) > 1 and any(a.has(Eq) for a in plain) else 1):
+            self._assume(assumption, Scope())
+        self.outermost = Scope()
+
+    def created(self, atom: Atom) -> None:
+        """Applies each general assumption at a position, when data are first read there."""
+        super().created(atom)
+        if atom.kind not in (Kind.ENTRY, Kind.UNKNOWN, Kind.UNIT) or self._depth >= _DEEPEST_INSTANCE:
+            return
+        for assumption, symbols in self._general:
+            for part in distinct_parts([assumption]):
+                values = self._matched(part, atom, symbols)
+                if (
+                    set(values) == symbols
+                    and (key := (assumption, frozenset(values.items()))) not in self._instances
+                ):
+                    self._instances.add(key)
+                    self._depth += 1
+                    try:
+                        self._assume(assumption, Scope(values, True))
+                    finally:
+                        self._depth -= 1
+
+    def _matched(self, part: Basic, atom: Atom, symbols: set[Basic]) -> dict[Basic, Any]:
+        if atom.kind is Kind.UNIT:
+            is_alike = isinstance(part, (MatrixElement, sympy.MatrixSlice))
+            pairs = [(place, atom.args[0] - 1) for place in places(part)] if is_alike else []
+        elif isinstance(part, Indexed if atom.kind is Kind.ENTRY else AppliedUndef):
+            is_alike = part.base == atom.label if isinstance(part, Indexed) else part.name == atom.label[0]
+            pairs = list(zip(places(part), atom.args, strict=False)) if is_alike else []
+        else:
+            pairs = []
+        shifts = (
+            (*place.as_coeff_Add(rational=True), at) if place.is_Add else (0, place, at)
+            for place, at in pairs
+        )
+        return {
+            symbol: at - self.read(shift) if shift else at
+            for shift, symbol, at in shifts
+            if symbol in symbols
+        }
+
+    def _assume(self, assumption: Basic, scope: Scope) -> None:
+        """One that cannot be read is not used."""
+        with suppress(NoClosedForm, Undefined):
+            kind, matrix = taken_apart(assumption)
+            if kind is not None:
+                self._of_matrix(kind, self.read_matrix(matrix, scope))
+            elif isinstance(assumption, Independent):
+                self._independent(assumption, scope)
+            elif isinstance(assumption, Contains):
+                self._member(*assumption.args, scope)
+            elif isinstance(assumption, Relational) and not any(side.is_infinite for side in assumption.args):
+                self._related(assumption, scope)
+
+    def _related(self, relation: Relational, scope: Scope) -> None:
+        left, right = (self.node(side, scope) for side in relation.args)
+        if relation.rel_op == "==":
+            self.equate(left, right)
+        elif isinstance(left, Value):
+            self.learn(self.simplified(left - right), SIGNS[relation.rel_op], is_assumed=not scope.values)
+            if relation.rel_op == "!=" and isinstance(relation.lhs, sympy.Determinant) and not right:
+                self.note_invertible(self.read_matrix(relation.lhs.arg, scope))
+
+    def _member(self, member: Expr, numbers: Basic, scope: Scope) -> None:
+        if isinstance(numbers, sympy.Interval):
+            for part in And.make_args(numbers.as_relational(member)):
+                self._assume(part, scope)
+        elif numbers in (S.Integers, S.Naturals, S.Naturals0):
+            if (atom := (value := self.read(member, scope)).atom) is not None:
+                atom.is_integer = True
+            if numbers is not S.Integers:
+                self.learn(value - int(numbers.inf), NONNEGATIVE)
+
+    def _independent(self, statement: Independent, scope: Scope) -> None:
+        items, given = statement.args
+        groups = tuple(frozenset(coordinates(item)) for item in items)
+        if all(is_owner(owner) for group in groups for owner in group) and not any(map(is_event, given)):
+            independence = Independence(
+                groups, frozenset(owner for item in given for owner in coordinates(item))
+            )
+            if independence not in self.independences:
+                self.independences.append(independence)
+                self.forget()
+        else:
+            for equation in equations_of(statement):
+                self._related(equation, scope)
+
+    def _of_matrix(self, kind: Any, matrix: Matrix) -> None:
+        flipped = self.transpose(matrix)
+        if kind in (DEFINITE, SEMIDEFINITE, Q.symmetric, Q.diagonal):
+            self.equate(flipped, matrix)
+        if kind == Q.orthogonal:
+            self.equate(self.multiply(flipped, matrix), Matrix.of((), matrix.rows))
+        if kind in (DEFINITE, Q.invertible) or (kind == Q.fullrank and matrix.rows == matrix.cols):
+            self.note_invertible(matrix)
+            self.learn(self.determinant(matrix), POSITIVE if kind == DEFINITE else NONZERO)
+        if kind in (DEFINITE, SEMIDEFINITE):
+            self.semidefinite.append((matrix, kind == DEFINITE))
+            self.learn(self.determinant(matrix), NONNEGATIVE)
+        if kind == Q.singular:
+            self.equate(self.determinant(matrix), Value.of(0))
+
+    def equate(self, left: Any, right: Any) -> None:
+        if isinstance(left, Matrix) and left.shape != (1, 1):
+            return self._equate_matrices(self.simplified(left), self.simplified(right))
+        left, right = (self.simplified(s if isinstance(s, Value) else self.trace(s)) for s in (left, right))
+        if self.is_zero(gap := left - right):
+            return None
+        if not self.sign(gap) & ZERO:
+            raise InvalidModel("the assumptions contradict each other: drop or correct one")
+        top, common = self.cleared(gap)
+        if not all(self.is_nonzero(atom.args[0]) for atom, _ in common):
+            top = gap
+        lone = [side.atom for side in (left, right) if side.atom is not None and side.atom.kind in _LEAVES]
+        compound = sorted((a for a in top.atoms if a.kind not in _LEAVES), reverse=True)
+        leaves = sorted((a for a in top.atoms if a.kind in _LEAVES), key=lambda a: (a.is_integer, -a))
+        candidates = (atom for atom in (*lone, *compound, *leaves) if self._may_define(atom))
+        if (solved := self.solution(top, candidates)) is not None:
+            self._define(*solved)
+        else:
+            _, factors = self.factor(top)
+            top = Value.product(self.raised(p, e) for p, e in factors.items() if not self.is_nonzero(p))
+            lead = max(top.terms, key=graded)
+            self.relations.append((lead, (Value({lead: top.terms[lead]}) - top) * (1 / top.terms[lead])))
+            self.forget()
+        return None
+
+    def _may_define(self, atom: Atom) -> bool:
+        is_constant = atom.kind is Kind.SYMBOL and not isinstance(atom.label, Symbol)
+        return not (
+            is_constant
+            or atom.limit
+            or atom.kind in (Kind.INDEX, Kind.POINT, Kind.EXP, Kind.RECIPROCAL, Kind.LOG)
+        )
+
+    def _define(self, atom: Atom, value: Any) -> None:
+        self.definitions[atom] = value
+        self.forget()
+        if isinstance(value, Value):
+            self.learn(value, atom.sign)
+            for fact in [fact for fact in self.facts if atom in fact.value.free]:
+                self.learn(self.simplified(fact.value), POSITIVE if fact.is_strict else NONNEGATIVE)
+
+    def _equate_matrices(self, left: Matrix, right: Matrix) -> None:
+        if not (gap := left - right):
+            return None
+        if self.is_listed(gap):
+            for one, other in zip(*(sum(self.entries(side), []) for side in (left, right)), strict=True):
+                self.equate(one, other)
+            return None
+        for side, other in ((left, right), (right, left)):
+            if (letter := side.atom) is not None and letter.kind is Kind.MATRIX and letter not in other.free:
+                return self._define(letter, other)
+        if set(gap.terms) == {()}:
+            return self.equate(gap.terms[()], Value.of(0))
+        if (
+            left.rows == left.cols and len(gap.terms) == 2 and () in gap.terms
+        ):  # a left inverse is a right one
+            (word, weight) = next(term for term in gap if term[0])
+            parts = self._square_factors(Matrix.of(word)) if self.is_nonzero(gap.terms[()]) else []
+            if parts:
+                self.equate(self.determinant(left), self.determinant(right))
+                self.add_rule(self.multiply(*parts[::-1]) * weight + Matrix.of((), left.rows) * gap.terms[()])
+        flipped = self.transpose(gap)
+        self.add_rule(gap)
+        self.add_rule(flipped)

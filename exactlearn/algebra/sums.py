@@ -1,0 +1,450 @@
+"""Sums, products and integrals, by linearity. A sum is split into monomials, each from 1 to a plain end.
+
+Limits the wrong way round count negatively, as in SymPy, so shifting and splitting need no conditions.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from functools import partial
+from itertools import count, permutations, product
+from math import comb
+
+from flint import fmpq
+from sympy import Expr, S
+from sympy.utilities.iterables import connected_components
+
+from exactlearn.errors import Undefined
+
+from .ring import LinearMap, unsupported
+from .terms import (
+    ANY,
+    NEGATIVE,
+    NONNEGATIVE,
+    NONPOSITIVE,
+    NOTHING,
+    ONE,
+    POSITIVE,
+    ZERO,
+    Atom,
+    Kind,
+    Matrix,
+    Monomial,
+    Value,
+    Word,
+    quotient,
+    shape_of,
+)
+from .words import Words
+
+_MOST_TERMS = 200  # of a sum that is written out
+_MOST_SPLIT_OFF, _MOST_INDICES, _HIGHEST_POWER = 8, 5, 12
+_SHIFT, _SPLIT, _SWAP = "shifting the index", "splitting terms off the sum", "exchanging the sums"
+
+
+class Sums(Words):
+    def __init__(self, deadline: float) -> None:
+        super().__init__(deadline)
+        self.infinity = self.intern(Kind.SYMBOL, S.Infinity, (), None)
+        self.shifts_to_start = False  # whether a sum that reads no indexed data is shifted to start at 1
+        self._maps: dict[tuple[Atom, ...], LinearMap] = {}
+
+    # Indices.
+
+    def index(self, low: Value, high: Value, avoid: Iterable[Atom] = (), kind: Kind = Kind.INDEX) -> Atom:
+        """It is known to lie in its range only if that runs upwards."""
+        taken = set(avoid)
+        indices = (self._index(kind, level, low, high) for level in count())
+        return next(index for index in indices if index not in taken)
+
+    def _index(self, kind: Kind, level: int, low: Value, high: Value) -> Atom:
+        def build(low: Value, high: Value) -> Value:
+            return self._index(kind, level, low, high).value
+
+        atom = self.intern(kind, level, [low, high], build, is_integer=kind is Kind.INDEX)
+        if not atom.facts and self.runs_upwards(atom):
+            ends = (atom.value - low, high - atom.value)
+            atom.facts = tuple(fact for fact in ends if self.infinity not in fact.atoms)
+            for end, strict, weak in ((low, POSITIVE, NONNEGATIVE), (high, NEGATIVE, NONPOSITIVE)):
+                if self.infinity not in end.atoms and not (sign := self.sign(end)) & ~weak:
+                    atom.sign = strict if sign == strict or kind is Kind.POINT else weak
+        return atom
+
+    def fresh(self, like: Atom, low: Value, high: Value, avoid: Iterable[Atom]) -> Atom:
+        return self.index(low, high, avoid, like.kind)
+
+    def is_finite(self, index: Atom) -> bool:
+        return index.kind is Kind.INDEX and not any(self.infinity in end.atoms for end in index.args)
+
+    def length(self, index: Atom) -> Value | None:
+        low, high = index.args
+        return None if self.infinity in low.atoms | high.atoms else high - low + int(index.kind is Kind.INDEX)
+
+    def runs_upwards(self, index: Atom, is_strict: bool = False) -> bool:
+        """With `is_strict`, whether the range is not empty either."""
+        if (length := self.length(index)) is None:
+            return self.infinity.value not in (index.args[0], -index.args[1])
+        return self.is_positive(length) if is_strict else self.is_nonnegative(length)
+
+    def within(self, index: Atom, point: Value) -> Value:
+        """The indicator that the point is in the index's range."""
+        gaps = (point - index.args[0], index.args[1] - point)
+        return Value.product(self.indicator(g, NONNEGATIVE) for g in gaps if self.infinity not in g.atoms)
+
+    # Sums and integrals.
+
+    def totals(self, indices: Sequence[Atom], body: Value) -> Value:
+        """The first index is the outermost."""
+        for index in indices[::-1]:
+            body = self.total(index, body)
+        return body
+
+    def total(self, index: Atom, body: Value) -> Value:
+        length = self.length(index)
+        if index.kind is Kind.INDEX and length is not None and abs(length.whole or 0) <= _MOST_TERMS:
+            if length.whole is not None:
+                return self._terms(index, body, index.args[0], length.whole)
+        memo, parts = self.memos["total"], []
+        for monomial, weight in self.simplified(body).split(lambda atom: index in atom.free).items():
+            if (index, monomial) not in memo:
+                memo[index, monomial] = self._total(index, monomial)
+            parts.append(weight * memo[index, monomial])
+        return Value.total(parts)
+
+    def _terms(self, index: Atom, body: Value, start: Value, number: int) -> Value:
+        steps = range(number) if number >= 0 else range(number, 0)
+        terms = Value.total(self.substitute(body, {index: start + step}) for step in steps)
+        return terms if number >= 0 else -terms
+
+    def _total(self, index: Atom, monomial: Monomial) -> Value:
+        if not monomial and (length := self.length(index)) is not None:
+            return length
+        if index.kind is Kind.INDEX and (found := self._at_delta(index, monomial)) is not None:
+            return found
+        if not self.is_finite(index) and (inner := self._inner_sum([index], monomial)):
+            return self.totals(inner[0], self.total(index, inner[1]))
+        low, high = index.args
+        if index.kind is Kind.POINT:
+            return self._integral(index, monomial)
+        slopes = {line[0] for line in self._lines(index, monomial)}
+        if slopes == {-ONE} and self.is_finite(index):
+            self.used[_SHIFT] += 1
+            return self.total(index, self.substitute(Value.term(monomial), {index: low + high - index.value}))
+        shift = self._anchor(index, monomial) if self.is_finite(index) else None
+        if self.infinity not in low.atoms and (shift or low != ONE or (high.offset and high.atoms)):
+            with suppress(Undefined):  # a term outside the range may not exist
+                if (found := self._in_usual_range(index, Value.term(monomial), shift)) is not None:
+                    return found
+        return self._nested([index], monomial)
+
+    def _integral(self, point: Atom, monomial: Monomial) -> Value:
+        """A power of the point is integrated. With any other integrand, only the limits' order is normalised."""
+        low, high = point.args
+        (atom, power), *others = monomial or [(None, 0)]
+        if atom is point and not others and power > 0 and self.length(point) is not None:
+            return (high ** (int(power) + 1) - low ** (int(power) + 1)) * fmpq(1, int(power) + 1)
+        if self.is_zero(high - low):
+            return NOTHING
+        term = Value.term(monomial)
+        if not self.runs_upwards(point) and self.runs_upwards(
+            other := self.fresh(point, high, low, term.free)
+        ):
+            return -self.total(other, self.substitute(term, {point: other.value}))
+        return self._sum_atom([point], monomial)
+
+    @staticmethod
+    def _lines(index: Atom, monomial: Monomial) -> list[tuple[Value, Value]]:
+        """The slope and intercept of each position at which it reads data, if that is linear in the index."""
+        lines = (p.line(index) for atom, _ in monomial for p in atom.positions if index in p.free)
+        return [line for line in lines if line and line[1].is_integer]
+
+    def _anchor(self, index: Atom, monomial: Monomial) -> Value | None:
+        """The least c for which the monomial reads data at index + c."""
+        shifts = [shift for slope, shift in self._lines(index, monomial) if slope == ONE]
+        is_comparable = all((shift - shifts[0]).whole is not None for shift in shifts)
+        return min(shifts, key=lambda shift: shift.offset) if shifts and is_comparable else None
+
+    def _in_usual_range(self, index: Atom, body: Value, shift: Value | None) -> Value | None:
+        low, high = index.args
+        if shift is None:
+            shift = 1 - low if self.shifts_to_start else NOTHING
+        parts = []
+        for end in (high + shift if self.is_finite(index) else high, low + shift - 1):
+            plain = end - end.offset
+            if end.offset.q != 1 or abs(end.offset) > _MOST_SPLIT_OFF:
+                return None
+            new = self.index(ONE, plain, body.free - {index})
+            shifted = self.substitute(body, {index: new.value - shift}) if plain else NOTHING
+            groups = shifted.split(lambda atom, new=new: new in atom.free)  # type: ignore[misc]
+            whole = Value.total(weight * self._nested([new], monomial) for monomial, weight in groups.items())
+            parts.append(whole + self._terms(index, body, plain + 1 - shift, int(end.offset.p)))
+            self.used[_SPLIT] += bool(end.offset)
+        self.used[_SHIFT] += bool(shift) and not any(atom.kind is Kind.UNIT for atom in body.free)
+        return parts[0] - parts[1]
+
+    def _nested(self, indices: list[Atom], monomial: Monomial) -> Value:
+        """One sum over all the indices that are left once the sums inside it are opened."""
+        for index in indices[::-1]:
+            others = [other for other in indices if other is not index]
+            if not any(index in other.free for other in others):
+                if (found := self._eliminated(index, monomial, others)) is not None:
+                    return self.totals(others, found)
+        links = [
+            (a, b)
+            for atom in (*indices, *(atom for atom, _ in monomial))
+            for a, b in product(atom.free & {*indices}, repeat=2)
+        ]
+        if len(indices) > 1 and len(groups := connected_components((indices, links))) > 1:
+            own = ([power for power in monomial if not power[0].free.isdisjoint(group)] for group in groups)
+            parts = zip(groups, map(tuple, own), strict=True)
+            return Value.product(
+                self._nested([i for i in indices if i in group], part) for group, part in parts
+            )
+        body = Value.term(monomial)
+        for place, inner in enumerate(indices):
+            outer = inner.args[1].atom
+            if outer in indices and inner.args[0] == ONE == outer.args[0] and outer.facts:
+                wide = self.index(*outer.args, {*body.free, *indices})
+                body = self.substitute(body, {inner: wide.value})
+                body *= self.indicator(outer.value - wide.value, NONNEGATIVE)
+                return self._each([*indices[:place], wide, *indices[place + 1 :]], body)
+        if all(map(self.is_finite, indices)) and (opened := self._inner_sum(indices, monomial)):
+            return self._each([*indices, *opened[0]], opened[1])
+        return self._sum_atom(indices, monomial)
+
+    def _each(self, indices: list[Atom], body: Value) -> Value:
+        groups = self.simplified(body).split(lambda atom: not atom.free.isdisjoint(indices))
+        return Value.total(weight * self._nested(indices, monomial) for monomial, weight in groups.items())
+
+    def _inner_sum(self, indices: Sequence[Atom], monomial: Monomial) -> tuple[list[Atom], Value] | None:
+        for atom, _ in monomial:
+            if self.is_finite_sum(atom) and len(indices) + len(atom.bound) <= _MOST_INDICES:
+                if (found := self.distributed(monomial, atom, indices)) is not None:
+                    return found
+        return None
+
+    def is_finite_sum(self, atom: Atom) -> bool:
+        return atom.kind is Kind.SUM and all(map(self.is_finite, atom.bound))
+
+    def distributed(
+        self, monomial: Monomial, total: Atom, avoid: Iterable[Atom] = ()
+    ) -> tuple[list[Atom], Value] | None:
+        """The indices of a sum that is a factor, and its term times the other factors."""
+        if (rest := quotient(monomial, ((total, 1),))) is None:
+            return None
+        indices, body = self.opened(total, {*avoid, *Value.term(monomial).free})
+        return indices, Value.term(rest) * body
+
+    def _eliminated(self, index: Atom, monomial: Monomial, others: Sequence[Atom]) -> Value | None:
+        """The sum over one index, if it has a closed form."""
+        if (found := self._at_delta(index, monomial)) is not None:
+            return found
+        own = tuple(power for power in monomial if index in power[0].free)
+        rest, (low, high) = Value.term(tuple(power for power in monomial if power not in own)), index.args
+        if not self.is_finite(index):
+            return None
+        if all(atom is index and 0 < power <= _HIGHEST_POWER for atom, power in own):
+            degree = int(own[0][1]) if own else 0
+            return rest * (_power_sum(high, degree) - _power_sum(low - 1, degree))
+        if (found := self._contracted(index, own)) is not None:
+            return rest * found
+        if others and any(atom.kind is Kind.SUM for atom in self.definitions):
+            found = self._sum_atom([index], own)
+            if not any(atom.kind is Kind.SUM and not atom.free.isdisjoint(others) for atom in found.atoms):
+                return rest * found
+        return None
+
+    def _at_delta(self, index: Atom, monomial: Monomial) -> Value | None:
+        for atom, _ in monomial if self.runs_upwards(index) else ():
+            line = atom.args[0].line(index) if atom.kind is Kind.EQUAL else None
+            if line and line[0] in (ONE, -ONE) and line[1].is_integer:
+                point = -line[1] * line[0]
+                inside = self.within(index, point)
+                return inside and inside * self.substitute(Value.term(monomial), {index: point})
+        return None
+
+    def _contracted(self, index: Atom, monomial: Monomial) -> Value | None:
+        """The sum of e_i is a column of ones, and that of e_i e_i' the identity."""
+        columns: list[Matrix] = []
+
+        def is_own(letter: Atom) -> bool:
+            size = shape_of(letter)[0] * shape_of(letter)[1]
+            return (
+                letter.kind is Kind.UNIT
+                and letter.args[0].atom is index
+                and index.args == (ONE, self.size(size))
+            )
+
+        for atom, power in monomial:
+            word = atom.label if atom.kind is Kind.TRACE else ()
+            ends = [letter for letter in word if index in letter.free]
+            if not ends or power not in (1, 2) or not all(map(is_own, ends)):
+                return None
+            if len(ends) == 2:
+                return self.trace(Matrix.of(word[1:-1])) if monomial == ((atom, 1),) else None
+            rest = Matrix.of(word[1:]) if is_own(word[0]) else self.transpose(Matrix.of(word[:-1]))
+            columns += [rest] * int(power)
+        if len(columns) > 2:
+            return None
+        row = self.transpose(columns[1]) if columns[1:] else self.unit(columns[0].rows, None, True)
+        return self.trace(self.multiply(row, columns[0]))
+
+    def _sum_atom(self, indices: Sequence[Atom], monomial: Monomial) -> Value:
+        """Averaged over the orders of like indices, so that their names do not matter."""
+        body = Value.term(monomial)
+        bound, body = self._renamed(indices, body)
+        groups: dict[object, list[Atom]] = {}
+        for index in bound:
+            has_dependant = any(index in other.free for other in bound if other is not index)
+            groups.setdefault(index if has_dependant else index.args, []).append(index)
+        orders = list(product(*map(permutations, groups.values())))
+        plain = [index for group in groups.values() for index in group]
+        maps = (
+            {a: b.value for a, b in zip(plain, sum(order, ()), strict=True) if a is not b} for order in orders
+        )
+        average = Value.total(self.substitute(body, each) for each in maps) * fmpq(1, len(orders))
+        # i < j and j < i add up to what has no order in it, and that part may have a closed form.
+        orderings = {
+            a for a in body.atoms | average.atoms if a.kind is Kind.BELOW and len(a.free & {*bound}) > 1
+        }
+        parts = average.split(orderings.__contains__)
+        unordered = parts.get((), NOTHING) if body.atoms & orderings else NOTHING
+        average, rest = average - unordered, self._each(list(bound), unordered)
+        if bound not in self._maps:
+            self._maps[bound] = LinearMap(self, lambda atom: not atom.free.isdisjoint(bound))
+            if len(bound) == 1 and (length := self.length(bound[0])) is not None:
+                self._maps[bound].add(ONE, length)
+        if (known := self._maps[bound].image(average)) is not None:
+            self.used[_SWAP] += len(bound) > 1
+            return self.simplified(known + rest)
+        atom = self.intern(Kind.SUM, None, [body], self.totals, bound=bound)
+        self._maps[bound].add(average, atom.value - rest)
+        atom.is_integer = body.is_integer and all(map(self.is_finite, bound))
+        if all(map(self.runs_upwards, bound)) and (sign := self.sign(body)) & ~ZERO in (POSITIVE, NEGATIVE):
+            atom.sign &= sign if all(self.runs_upwards(index, True) for index in bound) else sign | ZERO
+        return self.value_of(atom)
+
+    def _renamed(self, indices: Sequence[Atom], body: Value) -> tuple[tuple[Atom, ...], Value]:
+        """With the first indices that the body does not use otherwise."""
+        taken = {atom for atom in body.free.union(*(i.free for i in indices)) if atom not in indices}
+        names: dict[Atom, Value] = {}
+        for index in indices:
+            new = self.fresh(index, *(self.substitute(end, names) for end in index.args), taken)
+            taken.add(new)
+            names[index] = new.value
+        bound = tuple(sorted(atom for name in names.values() for atom in name.atoms))
+        return bound, self.substitute(body, {old: new for old, new in names.items() if new.atom is not old})
+
+    # Products and extremes.
+
+    def product(self, indices: Sequence[Atom], body: Value) -> Value:
+        """exp of the sum of logarithms, but for the factors that may be 0 on an open set."""
+        (index,), body = indices, self.simplified(body)
+        if (length := self.length(index)) is None:
+            raise unsupported("an infinite product")
+        if length.whole is not None and 0 <= length.whole <= _MOST_TERMS:
+            return Value.product(
+                self.substitute(body, {index: index.args[0] + k}) for k in range(length.whole)
+            )
+        if index not in body.free:
+            return self.power(body, length, is_whole=True)
+        rough = {p: e for p, e in self.factor(body)[1].items() if not self.is_continuous(p) and e > 0}
+        smooth = Value.product(self.raised(p, e) for p, e in self.factor(body)[1].items() if p not in rough)
+        value = self.exp(self.total(index, self.complex_log(smooth * self.factor(body)[0], True)))
+        for part, exponent in rough.items():
+            bound, term = self._renamed(indices, self.raised(part, exponent))
+            sign = NONNEGATIVE if self.is_nonnegative(term) else ANY
+            traits = {"limit": 2} if term * term == term and self.runs_upwards(index) else {}
+            value *= self.atom(Kind.PRODUCT, None, [term], self.product, bound=bound, sign=sign, **traits)
+        return value
+
+    def greatest(self, indices: Sequence[Atom], body: Value) -> Value:
+        """With what does not vary, and a positive factor, taken outside."""
+        (index,), body = indices, self.simplified(body)
+        constant = body.split(lambda atom: index in atom.free).get((), NOTHING)
+        if not (body := body - constant):
+            return constant
+        number, factors = self.factor(body)
+        outside = (
+            self.raised(p, e) for p, e in factors.items() if index not in p.free and self.is_positive(p)
+        )
+        scale = Value.product(outside) * abs(number)
+        bound, term = self._renamed(indices, body * self.reciprocal(scale))
+        atom = self.intern(Kind.GREATEST, None, [term], self.greatest, bound=bound)
+        atom.sign &= self.sign(term) | ZERO
+        return constant + scale * self.value_of(atom)
+
+    # Sums of matrices, through their traces against a probe.
+
+    def _probe(self, shape: tuple[Expr, Expr]) -> Atom:
+        return self.intern(Kind.PROBE, None, (), None, shape=shape[::-1])
+
+    def probed(self, matrix: Matrix) -> Value:
+        """tr(M H), for any H."""
+        probe = (self._probe(matrix.shape),)
+        if matrix.shape == (1, 1):
+            return self.trace(matrix)
+        return Value.total(weight * self._trace(word + probe) for word, weight in matrix)
+
+    def unprobed(self, shape: tuple[Expr, Expr], value: Value) -> Matrix:
+        """The matrix M for which the value is tr(M H)."""
+        if shape == (1, 1):
+            return Matrix(*shape, [((), value)])
+        probe, terms = self._probe(shape), []
+        for monomial, weight in value.split(lambda atom: probe in atom.free).items():
+            if [power for _, power in monomial] != [1] or monomial[0][0].kind not in (Kind.TRACE, Kind.SUM):
+                raise unsupported("this matrix")
+            terms += self._unprobed(shape, monomial[0][0]) * weight
+        return Matrix(*shape, terms)
+
+    def _unprobed(self, shape: tuple[Expr, Expr], atom: Atom) -> Matrix:
+        probe = self._probe(shape)
+        if atom.kind is Kind.TRACE:
+            place = next(place for place, letter in enumerate(atom.label) if probe in letter.free)
+            rest = self.multiply(Matrix.of(atom.label[place + 1 :] + atom.label[:place], shape[0]))
+            return rest if atom.label[place] is probe else self.transpose(rest)
+
+        def transposed() -> Matrix:
+            indices, body = self.opened(atom, ())
+            return self.matrix_total(indices, self.transpose(self.unprobed(shape, body)))
+
+        return self.atom(
+            Kind.MATRIX_SUM,
+            None,
+            [atom.value],
+            partial(self.unprobed, shape),
+            shape=shape,
+            transposed=transposed,
+            binds=lambda other: probe in other.free,
+        )
+
+    def matrix_total(self, indices: Sequence[Atom], body: Matrix) -> Matrix:
+        if (
+            len(indices) == 1
+            and (length := self.length(indices[0]))
+            and 0 < (length.whole or 0) <= _MOST_TERMS
+        ):
+            points = (indices[0].args[0] + k for k in range(length.whole or 0))
+            return Matrix(*body.shape, (t for at in points for t in self.substitute(body, {indices[0]: at})))
+        return self.unprobed(body.shape, self.totals(indices, self.probed(body)))
+
+    def trace_of_sum(self, word: Word, place: int) -> Value:
+        letter, rest = word[place], word[place + 1 :] + word[:place]
+        indices, body = self.opened(letter.args[0].atom, frozenset().union(*(other.free for other in word)))
+        term = self.unprobed(shape_of(letter), body)
+        return self.totals(
+            indices, Value.total(c * self._trace_or_size(w + rest, term.rows) for w, c in term)
+        )
+
+    def _trace_or_size(self, word: Word, size: Expr) -> Value:
+        return self._trace(word) if word else self.size(size)
+
+    def is_zero_matrix(self, matrix: Matrix) -> bool:
+        return all(self.is_zero(weight) for _, weight in matrix) or self.is_zero(self.probed(matrix))
+
+
+def _power_sum(end: Value, degree: int) -> Value:
+    """Faulhaber's formula for the sum of i^degree from 1."""
+    weights = (comb(degree + 1, k) * fmpq.bernoulli(k) * (-1) ** k / (degree + 1) for k in range(degree + 1))
+    return Value.total(end ** (degree + 1 - k) * weight for k, weight in enumerate(weights))

@@ -1,0 +1,180 @@
+"""Values of gradients, norms, and expectations under laws that are only partly given, by `algebra/`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+from sympy import Abs, Basic, Expr, Indexed, Integral, Lt, MatrixSymbol, S, Sum, Tuple
+from sympy.core.function import AppliedUndef
+
+from exactlearn import calculus
+from exactlearn.errors import ExactLearnError, InvalidModel, NoClosedForm, TooLarge, Undefined
+from exactlearn.kernel.derivation import Derivation, Step
+from exactlearn.kernel.normal_form import tidy
+from exactlearn.kernel.rule import Rule
+from exactlearn.limits.budget import seconds_of
+from exactlearn.limits.clock import processor_time
+from exactlearn.model.branching import Cases
+from exactlearn.model.context import Context
+from exactlearn.model.laws.arbitrary import Arbitrary
+from exactlearn.model.matrices import typed
+from exactlearn.model.node import Algebraic, Noun
+from exactlearn.model.queries import Binder, Expectation
+from exactlearn.model.random_vectors import UnlikeDraw
+from exactlearn.model.reading import is_event, protect
+from exactlearn.model.scope import lineage, sources
+from exactlearn.model.structure import distinct_parts
+from exactlearn.model.variables import Seal
+
+from ..integrability import Integrability
+
+if TYPE_CHECKING:
+    from exactlearn.algebra import Algebra, Setting
+
+    from ..search import Search
+
+_SECONDS = 10
+_INFINITE = (S.Infinity, S.NegativeInfinity, S.NaN)
+
+
+def _laws(*exprs: Basic) -> list[Basic]:
+    seals = (seal for expr in exprs for seal in expr.atoms(Seal))
+    return [source.law for source in lineage(*seals) if isinstance(source, Seal)]
+
+
+def is_algebraic(*exprs: Basic) -> bool:
+    """Whether there is a node or a law that no other rule knows."""
+    return any(part.has(Algebraic) for part in (*exprs, *_laws(*exprs)))
+
+
+class EngineValues:
+    """Gives the normal forms the engine's values, and keeps their derivations and conditions."""
+
+    def __init__(self, search: Search, written: Basic, seconds: float = 0) -> None:
+        self.search, self.written, self.seconds = search, written, seconds  # for SymPy's own calculus
+        self.premises: dict[Basic, Derivation] = {}
+        self.required: dict[Basic, None] = {}  # for a part that is written to exist
+        self.divergent: list[Basic] = []
+        self._values: dict[Basic, Basic | None] = {}
+
+    def setting(self, assumptions: Iterable[Basic], general: set[Basic], seconds: float) -> Setting:
+        from exactlearn.algebra import Setting  # most questions never need it
+
+        return Setting(
+            list(map(typed, map(protect, assumptions))), general, self, processor_time() + seconds_of(seconds)
+        )
+
+    def __call__(self, query: Basic) -> Basic | None:
+        if query not in self._values:
+            self._values[query] = self._value(query)
+        return self._values[query]
+
+    def _value(self, query: Basic) -> Basic | None:
+        if is_algebraic(query) or query.has(MatrixSymbol, AppliedUndef):
+            return None
+        context = self.search.context
+        search = self.search.within(Context(c for c in context.conditions if not c.has(Sum, Integral)))
+        search.is_algebraic = False
+        try:
+            with calculus.time_limit(self.seconds):
+                found = search.answer(query)
+        except Undefined:
+            self.divergent.append(query)
+            return None
+        except (NoClosedForm, TooLarge, InvalidModel):
+            return None
+        value = protect(found.value)
+        if isinstance(value, Cases):  # it is asked about only where it is finite
+            rows = [
+                row for row in zip(value.options, value.events(), strict=True) if not row[0].has(*_INFINITE)
+            ]
+            is_last = rows == list(zip(value.options, value.events(), strict=True))[: len(rows)]
+            value = Cases(rows) if rows and is_last else value
+        if value in _INFINITE:
+            self.divergent.append(query)
+        new = [condition for condition in found.conditions if not context.grants(condition)]
+        if self.written.has(UnlikeDraw):  # the law of each draw is known to be one
+            new = [condition for condition in new if not condition.has(Indexed)]
+        is_written = self.written.has(query) and query.free_symbols <= self.written.free_symbols
+        if value.has(*_INFINITE) or (new and not is_written):
+            return None
+        self.premises[query] = found
+        self.required.update(dict.fromkeys(new))
+        return value
+
+    def unproved_moments(self, algebra: Algebra) -> list[Basic]:
+        """That the means which were taken are finite, where that is not known. One that is not is refused."""
+        finite, needs = Integrability(self.search.context), []
+        for term in algebra.averaged:
+            if not all(atom.is_indicator for atom in term.atoms) and not finite.holds(
+                body := algebra.write(term)
+            ):
+                need = Lt(Expectation(Abs(body, evaluate=False)), S.Infinity, evaluate=False)
+                is_named = not any(isinstance(law, Arbitrary) for law in _laws(body))
+                if need not in finite.context.facts and not (
+                    is_named and self(Expectation(body)) is not None
+                ):
+                    needs.append(need)
+        for part in distinct_parts([self.written], (Binder,)):
+            is_improper = isinstance(part, Integral) or (
+                isinstance(part, Sum) and Tuple(*part.limits).has(*_INFINITE)
+            )
+            if is_improper and not part.has(Indexed) and all(len(limits) == 3 for limits in part.limits):
+                self(part)
+        if self.divergent:
+            raise NoClosedForm(
+                f"{self.divergent[0]} has no finite value, so the rules of algebra do not apply"
+            )
+        return needs
+
+
+class NormalForm(Rule):
+    """An expression = its normal form, by linearity, the laws' moments and the assumptions."""
+
+    reason = "linearity, and the algebra of sums and matrices"
+    tidies = has_cases = True
+
+    @classmethod
+    def attempt(cls, expr: Any, search: Search) -> Step | None:
+        if not (search.is_algebraic and expr.has(Noun)) or is_event(expr) or not isinstance(expr, Expr):
+            return None
+        if not is_algebraic(expr, *search.context.facts) and not expr.has(MatrixSymbol):
+            return None
+        values = EngineValues(search, expr, calculus.seconds_allowed())
+        right = cls.value(expr, values)
+        for condition in values.required:
+            search.context.require(condition)
+        return Step(expr, "=", right, cls(), tuple(values.required), tuple(values.premises.values()))
+
+    @staticmethod
+    def value(expr: Expr, values: EngineValues) -> Expr:
+        from exactlearn.algebra import general_symbols
+
+        context, expr = values.search.context, typed(expr)
+        assumptions = [*context.conditions, *context.facts]
+        setting = values.setting(assumptions, general_symbols([expr], assumptions), _SECONDS)
+        left_open: Basic = expr
+        for algebra in setting.algebras(expr):
+            with suppress(NoClosedForm):
+                right = typed(protect(algebra.normal_form(expr)))
+                if not right.has(Noun):
+                    values.required.update(dict.fromkeys(values.unproved_moments(algebra)))
+                    return right if right.is_Matrix or sources(right) else tidy(right, context)
+                left_open = next(part for part in distinct_parts([right]) if isinstance(part, Noun))
+        raise NoClosedForm(
+            f"the laws and the assumptions do not give {left_open}: state it with assuming=, give the law "
+            "mean= and variance=, or use prove for a claim about it"
+        )
+
+    def check(self, step: Step, context: Context) -> bool:
+        from ..search import Search
+
+        values = EngineValues(Search(context), step.left, calculus.seconds_allowed())
+        try:
+            right = self.value(step.left, values)
+        except ExactLearnError:
+            return False
+        is_shown = all(step.found.get(query) == found.value for query, found in values.premises.items())
+        return is_shown and right == step.right and all(map(context.grants, values.required))

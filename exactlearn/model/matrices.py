@@ -1,0 +1,342 @@
+"""Matrices of any size: norms, inner products, gradients, sums, and the check that shapes fit."""
+
+from __future__ import annotations
+
+from typing import Any, Self
+
+from sympy import (
+    Add,
+    Basic,
+    BlockMatrix,
+    Derivative,
+    Determinant,
+    Eq,
+    Expr,
+    Function,
+    HadamardProduct,
+    ImmutableMatrix,
+    Integral,
+    Lambda,
+    MatAdd,
+    MatMul,
+    MatPow,
+    MatrixBase,
+    MatrixExpr,
+    MatrixSymbol,
+    Mul,
+    Ne,
+    S,
+    Sum,
+    Symbol,
+    Trace,
+    Tuple,
+    ZeroMatrix,
+)
+from sympy.core.function import AppliedUndef
+from sympy.core.relational import Relational
+from sympy.functions.elementary.piecewise import ExprCondPair
+from sympy.matrices.expressions.matexpr import MatrixElement
+from sympy.printing.precedence import PRECEDENCE
+
+from exactlearn.errors import InvalidModel
+
+from .node import Algebraic, Node, Noun, Scalar
+from .printing import Pen
+from .reading import read_expression, read_query
+from .scope import Guarded, Source, Substitution, renamed, substitute
+
+
+class MatrixNode(Node, MatrixExpr):
+    """A node whose value is a matrix. SymPy calls `doit` at each operation on it, which must change nothing."""
+
+    precedence = PRECEDENCE["Atom"]
+
+    def _entry(self, i: Any, j: Any, **hints: Any) -> Expr:
+        return MatrixElement(self, i, j)
+
+    def doit(self, **hints: Any) -> Basic:
+        return self
+
+
+def read_matrix(value: Any) -> MatrixExpr:
+    """A matrix expression, with SymPy's `Sum` of matrices read as a `MatrixSum`."""
+    matrix = typed(read_query(value)) if isinstance(value, (Basic, MatrixBase)) else value
+    if not isinstance(matrix, MatrixExpr):
+        raise InvalidModel(f"{value} is not a matrix: write Matrix([[...], ...]) or use a MatrixSymbol")
+    return matrix
+
+
+class OverIndex(Guarded):
+    """A node that binds an index, with args (term, (index, low, high), ...)."""
+
+    @property
+    def free_symbols(self) -> set[Basic]:
+        term, (index, low, high) = self.args[:2]
+        return {s for s in term.free_symbols if not s.has(index)} | low.free_symbols | high.free_symbols
+
+    def substituted(self, rewrite: Substitution) -> Basic:
+        term, (index, *ends), *others = self.args
+        if any(
+            index in new.free_symbols for old, new in rewrite.values.items() if term.has(old) and old != index
+        ):
+            term, index = substitute(term, {index: (fresh := renamed(index, term))}), fresh
+        return self.make(rewrite.without([index])(term), Tuple(index, *map(rewrite, ends)), *others)
+
+    def _eval_subs(self, old: Basic, new: Basic) -> Basic | None:
+        return self if old == self.args[1][0] else None
+
+
+class MatrixSum(OverIndex, MatrixNode):
+    """`MatrixSum(term, (i, low, high))`: SymPy's `Sum` of matrices, with `.T`, `.I` and a shape."""
+
+    precedence = PRECEDENCE["Add"]
+
+    def __new__(cls, term: Any, *limits: Any) -> Any:
+        total = read_matrix(term)
+        for limit in limits or [()]:
+            if not isinstance(limit, (tuple, Tuple)) or len(limit) != 3 or not isinstance(limit[0], Symbol):
+                raise InvalidModel("write a sum of matrices as MatrixSum(term, (i, low, high))")
+            index, low, high = limit[0], *map(read_expression, limit[1:])
+            if False in (low.is_integer, high.is_integer) or Tuple(low, high, *total.shape).has(index):
+                raise InvalidModel(
+                    f"a sum of matrices runs between two integers, and neither they nor the size of its "
+                    f"terms may depend on {index}"
+                )
+            total = cls.make(total, Tuple(index, low, high))
+        return total
+
+    @property
+    def shape(self) -> tuple[Expr, Expr]:
+        return self.args[0].shape
+
+    def _entry(self, i: Any, j: Any, **hints: Any) -> Expr:
+        return Sum(self.args[0][i, j], self.args[1])
+
+    def notation(self, pen: Pen) -> str:
+        return written_sum(pen, pen.factor(self.args[0]), *map(pen, self.args[1]))
+
+
+def written_sum(pen: Pen, term: str, index: str, low: str, high: str) -> str:
+    return pen.either(f"sum({term}, {index}={low}..{high})", rf"\sum_{{{index}={low}}}^{{{high}}} {term}")
+
+
+class OneByOne(Scalar):
+    """The only entry of a 1 by 1 matrix."""
+
+    is_real = True
+
+    @property
+    def precedence(self) -> int:
+        return PRECEDENCE["Add"] if self.args[0].is_MatAdd else PRECEDENCE["Mul"] - 1
+
+    @classmethod
+    def assemble(cls, *args: Basic) -> Basic:
+        return args[0][0, 0] if isinstance(args[0], MatrixBase) or args[0].is_ZeroMatrix else cls.make(*args)
+
+    def notation(self, pen: Pen) -> str:
+        return pen(self.args[0])
+
+
+class Norm(Algebraic, Noun, Scalar):
+    """The `p`-norm of a vector, for `p` from 1 to `oo`; of a matrix, the Frobenius norm."""
+
+    is_real = is_nonnegative = True
+
+    def __new__(cls, v: Any, p: Any = 2) -> Self:
+        vector, order = read_matrix(v), read_expression(p)
+        if order.is_extended_positive is False or (order - 1).is_negative:
+            raise InvalidModel(f"a norm needs p >= 1, and this is {p}")
+        if order != 2 and 1 not in vector.shape:
+            raise InvalidModel(
+                f"{described(vector)}, and books differ on a matrix's {p}-norm: leave p out for the "
+                "Frobenius norm, or write a Sum over the entries"
+            )
+        return cls.make(vector, order)
+
+    def notation(self, pen: Pen) -> str:
+        vector, order = self.args
+        label = "F" if 1 not in vector.shape else "" if order == 2 else pen(order)
+        bars = pen.either("||%s||", r"\left\|%s\right\|") % pen(vector)
+        return bars + (pen.either("_%s", "_{%s}") % label if label else "")
+
+
+class Dot(Algebraic, Noun, Scalar):
+    """The inner product of two vectors, or of two matrices entry by entry."""
+
+    is_real = True
+
+    def __new__(cls, u: Any, v: Any) -> Self:
+        first, second = read_matrix(u), read_matrix(v)
+        require_alike("an inner product", first, second)
+        return cls.make(first, second)
+
+    def notation(self, pen: Pen) -> str:
+        return pen.either("<%s>", r"\left\langle %s\right\rangle") % pen.list(self.args)
+
+
+class Gradient(Algebraic, MatrixNode, Noun):
+    """The derivatives of a scalar in the entries of `w`, a `MatrixSymbol` or a matrix of symbols."""
+
+    power = ""
+
+    def __new__(cls, f: Any, w: Any) -> Self:
+        variable = read_matrix(w) if isinstance(w, (MatrixExpr, MatrixBase)) else w
+        is_listed = isinstance(variable, MatrixBase) and all(entry.is_Symbol for entry in variable)
+        if not (isinstance(variable, MatrixSymbol) or (is_listed and len(set(variable)) == len(variable))):
+            raise InvalidModel(
+                f"{cls.__name__} is taken in a MatrixSymbol or a Matrix of different Symbols, not in {w}: "
+                "for one Symbol, use Derivative"
+            )
+        if cls is Hessian and variable.cols != 1:
+            raise InvalidModel(f"a Hessian is taken in a column, and {described(variable)}")
+        return cls.make(as_scalar(typed(read_query(f))), variable)
+
+    @property
+    def shape(self) -> tuple[Expr, Expr]:
+        return self.args[1].shape
+
+    def notation(self, pen: Pen) -> str:
+        function, variable = self.args
+        return pen.either(
+            f"{type(self).__name__}({pen(function)}, {pen(variable)})",
+            rf"\nabla{self.power}_{{{pen(variable)}}} {pen.round(pen(function))}",
+        )
+
+
+class Hessian(Gradient):
+    """The second derivatives of a scalar in the entries of the column `w`."""
+
+    power = "^{2}"
+
+    @property
+    def shape(self) -> tuple[Expr, Expr]:
+        return self.args[1].rows, self.args[1].rows
+
+
+def described(expr: Basic) -> str:
+    return f"{expr} is {expr.rows} by {expr.cols}" if expr.is_Matrix else f"{expr} is a scalar"
+
+
+def fits(one: Any, other: Any) -> bool:
+    return bool(one == other or S(one - other).expand() == 0)
+
+
+def require_alike(operation: str, first: Basic, *others: Basic) -> None:
+    for other in others:
+        if not (first.is_Matrix and other.is_Matrix and all(map(fits, first.shape, other.shape))):
+            raise InvalidModel(
+                f"{operation} needs equal shapes, but {described(first)} and {described(other)}"
+            )
+
+
+def require_square(matrix: MatrixExpr) -> None:
+    if not fits(*matrix.shape):
+        raise InvalidModel(
+            f"{described(matrix)}, and this needs a square matrix: give both sides one size, or use Q.fullrank"
+        )
+
+
+def is_one_by_one(expr: Basic) -> bool:
+    return bool(expr.is_Matrix) and expr.shape == (1, 1)
+
+
+def as_scalar(expr: Basic) -> Basic:
+    if expr.is_Matrix and not is_one_by_one(expr):
+        raise InvalidModel(
+            f"{described(expr)}, where a scalar is needed: take its Trace, its Norm or an entry"
+        )
+    return OneByOne.assemble(expr) if expr.is_Matrix else expr
+
+
+def added(terms: list[Basic]) -> Basic:
+    if not all(term.is_Matrix for term in terms) and all(is_one_by_one(t) or not t.is_Matrix for t in terms):
+        return Add(*map(as_scalar, terms))
+    require_alike("a sum", *terms)
+    return MatAdd(*terms)
+
+
+def multiplied(factors: list[Basic]) -> Basic:
+    """A 1 by 1 factor that does not fit its neighbour is a scalar."""
+    scalars, chain = [factor for factor in factors if not factor.is_Matrix], []
+    for factor in (factor for factor in factors if factor.is_Matrix):
+        if not chain or fits(chain[-1].cols, factor.rows):
+            chain.append(factor)
+        elif is_one_by_one(factor):
+            scalars.append(as_scalar(factor))
+        elif chain[0].rows == chain[-1].cols == 1:
+            scalars, chain = [*scalars, as_scalar(multiplied(chain))], [factor]
+        else:
+            raise InvalidModel(f"a product does not fit: {described(chain[-1])} and {described(factor)}")
+    if not chain or (len(chain) == 1 and not scalars):
+        return chain[0] if chain else Mul(*scalars)
+    return MatMul(*scalars, *chain)
+
+
+def compared(left: Basic, sign: str, right: Basic) -> Basic:
+    """The relation, undecided. Beside a matrix, 0 is the zero matrix."""
+    if left.is_Matrix or right.is_Matrix:
+        shape = (left if left.is_Matrix else right).shape
+        if shape == (1, 1) and all(is_one_by_one(side) or not side.is_Matrix for side in (left, right)):
+            is_kept = left.is_Matrix and right.is_Matrix and sign in ("==", "!=")
+            left, right = (left, right) if is_kept else (as_scalar(left), as_scalar(right))
+        else:
+            left, right = (ZeroMatrix(*shape) if side is S.Zero else side for side in (left, right))
+            require_alike("a comparison", left, right)
+            if sign not in ("==", "!="):
+                raise InvalidModel(
+                    f"{described(left)}, so {sign} is ambiguous: compare entries, or write PositiveSemidefinite"
+                )
+    return Relational(left, right, sign, evaluate=False)
+
+
+def typed(expr: Basic) -> Basic:
+    """The expression with each 1 by 1 matrix that serves as a scalar marked so. Shapes must fit."""
+    if not expr.args or isinstance(expr, (Source, MatrixSymbol, Lambda)) or not expr.has(MatrixExpr):
+        return expr
+    if isinstance(expr, BlockMatrix):
+        rows = [[typed(block) for block in row] for row in expr.blocks.tolist()]
+        return expr if rows == expr.blocks.tolist() else BlockMatrix(rows)
+    args = list(map(typed, expr.args))
+    if isinstance(expr, (Eq, Ne)) and not all(isinstance(side, Expr) for side in args):
+        return expr
+    if isinstance(expr, Relational):
+        return compared(args[0], expr.rel_op, args[1])
+    if expr.is_Add or expr.is_MatAdd:
+        return added(args) if any(arg.is_Matrix for arg in args) else Add(*args)
+    if expr.is_Mul or expr.is_MatMul:
+        return multiplied(args)
+    if isinstance(expr, (MatPow, Trace, Determinant)):
+        require_square(args[0])
+    elif isinstance(expr, HadamardProduct):
+        require_alike("a product entry by entry", *args)
+    elif isinstance(expr, Sum) and args[0].is_Matrix and not is_one_by_one(args[0]):
+        return MatrixSum(*args)
+    elif isinstance(expr, AppliedUndef):  # a function of a vector is still a number
+        function = expr.func if expr.is_commutative else Function(expr.name, real=True)
+        return function(*(as_scalar(arg) if is_one_by_one(arg) else arg for arg in args))
+    elif expr.is_Pow and args[0].is_Matrix and not is_one_by_one(args[0]):
+        return typed(MatPow(*args))
+    elif isinstance(expr, Derivative) and len(args) == 2 and args[1][0].is_Matrix and args[1][1] == 1:
+        return Gradient(args[0], args[1][0])
+    elif isinstance(expr, Derivative) and args[0].is_Matrix and not is_one_by_one(args[0]):
+        return EntrywiseDerivative.make(*args)
+    elif expr.is_Function or expr.is_Pow or isinstance(expr, (Sum, Integral, Derivative, ExprCondPair)):
+        args = args if expr.is_Boolean else list(map(as_scalar, args))
+    if isinstance(expr, MatrixBase):
+        return ImmutableMatrix(*expr.shape, list(map(as_scalar, args[2])))
+    if all(new is old for new, old in zip(args, expr.args, strict=True)):
+        return expr
+    return expr.make(*args) if isinstance(expr, Node) else expr.func(*args)
+
+
+class EntrywiseDerivative(Algebraic, MatrixNode, Noun):
+    """SymPy's `Derivative` of a matrix in scalars, with the same args."""
+
+    @property
+    def shape(self) -> tuple[Expr, Expr]:
+        return self.args[0].shape
+
+    def notation(self, pen: Pen) -> str:
+        variables = (pen(variable) for variable, count in self.args[1:] for _ in range(count))
+        operators = (pen.either("d/d%s ", r"\frac{\partial}{\partial %s}") % name for name in variables)
+        return "".join(operators) + pen.round(pen(self.args[0]))

@@ -1,0 +1,187 @@
+"""The rules by which a step is proved or refuted."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from sympy import Abs, And, Basic, S, Symbol
+from sympy.core.relational import Relational
+
+from exactlearn.algebra import Algebra, Setting
+from exactlearn.engine import EngineValues, Search
+from exactlearn.errors import ExactLearnError, NoClosedForm, Undefined
+from exactlearn.kernel.derivation import Step
+from exactlearn.kernel.rule import Rule
+from exactlearn.limits.budget import seconds_of
+from exactlearn.limits.clock import processor_time
+from exactlearn.model.branching import Indicator, StandIn
+from exactlearn.model.context import Context, Statement
+from exactlearn.model.events import Event
+from exactlearn.model.matrices import compared, typed
+from exactlearn.model.printing import Pen
+from exactlearn.model.queries import P, Probability
+from exactlearn.model.reading import protect
+from exactlearn.model.working import Aside, Working
+
+from .counterexamples import Problem, instances
+from .inequalities import SOLVER, Comparison
+from .instances import Instance
+
+SECONDS = 3.0  # for checking a step; finding one has less
+CALCULUS_SECONDS = 1.0  # for SymPy to try one integral or series
+_SECOND_OPINIONS = 5
+_KINKED = (Abs, StandIn, Indicator, Probability)  # with these, an equation may follow from two inequalities
+
+
+class ForEvery(Statement):
+    """That the assumptions hold whatever these symbols are."""
+
+    def notation(self, pen: Pen) -> str:
+        return pen.words("the assumptions hold for every ") + pen.list(self.args)
+
+
+def assumptions_of(context: Context) -> tuple[list[Basic], set[Basic]]:
+    stated = [typed(protect(a)) for a in (*context.conditions, *context.facts) if not isinstance(a, ForEvery)]
+    return stated, {symbol for fact in context.facts if isinstance(fact, ForEvery) for symbol in fact.args}
+
+
+def relation_of(step: Step) -> Basic:
+    return compared(step.left, "==" if step.relation == "=" else step.relation, step.right)
+
+
+def argue(claim: Relational, setting: Setting, is_quick: bool = False) -> tuple[Algebra, list[str]] | None:
+    """The algebra in which the claim is proved, with the lemmas that it took."""
+    if claim.rel_op == "==" and (algebra := setting.equating(*claim.args, is_quick=is_quick)):
+        return algebra, []
+    if claim.rel_op == "==" and (is_quick or claim.lhs.is_Matrix or not claim.has(*_KINKED)):
+        return None
+    pairs = [claim.args, claim.args[::-1]] if claim.rel_op == "==" else [(claim.lts, claim.gts)]
+    for uses_solver in (False,) if is_quick else (False, True):
+        for algebra in setting.algebras(claim):
+            with suppress(NoClosedForm, Undefined):
+                algebra.gap(*claim.args)
+                algebra.gap(*claim.args)  # with the signs that the first reading found
+                comparison, reasons = Comparison(algebra, uses_solver), []
+                for small, large in pairs:
+                    found = comparison.at_most(small, large, claim.rel_op in "<>", algebra.outermost)
+                    reasons.append(found)
+                    if found is None:
+                        break
+                else:
+                    return algebra, reasons[0] or []
+            if is_quick or uses_solver:
+                break
+    if claim.rel_op in ("<=", ">=") and not is_quick and (algebra := setting.equating(*claim.args)):
+        return algebra, []
+    return None
+
+
+@dataclass(frozen=True, eq=False)
+class ByAlgebra(Rule):
+    """The sides have one normal form, or their gap is a sum of multiples of the lemmas of `lemmas.py`.
+
+    Small exact instances are its second opinion.
+    """
+
+    name: Callable[[], str] = field(default=lambda: "algebra")
+    by_solver: bool = False
+    relations = ("=", "<=", "<", ">=", ">")
+    has_cases = True
+
+    @cached_property
+    def _reason(self) -> str:
+        return self.name()
+
+    def explain(self, step: Step) -> str:
+        return self._reason
+
+    def evidence(self, step: Step) -> str:
+        return "solver" if self.by_solver else "algebra"
+
+    def check(self, step: Step, context: Context) -> bool:
+        claim, (assumptions, general) = typed(relation_of(step)), assumptions_of(context)
+        values = EngineValues(Search(context), claim, CALCULUS_SECONDS)
+        setting = values.setting(assumptions, general, SECONDS)
+        try:
+            found = argue(claim, setting)
+            if found is None or values.unproved_moments(found[0]) or (SOLVER in found[1]) > self.by_solver:
+                return False
+        except ExactLearnError:
+            return False
+        tried = instances(
+            Problem([claim], assumptions, general),
+            claim,
+            _SECOND_OPINIONS,
+            processor_time() + seconds_of(SECONDS),
+        )
+        return all(held for _, held in tried)
+
+
+class ByPremise(Rule):
+    """A step is its own claim, proved by another argument."""
+
+    relations = ByAlgebra.relations
+    has_cases = uses_inequalities = True
+
+    def explain(self, step: Step) -> str:
+        (premise,) = step.premises
+        return premise.steps[-1].rule.explain(premise.steps[-1]) if premise.steps else "arithmetic"
+
+    def evidence(self, step: Step) -> str:
+        return "algebra"
+
+    def check(self, step: Step, context: Context) -> bool:
+        is_granted = all(context.grants(c) for premise in step.premises for c in premise.conditions)
+        return is_granted and step.proves(relation_of(step))
+
+
+def shown(point: Mapping[Any, Any]) -> dict[Any, Any]:
+    """The point for a reader: the chances of the events, in place of the law of the outcome."""
+    found = {
+        key: value
+        for key, value in point.items()
+        if key is not Event and not getattr(key, "is_implicit", False)
+    }
+    for law in (key for key in point if getattr(key, "is_implicit", False)):
+        for outcome, mass in point[law].table():
+            found[P(_meet(point[Event], outcome))] = mass
+    return dict(sorted(found.items(), key=lambda item: (not isinstance(item[0], Symbol), str(item[0]))))
+
+
+def _meet(events: list[Basic], outcome: Any) -> Basic:
+    return And(*(event if int(outcome) >> place & 1 else ~event for place, event in enumerate(events)))
+
+
+@dataclass(frozen=True, eq=False)
+class FailsAt(Rule):
+    """The claim fails at a point that meets every assumption."""
+
+    point: Mapping[Any, Any]
+    reason = "it fails for these values"
+    checked_by = "algebra"
+
+    def working(self, step: Step) -> Working:
+        taken = (
+            (k(*v.variables), v.expr) if isinstance(k, type) else (k, v) for k, v in shown(self.point).items()
+        )
+        asides = [Aside("take", *pair) for pair in taken]
+        if isinstance(claim := typed(step.left), Relational):
+            sides = ((side, Instance(self.point)(side)) for side in claim.args)
+            asides += [
+                Aside("then", side, value)
+                for side, value in sides
+                if side != value and side not in self.point
+            ]
+        return Working(before=tuple(asides))
+
+    def check(self, step: Step, context: Context) -> bool:
+        claim = typed(step.left)
+        try:
+            fails = step.right is S.false and Instance(self.point)(claim) is S.false
+            return fails and Problem([claim], *assumptions_of(context)).allows(self.point)
+        except ExactLearnError:
+            return False
