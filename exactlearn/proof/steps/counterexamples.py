@@ -361,7 +361,7 @@ class Trial(dict[Any, Any]):
         return ImmutableMatrix(*drawn.shape, [self._letter(key, entry) for entry in drawn])
 
     def forget(self, unknown: Any) -> None:
-        for key in [k for k in self if k in self.derived or unknown in (k, getattr(k, "base", None))]:
+        for key in [k for k in self if k in self.derived or _owner(k) == unknown]:
             del self[key]
         self.derived.clear()
 
@@ -467,3 +467,8 @@ def instances(
                     break
             if held in (S.true, S.false) and problem.allows(trial):
                 yield dict(trial), held is S.true
+
+
+def _owner(key: Any) -> Any:
+    """The indexed family or the function that it is a value of; or else the key."""
+    return key.base if isinstance(key, Indexed) else key.func if isinstance(key, AppliedUndef) else key
