@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import combinations
 from typing import Any
@@ -12,17 +12,12 @@ from sympy import (
     And,
     Basic,
     Contains,
-    Derivative,
     Eq,
     Expr,
     Indexed,
-    Integral,
-    Product,
     Q,
     S,
-    Sum,
     Symbol,
-    Tuple,
 )
 from sympy.core.function import AppliedUndef
 from sympy.core.relational import Relational
@@ -30,15 +25,13 @@ from sympy.matrices.expressions.matexpr import MatrixElement
 
 from exactlearn.errors import InvalidModel, NoClosedForm, Undefined
 from exactlearn.model.events import Independent
-from exactlearn.model.matrices import Gradient, MatrixSum
 from exactlearn.model.matrix_statements import DEFINITE, SEMIDEFINITE, taken_apart
 from exactlearn.model.queries import Cov, P
-from exactlearn.model.random_vectors import IndexedExtreme, UnlikeDraws
 from exactlearn.model.reading import coordinates, is_event
 from exactlearn.model.structure import distinct_parts
-from exactlearn.model.variables import Seal
 
 from .expectations import Independence
+from .quantifiers import as_whole_matrix, places
 from .reader import Scope, is_owner
 from .scalars import SIGNS
 from .terms import NONNEGATIVE, NONZERO, POSITIVE, ZERO, Atom, Kind, Matrix, Value, graded
@@ -46,65 +39,6 @@ from .writer import Writer
 
 _DEEPEST_INSTANCE = 3
 _LEAVES = (Kind.SYMBOL, Kind.ENTRY, Kind.UNKNOWN)
-
-
-def places(part: Basic) -> Sequence[Basic]:
-    """Where it reads indexed data, or an unknown function."""
-    if isinstance(part, sympy.MatrixSlice):
-        return [start for start, stop, _ in part.args[1:] if stop - start == 1]
-    return (
-        part.args[1:]
-        if isinstance(part, (Indexed, MatrixElement))
-        else part.args * isinstance(part, AppliedUndef)
-    )
-
-
-def model_parts(*exprs: Basic) -> list[Basic]:
-    """Each compound part once, with those of the laws and the samples."""
-    seen: dict[Basic, None] = {}
-    pending = list(exprs)
-    while pending:
-        if (part := pending.pop()) not in seen:
-            seen[part] = None
-            pending += (
-                [part.law] if isinstance(part, Seal) else [arg for arg in part.args if not arg.is_Number]
-            )
-    return [part for part in seen if part.args]
-
-
-def general_symbols(claims: Sequence[Basic], assumptions: Sequence[Basic]) -> set[Basic]:
-    """The symbols for all of whose values the assumptions are meant, as i is in `z[i] > 0`.
-
-    Such a symbol is an index or an argument in each assumption that has it. It is bound somewhere, and is not
-    free in the claims; or it is an argument in which they take a derivative.
-    """
-    bound, moving = set(), set()
-    for part in model_parts(*claims, *assumptions):
-        if isinstance(part, (Sum, Product, Integral, MatrixSum)):
-            bound.update(limits[0] for limits in part.args[1:])
-        elif isinstance(part, (IndexedExtreme, UnlikeDraws)):
-            bound.add(coordinates(part.args[1])[0])
-        elif isinstance(part, (Derivative, Gradient)):
-            moving.update(part.variables if isinstance(part, Derivative) else part.args[1:])
-    found = bound - Tuple(*claims).free_symbols
-    found |= {x for a in assumptions if is_formula(a) for x in a.lhs.args if x in moving}
-    for assumption in assumptions:
-        read = Tuple(*(place for part in distinct_parts([assumption]) for place in places(part)))
-        found -= assumption.free_symbols - read.free_symbols
-    return found & Tuple(*assumptions).free_symbols
-
-
-def is_formula(assumption: Basic) -> bool:
-    """Whether it reads f(x, y) = an expression in x and y."""
-    if not (isinstance(assumption, Eq) and isinstance(assumption.lhs, AppliedUndef)):
-        return False
-    points = {*assumption.lhs.args}
-    is_plain = len(points) == len(assumption.lhs.args) and all(point.is_symbol for point in points)
-    return (
-        is_plain
-        and not points.isdisjoint(assumption.rhs.free_symbols)
-        and not assumption.rhs.has(assumption.lhs.func)
-    )
 
 
 def equations_of(statement: Independent) -> Iterator[Basic]:
@@ -134,7 +68,9 @@ class Assumptions(Writer):
     def assume(self, assumptions: Iterable[Basic], general: set[Basic]) -> None:
         """Each is read twice, since a later one may give a sign or a definition that an earlier one needs."""
         plain = []
-        for assumption in (part for each in assumptions for part in And.make_args(each)):
+        for assumption in (
+            as_whole_matrix(part, general) for each in assumptions for part in And.make_args(each)
+        ):
             if own := general & assumption.free_symbols:
                 self._general.append((assumption, own))
             else:

@@ -6,12 +6,13 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from sympy import Basic, Expr, Integral, Limit, MatrixExpr, Product, Sum
+from sympy import Basic, Expr, Integral, Limit, MatrixExpr, Product, Sum, Tuple
 
 from exactlearn.errors import NoClosedForm, Undefined
 from exactlearn.model.node import Noun
 
 from .assumptions import Assumptions
+from .change_of_variable import substituted
 from .reader import Scope
 from .terms import Kind, Matrix, Value
 from .words import LARGEST_LISTED
@@ -97,8 +98,13 @@ class Setting:
         """The plain one first, and then those with each further means that might help."""
         yield self.algebra()
         everything = [*exprs, *self.assumptions]
-        if any(expr.has(Sum, Product) for expr in everything):
+        if any(expr.has(Sum, Product, Integral) for expr in everything):
             yield self.algebra(shifts_to_start=True)
+        if any(
+            len(part.limits) > 1 or part.function.has(Sum, Integral)
+            for part in Tuple(*exprs).atoms(Sum, Integral)
+        ):
+            yield self.algebra(exchanges=True)
         sizes = (size for expr in everything for matrix in expr.atoms(MatrixExpr) for size in matrix.shape)
         if is_small := any(
             1 < size <= LARGEST_LISTED for size in sizes if not isinstance(size, Expr) or size.is_Integer
@@ -112,9 +118,26 @@ class Setting:
     def equating(self, left: Basic, right: Basic, is_quick: bool = False) -> Algebra | None:
         """The algebra that shows the two sides equal."""
         for algebra in self.algebras(left, right):
+            # A substitution is quicker to try than the integrals' values, and says more.
+            is_its_turn = algebra.is_evaluating and left.has(Integral) and right.has(Integral)
+            if is_its_turn and (found := self._by_substitution(left, right)):
+                return found
             with suppress(NoClosedForm, Undefined):
                 if algebra.are_equal(left, right, is_quick=is_quick):
                     return algebra
             if is_quick:
                 break
+        return None
+
+    def _by_substitution(self, left: Basic, right: Basic) -> Algebra | None:
+        algebra = self.algebra()
+        with suppress(NoClosedForm, Undefined):
+            algebra.gap(left, right)
+            for side, other in ((left, right), (right, left)):
+                if any(
+                    algebra.are_equal(new, other, is_quick=True) for new in substituted(algebra, side, other)
+                ):
+                    algebra.used.clear()
+                    algebra.used["a change of variable"] += 1
+                    return algebra
         return None

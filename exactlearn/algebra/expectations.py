@@ -13,6 +13,7 @@ from sympy import Basic, Dummy, Expr, S
 from sympy.utilities.iterables import connected_components
 
 from exactlearn.errors import NoClosedForm, Undefined
+from exactlearn.model.laws.arbitrary import Arbitrary
 from exactlearn.model.queries import Expectation
 from exactlearn.model.random_vectors import ArbitraryJoint, NormalColumn, RandomColumn, UnlikeDraws
 from exactlearn.model.samples import Sample
@@ -300,7 +301,11 @@ class Expectations(Inverses):
         seal = laws.pop()
         if laws or seal.parents:
             return None
-        if not isinstance(seal.law, ArbitraryJoint):
+        if isinstance(seal.law, Arbitrary) and seal.law.variance is not None and len(coordinates) == 2:
+            found: Value | None = (
+                self.read(seal.law.variance) + self.expect(self.variable(coordinates[0][0])) ** 2
+            )
+        elif not isinstance(seal.law, ArbitraryJoint):
             try:
                 moment = seal.law.moment(len(coordinates)) if seal.law.dimension == 1 else None
             except NoClosedForm:

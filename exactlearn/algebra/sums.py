@@ -10,6 +10,7 @@ from contextlib import suppress
 from functools import partial
 from itertools import count, permutations, product
 from math import comb
+from typing import Any
 
 from flint import fmpq
 from sympy import Expr, S
@@ -40,14 +41,17 @@ from .words import Words
 
 _MOST_TERMS = 200  # of a sum that is written out
 _MOST_SPLIT_OFF, _MOST_INDICES, _HIGHEST_POWER = 8, 5, 12
-_SHIFT, _SPLIT, _SWAP = "shifting the index", "splitting terms off the sum", "exchanging the sums"
+BY_ENTRIES = "writing the matrices out by entries"
+_CUT = "splitting the range of the integral"
+_SHIFT, _SPLIT, _SWAP = "shifting the index", "splitting the range", "exchanging the order"
 
 
 class Sums(Words):
     def __init__(self, deadline: float) -> None:
         super().__init__(deadline)
         self.infinity = self.intern(Kind.SYMBOL, S.Infinity, (), None)
-        self.shifts_to_start = False  # whether a sum that reads no indexed data is shifted to start at 1
+        self.shifts_to_start = False  # whether integrals start at 0, and sums that read no indexed data at 1
+        self.exchanges = False  # whether integrals and series may be taken in another order
         self._maps: dict[tuple[Atom, ...], LinearMap] = {}
 
     # Indices.
@@ -124,6 +128,8 @@ class Sums(Words):
             return found
         if not self.is_finite(index) and (inner := self._inner_sum([index], monomial)):
             return self.totals(inner[0], self.total(index, inner[1]))
+        if self.exchanges and not self.is_finite(index) and (inner := self._by_fubini(index, monomial)):
+            return self._each([index, *inner[0]], inner[1])
         low, high = index.args
         if index.kind is Kind.POINT:
             return self._integral(index, monomial)
@@ -138,20 +144,79 @@ class Sums(Words):
                     return found
         return self._nested([index], monomial)
 
+    def _by_fubini(self, outer: Atom, monomial: Monomial) -> tuple[list[Atom], Value] | None:
+        """Opens an inner integral or series, if the whole is smooth on a box or has an unknown function."""
+        for atom, _ in monomial:
+            if atom.kind is Kind.SUM and not any(outer in index.free for index in atom.bound):
+                if (found := self.distributed(monomial, atom, [outer])) is not None:
+                    indices, body = [outer, *found[0]], found[1]
+                    kinds = {other.kind for other in body.free if not other.free.isdisjoint(indices)}
+                    is_smooth = kinds <= {Kind.POINT, Kind.EXP} and all(
+                        self.length(i) is not None for i in indices
+                    )
+                    inner = (body, *(other.args[0] for other in body.free if other.kind is Kind.EXP))
+                    is_smooth &= all(
+                        power > 0 or a.kind is Kind.EXP
+                        for v in inner
+                        for m in v.terms
+                        for a, power in m
+                        if a in indices
+                    )
+                    return found if is_smooth or not kinds.isdisjoint((Kind.UNKNOWN, Kind.ENTRY)) else None
+        return None
+
     def _integral(self, point: Atom, monomial: Monomial) -> Value:
-        """A power of the point is integrated. With any other integrand, only the limits' order is normalised."""
-        low, high = point.args
-        (atom, power), *others = monomial or [(None, 0)]
-        if atom is point and not others and power > 0 and self.length(point) is not None:
-            return (high ** (int(power) + 1) - low ** (int(power) + 1)) * fmpq(1, int(power) + 1)
+        (low, high), term = point.args, Value.term(monomial)
+
+        def between(start: Value, stop: Value, body: Value) -> Value:
+            other = self.fresh(point, start, stop, term.free - {point})
+            return self.total(other, self.substitute(body, {point: other.value}))
+
         if self.is_zero(high - low):
             return NOTHING
-        term = Value.term(monomial)
-        if not self.runs_upwards(point) and self.runs_upwards(
-            other := self.fresh(point, high, low, term.free)
+        if (
+            self.length(point) is not None
+            and (primitive := self._antiderivative(point, monomial)) is not None
         ):
-            return -self.total(other, self.substitute(term, {point: other.value}))
+            return self.substitute(primitive, {point: high}) - self.substitute(primitive, {point: low})
+        if not self.runs_upwards(point) and self.runs_upwards(self.fresh(point, high, low, ())):
+            return -between(high, low, term)
+        for atom in term.atoms if self.runs_upwards(point) else ():
+            if atom.kind in (Kind.BELOW, Kind.EQUAL) and (solved := self.solution(atom.args[0], [point])):
+                if atom.kind is Kind.EQUAL:
+                    return NOTHING
+                if self.within(point, solved[1]) == ONE and solved[1] not in point.args:
+                    self.used[_CUT] += 1
+                    return between(low, solved[1], term) + between(solved[1], high, term)
+        if self.shifts_to_start and low and high:
+            self.used[_CUT] += 1
+            return between(NOTHING, high, term) - between(NOTHING, low, term)
         return self._sum_atom([point], monomial)
+
+    def _antiderivative(self, point: Atom, monomial: Monomial) -> Value | None:
+        """Of a power of the point, or of a derivative of an unknown function at it."""
+        if len(monomial) != 1:
+            return None
+        ((atom, power),) = monomial
+        if atom is point and power > 0:
+            return point.value ** (int(power) + 1) * fmpq(1, int(power) + 1)
+        if (
+            atom.kind is Kind.UNKNOWN
+            and power == 1
+            and atom.label[1] == 1
+            and atom.label[2]
+            and atom.args[0] == point.value
+        ):
+            self.used["the fundamental theorem of calculus"] += 1
+            return self.unknown(
+                atom.label[0], [point.value], [(0, NOTHING, NOTHING)] * (len(atom.label[2]) - 1)
+            )
+        return None
+
+    def unknown(
+        self, name: Any, points: list[Any], taken: list[tuple[int, Value, Value]], **traits: Any
+    ) -> Value:
+        raise NotImplementedError
 
     @staticmethod
     def _lines(index: Atom, monomial: Monomial) -> list[tuple[Value, Value]]:
@@ -179,7 +244,7 @@ class Sums(Words):
             groups = shifted.split(lambda atom, new=new: new in atom.free)  # type: ignore[misc]
             whole = Value.total(weight * self._nested([new], monomial) for monomial, weight in groups.items())
             parts.append(whole + self._terms(index, body, plain + 1 - shift, int(end.offset.p)))
-            self.used[_SPLIT] += bool(end.offset)
+            self.used[_SPLIT] += bool(end.offset) or bool(plain and len(parts) > 1)
         self.used[_SHIFT] += bool(shift) and not any(atom.kind is Kind.UNIT for atom in body.free)
         return parts[0] - parts[1]
 
@@ -242,12 +307,14 @@ class Sums(Words):
             return found
         own = tuple(power for power in monomial if index in power[0].free)
         rest, (low, high) = Value.term(tuple(power for power in monomial if power not in own)), index.args
-        if not self.is_finite(index):
-            return None
-        if all(atom is index and 0 < power <= _HIGHEST_POWER for atom, power in own):
+        if self.is_finite(index) and all(
+            atom is index and 0 < power <= _HIGHEST_POWER for atom, power in own
+        ):
+            self.used["the formula for a sum of powers"] += bool(own)
             degree = int(own[0][1]) if own else 0
             return rest * (_power_sum(high, degree) - _power_sum(low - 1, degree))
         if (found := self._contracted(index, own)) is not None:
+            self.used[BY_ENTRIES] += 1
             return rest * found
         if others and any(atom.kind is Kind.SUM for atom in self.definitions):
             found = self._sum_atom([index], own)
@@ -297,7 +364,7 @@ class Sums(Words):
         groups: dict[object, list[Atom]] = {}
         for index in bound:
             has_dependant = any(index in other.free for other in bound if other is not index)
-            groups.setdefault(index if has_dependant else index.args, []).append(index)
+            groups.setdefault(index if has_dependant else (index.kind, index.args), []).append(index)
         orders = list(product(*map(permutations, groups.values())))
         plain = [index for group in groups.values() for index in group]
         maps = (

@@ -83,8 +83,13 @@ class Writer(Reader):
         if kind in (Kind.BELOW, Kind.EQUAL):
             return Indicator((sympy.Lt if kind is Kind.BELOW else sympy.Eq)(args[0], 0))
         if kind in (Kind.SUM, Kind.PRODUCT):
-            operation = sympy.Integral if atom.bound[0].kind is Kind.POINT else sympy.Sum
-            return (operation if kind is Kind.SUM else sympy.Product)(args[0], *limits[::-1])
+            operations = {
+                Kind.POINT: sympy.Integral,
+                Kind.INDEX: sympy.Sum if kind is Kind.SUM else sympy.Product,
+            }
+            for index, limit in zip(atom.bound[::-1], limits[::-1], strict=True):
+                args[0] = operations[index.kind](args[0], limit)
+            return args[0]
         if kind is Kind.GREATEST:
             return IndexedExtreme.make(args[0], limits[0], S.One)
         if kind is Kind.DETERMINANT:

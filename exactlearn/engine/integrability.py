@@ -21,6 +21,7 @@ from exactlearn.model.distribution import Distribution
 from exactlearn.model.events import Event
 from exactlearn.model.extended_reals import is_undefined
 from exactlearn.model.laws.arbitrary import Arbitrary
+from exactlearn.model.matrices import Norm
 from exactlearn.model.named import Computed, Defined
 from exactlearn.model.queries import Binder, Covariance, Expectation, Known, Probability, Variance
 from exactlearn.model.random_vectors import ArbitraryJoint, RandomColumn, UnlikeDraw
@@ -93,7 +94,9 @@ class Integrability:
             if not (finite and isinstance(question, Expectation)) or question.given or sources(question):
                 continue
             base, power = as_written(question.body).as_base_exp()
-            if not (power.is_Rational and power > order and (power.is_even or isinstance(base, sympy.Abs))):
+            if not (
+                power.is_Rational and power > order and (power.is_even or isinstance(base, (sympy.Abs, Norm)))
+            ):
                 continue
             if same(base.args[0] if isinstance(base, sympy.Abs) else base, as_written(expr)):
                 order, self.used[fact] = power, None
@@ -112,7 +115,9 @@ class Integrability:
         if isinstance(expr, UnlikeDraw):
             return self.order(as_variables(expr))
         if isinstance(expr, MatrixElement) and isinstance(expr.parent, RandomColumn):
-            return self.order(expr.parent.args[0])
+            return self.order(Norm(expr.parent))
+        if isinstance(expr, Norm) and isinstance(expr.args[0], RandomColumn):
+            return self.order(expr.args[0].args[0])
         if isinstance(expr, Cancelled):
             self._least(expr.parts)
             return BOUNDED

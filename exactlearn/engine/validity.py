@@ -179,6 +179,8 @@ def require_valid(query: Basic, search: Search) -> int:
             position = part.position if isinstance(part, Draw) else part.rank
             if position.is_Integer and part.sample.n.is_Integer and 1 <= position.p <= part.sample.n.p:
                 continue
+            if not position.free_symbols <= query.free_symbols:
+                continue  # a sum binds it
             within = And(position >= 1, position <= part.sample.n)
             _require(part, within, f"positions run from 1 to {part.sample.n}", search)
     return decimals

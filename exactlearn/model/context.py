@@ -10,12 +10,20 @@ from exactlearn import decide
 from .branching import Branching, Cases, Indicator, Minimum, public_form
 from .matrices import OneByOne
 from .node import Node, Noun
+from .printing import Pen
 from .reading import protect
 from .scope import Scoped, Substitution, depth_of, sources, substitute
 
 
 class Statement(Node, Boolean):
     """A claim that is no relation between numbers, such as that a function is Borel."""
+
+
+class ForEvery(Statement):
+    """That the assumptions hold whatever these symbols are."""
+
+    def notation(self, pen: Pen) -> str:
+        return pen.words("the assumptions hold for every ") + pen.list(self.args)
 
 
 def is_fact(condition: Basic) -> bool:

@@ -12,6 +12,7 @@ from .node import Noun
 from .queries import Binder, Probability
 from .samples import Sample
 from .scope import Source
+from .variables import Seal
 
 
 def integrand(question: Binder) -> Expr:
@@ -67,6 +68,19 @@ def distinct_parts(exprs: Iterable[Basic], closed: tuple[type, ...] = ()) -> Ite
             seen[part] = None
             pending.extend(() if isinstance(part, closed) else reversed(part.args))
     return seen
+
+
+def model_parts(*exprs: Basic) -> list[Basic]:
+    """Each compound part once, with those of the laws and the samples."""
+    seen: dict[Basic, None] = {}
+    pending = list(exprs)
+    while pending:
+        if (part := pending.pop()) not in seen:
+            seen[part] = None
+            pending += (
+                [part.law] if isinstance(part, Seal) else [arg for arg in part.args if not arg.is_Number]
+            )
+    return [part for part in seen if part.args]
 
 
 def is_evaluated(expr: Basic) -> bool:

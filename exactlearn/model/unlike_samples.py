@@ -22,7 +22,9 @@ class _AsVariables(Substitution):
         if not isinstance(expr, UnlikeDraw):
             return super()._compound(expr)
         (seal, place, *_), position = expr.args[0].args, expr.args[1]
-        names = tuple(f"{name.removesuffix(str(seal.law.args[1]))}{position}" for name in seal.names)
+        names = tuple(
+            f"{name.removesuffix(str(seal.law.args[1]))}{str(position).lstrip('_')}" for name in seal.names
+        )
         return Seal(names, self(seal.law.at(position)), FREE).variables[place]
 
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from sympy import Abs, Basic, Expr, Indexed, Integral, Lt, MatrixSymbol, S, Sum, Tuple
 from sympy.core.function import AppliedUndef
+from sympy.matrices.expressions.matexpr import MatrixElement
 
 from exactlearn import calculus
 from exactlearn.errors import ExactLearnError, InvalidModel, NoClosedForm, TooLarge, Undefined
@@ -19,10 +20,10 @@ from exactlearn.limits.clock import processor_time
 from exactlearn.model.branching import Cases
 from exactlearn.model.context import Context
 from exactlearn.model.laws.arbitrary import Arbitrary
-from exactlearn.model.matrices import typed
+from exactlearn.model.matrices import Norm, typed
 from exactlearn.model.node import Algebraic, Noun
 from exactlearn.model.queries import Binder, Expectation
-from exactlearn.model.random_vectors import UnlikeDraw
+from exactlearn.model.random_vectors import RandomColumn, UnlikeDraw
 from exactlearn.model.reading import is_event, protect
 from exactlearn.model.scope import lineage, sources
 from exactlearn.model.structure import distinct_parts
@@ -47,6 +48,21 @@ def _laws(*exprs: Basic) -> list[Basic]:
 def is_algebraic(*exprs: Basic) -> bool:
     """Whether there is a node or a law that no other rule knows."""
     return any(part.has(Algebraic) for part in (*exprs, *_laws(*exprs)))
+
+
+def _degree(product: Expr) -> int:
+    return sum(int(power) for power in product.as_powers_dict().values() if power.is_Integer)
+
+
+def _finite_mean(body: Expr) -> list[Basic]:
+    """For a product of columns' entries, by Hölder's inequality."""
+    sizes = [body if body.is_nonnegative else Abs(body, evaluate=False)]
+    if all(
+        isinstance(base, MatrixElement) and isinstance(base.parent, RandomColumn)
+        for base in body.as_powers_dict()
+    ):
+        sizes = [Norm(column) ** _degree(body) for column in sorted(body.atoms(RandomColumn), key=str)]
+    return [Lt(Expectation(size), S.Infinity, evaluate=False) for size in sizes]
 
 
 class EngineValues:
@@ -104,19 +120,19 @@ class EngineValues:
         self.required.update(dict.fromkeys(new))
         return value
 
+    def _has_mean(self, body: Expr) -> bool:
+        return (
+            not any(isinstance(law, Arbitrary) for law in _laws(body)) and self(Expectation(body)) is not None
+        )
+
     def unproved_moments(self, algebra: Algebra) -> list[Basic]:
         """That the means which were taken are finite, where that is not known. One that is not is refused."""
-        finite, needs = Integrability(self.search.context), []
-        for term in algebra.averaged:
-            if not all(atom.is_indicator for atom in term.atoms) and not finite.holds(
-                body := algebra.write(term)
-            ):
-                need = Lt(Expectation(Abs(body, evaluate=False)), S.Infinity, evaluate=False)
-                is_named = not any(isinstance(law, Arbitrary) for law in _laws(body))
-                if need not in finite.context.facts and not (
-                    is_named and self(Expectation(body)) is not None
-                ):
-                    needs.append(need)
+        context, needs = self.search.context, []
+        terms = (term for term in algebra.averaged if not all(atom.is_indicator for atom in term.atoms))
+        for body in sorted(map(algebra.write, terms), key=lambda body: (body.has(Binder), -_degree(body))):
+            finite = Integrability(Context([*context.conditions, *context.facts, *needs]))
+            if not finite.holds(body) and (is_algebraic(body) or not self._has_mean(body)):
+                needs += [need for need in _finite_mean(body) if need not in finite.context.facts]
         for part in distinct_parts([self.written], (Binder,)):
             is_improper = isinstance(part, Integral) or (
                 isinstance(part, Sum) and Tuple(*part.limits).has(*_INFINITE)

@@ -5,7 +5,7 @@ It shares nothing with the normal forms, so it is their second opinion. A counte
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import accumulate, pairwise, product
 from math import prod
@@ -42,7 +42,6 @@ from exactlearn.model.context import Context
 from exactlearn.model.events import Event, Independent
 from exactlearn.model.extended_reals import is_undefined
 from exactlearn.model.laws.arbitrary import Arbitrary
-from exactlearn.model.laws.finite import Finite
 from exactlearn.model.laws.joint import MultivariateNormal
 from exactlearn.model.matrices import Dot, EntrywiseDerivative, Gradient, Hessian, Norm, OneByOne
 from exactlearn.model.named import Defined
@@ -88,6 +87,17 @@ def function_key(applied: AppliedUndef) -> Any:
     return sympy.Function(applied.name)
 
 
+def owner_of(key: Any) -> Any:
+    """The indexed family or the function that it is a value of; or else itself."""
+    return (
+        key.base
+        if isinstance(key, sympy.Indexed)
+        else function_key(key)
+        if isinstance(key, AppliedUndef)
+        else key
+    )
+
+
 class Instance(AtPoint):
     """`point` gives each symbol, indexed entry, matrix, unknown function and unknown law its value."""
 
@@ -118,9 +128,11 @@ class Instance(AtPoint):
 
     def _applied(self, applied: AppliedUndef) -> Expr:
         points = [x for arg in map(self, applied.args) for x in (arg.flat() if arg.is_Matrix else [arg])]
-        function = getattr(self.point, "function", lambda *_: self._chosen(function_key(applied)))(
-            applied, len(points)
-        )
+        find = getattr(self.point, "function", lambda *_: self.point.get(function_key(applied)))
+        if (function := find(applied, len(points))) is None:
+            if not all(point.is_Rational for point in points):
+                raise NoClosedForm(f"{applied} is listed only at rationals")
+            return self._number(applied, self._chosen(applied.func(*points)))
         if len(function.variables) != len(points):
             raise Undefined(f"{applied} has another number of arguments")
         return self._number(
@@ -156,6 +168,8 @@ class Instance(AtPoint):
                 lambda x: self._with({expr.function.variables[0]: x})(protect(expr.function.expr))
             )
         first, *others = map(self, expr.args)
+        if isinstance(expr, sympy.KroneckerProduct):
+            return ImmutableMatrix(sympy.kronecker_product(first, *others))
         if isinstance(expr, OneByOne):
             return first[0, 0]
         if isinstance(expr, Norm):
@@ -210,6 +224,8 @@ class Instance(AtPoint):
         if not variables:
             return self(expr)
         step = Dummy("h", real=True)
+        if any(limits == (variables[0],) for part in expr.atoms(Integral) for limits in part.limits):
+            return self(expr.diff(*variables))
         moved = self._moved(variables[0], step)._slope(expr, variables[1:])
 
         def at_zero(value: Expr) -> Expr:
@@ -366,7 +382,15 @@ _METHODS: list[tuple[Any, str]] = [
     (AppliedUndef, "_applied"),
     (Relational, "_relation"),
     (
-        (OneByOne, Norm, Dot, sympy.HadamardProduct, sympy.BlockMatrix, ElementwiseApplyFunction),
+        (
+            OneByOne,
+            Norm,
+            Dot,
+            sympy.HadamardProduct,
+            sympy.KroneckerProduct,
+            sympy.BlockMatrix,
+            ElementwiseApplyFunction,
+        ),
         "_of_matrices",
     ),
     ((Sum, Product, Integral, IndexedExtreme), "_aggregate"),
@@ -428,7 +452,3 @@ def holds(left: Basic, relation: str, right: Basic) -> bool:
             raise NoClosedForm(f"{left} and {right} are not compared")
         return truth
     return bool(Relational(Integer(sign_of_gap(left, right)), 0, relation))
-
-
-def chosen_laws(point: Mapping[Any, Any]) -> list[Any]:
-    return [law for law, value in point.items() if isinstance(value, Finite)]

@@ -12,6 +12,7 @@ from sympy import Basic
 from exactlearn.algebra import Setting
 from exactlearn.algebra.equations import INVERSES
 from exactlearn.algebra.expectations import MOMENTS
+from exactlearn.algebra.sums import BY_ENTRIES
 from exactlearn.errors import ExactLearnError
 from exactlearn.limits.budget import seconds_of
 from exactlearn.limits.clock import processor_time
@@ -136,6 +137,8 @@ def of_equation(claim: Basic, setting: Setting) -> str:
             for name, count in algebra.used.items()
             if count and not claim.has(*_FACTS["differentiating"])
         ]
+        used = [name for name in used if name != BY_ENTRIES or claim.has(sympy.Sum, MatrixSum)]
+        names = [name for name in names if not (MOMENTS in used and "symmetr" in name)]  # as a covariance is
         used = ["working out the value"] if algebra.is_evaluating else used
         names += sorted(used, key=(MOMENTS, INVERSES).__contains__)
     for name, kinds in _FACTS.items():

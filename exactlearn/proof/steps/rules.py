@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from sympy import Abs, And, Basic, S, Symbol
+from sympy import Abs, And, Basic, Derivative, Eq, Integral, S, Symbol
 from sympy.core.relational import Relational
 
 from exactlearn.algebra import Algebra, Setting
@@ -17,16 +17,16 @@ from exactlearn.errors import ExactLearnError, NoClosedForm, Undefined
 from exactlearn.kernel.derivation import Step
 from exactlearn.kernel.rule import Rule
 from exactlearn.limits.budget import seconds_of
-from exactlearn.limits.clock import processor_time
+from exactlearn.limits.clock import deadline
 from exactlearn.model.branching import Indicator, StandIn
-from exactlearn.model.context import Context, Statement
+from exactlearn.model.context import Context, ForEvery
 from exactlearn.model.events import Event
 from exactlearn.model.matrices import compared, typed
-from exactlearn.model.printing import Pen
 from exactlearn.model.queries import P, Probability
 from exactlearn.model.reading import protect
 from exactlearn.model.working import Aside, Working
 
+from .assumed import Assumed
 from .counterexamples import Problem, instances
 from .inequalities import SOLVER, Comparison
 from .instances import Instance
@@ -37,13 +37,6 @@ _SECOND_OPINIONS = 5
 _KINKED = (Abs, StandIn, Indicator, Probability)  # with these, an equation may follow from two inequalities
 
 
-class ForEvery(Statement):
-    """That the assumptions hold whatever these symbols are."""
-
-    def notation(self, pen: Pen) -> str:
-        return pen.words("the assumptions hold for every ") + pen.list(self.args)
-
-
 def assumptions_of(context: Context) -> tuple[list[Basic], set[Basic]]:
     stated = [typed(protect(a)) for a in (*context.conditions, *context.facts) if not isinstance(a, ForEvery)]
     return stated, {symbol for fact in context.facts if isinstance(fact, ForEvery) for symbol in fact.args}
@@ -51,6 +44,15 @@ def assumptions_of(context: Context) -> tuple[list[Basic], set[Basic]]:
 
 def relation_of(step: Step) -> Basic:
     return compared(step.left, "==" if step.relation == "=" else step.relation, step.right)
+
+
+def judged_form(claim: Basic) -> Basic:
+    """An equation in antiderivatives holds up to a constant, so it is one between the derivatives."""
+    claim = typed(claim)
+    variables = {limits[0] for part in claim.atoms(Integral) for limits in part.limits if len(limits) == 1}
+    if claim.is_Equality and len(variables) == 1 and not claim.lhs.is_Matrix:
+        return Eq(*(Derivative(side, *variables, evaluate=False) for side in claim.args), evaluate=False)
+    return claim
 
 
 def argue(claim: Relational, setting: Setting, is_quick: bool = False) -> tuple[Algebra, list[str]] | None:
@@ -103,7 +105,7 @@ class ByAlgebra(Rule):
         return "solver" if self.by_solver else "algebra"
 
     def check(self, step: Step, context: Context) -> bool:
-        claim, (assumptions, general) = typed(relation_of(step)), assumptions_of(context)
+        claim, (assumptions, general) = judged_form(relation_of(step)), assumptions_of(context)
         values = EngineValues(Search(context), claim, CALCULUS_SECONDS)
         setting = values.setting(assumptions, general, SECONDS)
         try:
@@ -113,10 +115,7 @@ class ByAlgebra(Rule):
         except ExactLearnError:
             return False
         tried = instances(
-            Problem([claim], assumptions, general),
-            claim,
-            _SECOND_OPINIONS,
-            processor_time() + seconds_of(SECONDS),
+            Problem(claim, assumptions, general), range(_SECOND_OPINIONS), deadline(seconds_of(SECONDS))
         )
         return all(held for _, held in tried)
 
@@ -169,7 +168,7 @@ class FailsAt(Rule):
             (k(*v.variables), v.expr) if isinstance(k, type) else (k, v) for k, v in shown(self.point).items()
         )
         asides = [Aside("take", *pair) for pair in taken]
-        if isinstance(claim := typed(step.left), Relational):
+        if isinstance(claim := judged_form(step.left), Relational):
             sides = ((side, Instance(self.point)(side)) for side in claim.args)
             asides += [
                 Aside("then", side, value)
@@ -179,9 +178,9 @@ class FailsAt(Rule):
         return Working(before=tuple(asides))
 
     def check(self, step: Step, context: Context) -> bool:
-        claim = typed(step.left)
+        claim = judged_form(step.left)
         try:
             fails = step.right is S.false and Instance(self.point)(claim) is S.false
-            return fails and Problem([claim], *assumptions_of(context)).allows(self.point)
+            return fails and Assumed(*assumptions_of(context)).allows(self.point)
         except ExactLearnError:
             return False

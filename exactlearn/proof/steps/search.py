@@ -14,25 +14,26 @@ from sympy.core.function import AppliedUndef
 from sympy.core.relational import Relational
 
 from exactlearn.algebra import general_symbols
-from exactlearn.algebra.assumptions import model_parts
+from exactlearn.algebra.quantifiers import indices_in
 from exactlearn.engine import EngineValues, Search, is_algebraic
 from exactlearn.errors import ExactLearnError, NoClosedForm, TooLarge
 from exactlearn.kernel.derivation import Derivation, Step
 from exactlearn.limits.budget import seconds_of
-from exactlearn.limits.clock import processor_time
-from exactlearn.model.context import Context
+from exactlearn.limits.clock import deadline
+from exactlearn.model.context import Context, ForEvery
 from exactlearn.model.events import Event, Independent
 from exactlearn.model.matrices import compared, typed
 from exactlearn.model.queries import Binder, E, P
 from exactlearn.model.random_vectors import RandomColumn
 from exactlearn.model.scope import FREE
+from exactlearn.model.structure import model_parts
 from exactlearn.model.variables import RandomVariable
 
 from ..verdict import Verdict, deduction, proved, refuted, unknown
 from . import reasons
 from .counterexamples import Problem, instances
 from .inequalities import BY_SIGNS, SOLVER
-from .rules import CALCULUS_SECONDS, ByAlgebra, FailsAt, ForEvery, argue, assumptions_of, shown
+from .rules import CALCULUS_SECONDS, ByAlgebra, FailsAt, argue, assumptions_of, judged_form, shown
 
 if TYPE_CHECKING:
     pass
@@ -64,7 +65,12 @@ class Judge:
     """`adds_moments` says whether a proof may assume that the means which it takes are finite."""
 
     def __init__(self, claim: Basic, search: Search, adds_moments: bool = True) -> None:
-        self.written, self.claim, self.search, self.adds_moments = claim, typed(claim), search, adds_moments
+        self.written, self.claim, self.search, self.adds_moments = (
+            claim,
+            judged_form(claim),
+            search,
+            adds_moments,
+        )
         self.assumptions, self.general = assumptions_of(search.context)
         self.reason = "no rule proves it, and no small instance that was tried refutes it"
 
@@ -114,10 +120,11 @@ class Judge:
         )
 
     def refutation(self, start: int, stop: int) -> Verdict | None:
-        problem = Problem([self.claim], self.assumptions, self.general)
-        for point, held in instances(
-            problem, self.claim, stop, processor_time() + seconds_of(_INSTANCE_SECONDS), start
-        ):
+        # An index that the claim shares with an assumption may be meant for all its values too.
+        loose = set().union(*(indices_in(a) for a in self.assumptions if a.is_Relational))
+        loose -= Tuple(*(a for a in self.assumptions if not indices_in(a))).free_symbols
+        problem = Problem(self.claim, self.assumptions, self.general | loose)
+        for point, held in instances(problem, range(start, stop), deadline(seconds_of(_INSTANCE_SECONDS))):
             if not held:
                 found = deduction(self.written, False, FailsAt(point))
                 if found.steps[0].rule.check(found.steps[0], self.search.context):
@@ -162,10 +169,8 @@ def missing_hypothesis(claim: Basic, context: Context) -> Basic | None:
     for hypothesis in list(dict.fromkeys(_usual_hypotheses(typed(claim))))[:_MOST_HYPOTHESES]:
         with suppress(ExactLearnError):
             judge = Judge(claim, Search(Context([*context.conditions, *context.facts, hypothesis])))
-            problem = Problem([judge.claim], judge.assumptions, judge.general)
-            tried = instances(
-                problem, judge.claim, _EQUATION_TRIALS, processor_time() + seconds_of(_PROOF_SECONDS)
-            )
+            problem = Problem(judge.claim, judge.assumptions, judge.general)
+            tried = instances(problem, range(_EQUATION_TRIALS), deadline(seconds_of(_PROOF_SECONDS)))
             if judge.proof(is_quick=True) is not None and next(tried, (None, False))[1]:
                 return hypothesis
     return None
