@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import combinations
+from itertools import combinations, product
 from typing import Any
 
 import sympy
@@ -18,26 +18,30 @@ from sympy import (
     Q,
     S,
     Symbol,
+    Tuple,
 )
 from sympy.core.function import AppliedUndef
 from sympy.core.relational import Relational
 from sympy.matrices.expressions.matexpr import MatrixElement
 
 from exactlearn.errors import InvalidModel, NoClosedForm, Undefined
-from exactlearn.model.events import Independent
+from exactlearn.model.events import Event, Independent
 from exactlearn.model.matrix_statements import DEFINITE, SEMIDEFINITE, taken_apart
-from exactlearn.model.queries import Cov, P
+from exactlearn.model.queries import Binder, Cov, P
+from exactlearn.model.random_vectors import RandomColumn
 from exactlearn.model.reading import coordinates, is_event
+from exactlearn.model.scope import as_written
 from exactlearn.model.structure import distinct_parts
+from exactlearn.model.variables import RandomVariable
 
 from .expectations import Independence
 from .quantifiers import as_whole_matrix, places
 from .reader import Scope, is_owner
-from .scalars import SIGNS
-from .terms import NONNEGATIVE, NONZERO, POSITIVE, ZERO, Atom, Kind, Matrix, Value, graded
+from .scalars import SIGNS, declared
+from .terms import NEGATIVE, NONNEGATIVE, NONZERO, POSITIVE, ZERO, Atom, Kind, Matrix, Value, graded
 from .writer import Writer
 
-_DEEPEST_INSTANCE = 3
+_DEEPEST_INSTANCE, _MOST_EVENTS = 3, 5
 _LEAVES = (Kind.SYMBOL, Kind.ENTRY, Kind.UNKNOWN)
 
 
@@ -57,10 +61,17 @@ def equations_of(statement: Independent) -> Iterator[Basic]:
             )
 
 
+def leaves_of(item: Value | Matrix) -> set[Any]:
+    """The symbols, data, functions and matrices in it, but for whole numbers."""
+    own = (a.label for a in item.atoms if a.kind in (*_LEAVES, Kind.MATRIX, Kind.MEAN) and not a.is_integer)
+    return set(own).union(*(leaves_of(arg) for atom in item.atoms for arg in atom.args))
+
+
 class Assumptions(Writer):
     def __init__(self, deadline: float) -> None:
         super().__init__(deadline)
         self.semidefinite: list[tuple[Matrix, bool]] = []  # each with whether it is definite
+        self.constrained: set[Any] = set()  # what equations restrict, but do not define
         self._general: list[tuple[Basic, set[Basic]]] = []
         self._instances: set[Any] = set()
         self._depth = 0
@@ -80,7 +91,29 @@ class Assumptions(Writer):
         )
         for assumption in plain * (2 if len(plain) > 1 and any(a.has(Eq) for a in plain) else 1):
             self._assume(assumption, Scope())
+        self._check_laws(Tuple(*(a for a in plain if a.is_Equality)))
         self.outermost = Scope()
+
+    def _check_laws(self, equations: Tuple) -> None:
+        """No chance and no variance may come out negative."""
+        if not equations.has(Binder):
+            return
+        owners = sorted({as_written(part) for part in equations.atoms(Event, RandomVariable)}, key=str)
+        events = [self.variable(owner) for owner in owners if isinstance(owner, Event)][:_MOST_EVENTS]
+        variables = [
+            self.variable(o)
+            for o in owners
+            if isinstance(o, RandomVariable)
+            and not o.source.law.is_implicit
+            and not equations.has(RandomColumn)
+        ]
+        cells = (Value.product(cell) for cell in product(*((event, 1 - event) for event in events)))
+        averaged = dict(self.averaged)
+        with suppress(NoClosedForm):
+            spreads = (self.expect(x * x) - self.expect(x) ** 2 for x in variables)
+            if any(self.sign(self.simplified(v)) == NEGATIVE for v in (*map(self.expect, cells), *spreads)):
+                raise InvalidModel("the assumptions make a probability or a variance negative: correct one")
+        self.averaged = averaged
 
     def created(self, atom: Atom) -> None:
         """Applies each general assumption at a position, when data are first read there."""
@@ -89,7 +122,7 @@ class Assumptions(Writer):
             return
         for assumption, symbols in self._general:
             for part in distinct_parts([assumption]):
-                values = self._matched(part, atom, symbols)
+                values = {k: v for k, v in self._matched(part, atom, symbols).items() if self._may_be(k, v)}
                 if (
                     set(values) == symbols
                     and (key := (assumption, frozenset(values.items()))) not in self._instances
@@ -97,7 +130,7 @@ class Assumptions(Writer):
                     self._instances.add(key)
                     self._depth += 1
                     try:
-                        self._assume(assumption, Scope(values, True))
+                        self._assume(assumption, Scope(values))
                     finally:
                         self._depth -= 1
 
@@ -119,6 +152,13 @@ class Assumptions(Writer):
             for shift, symbol, at in shifts
             if symbol in symbols
         }
+
+    def _may_be(self, symbol: Basic, value: Any) -> bool:
+        """Whether the value is as the symbol is declared."""
+        if not isinstance(value, Value):
+            return bool(symbol.is_Matrix)
+        traits = declared(symbol)
+        return not self.sign(value) & ~traits["sign"] and value.is_integer >= traits["is_integer"]
 
     def _assume(self, assumption: Basic, scope: Scope) -> None:
         """One that cannot be read is not used."""
@@ -196,7 +236,9 @@ class Assumptions(Writer):
         compound = sorted((a for a in top.atoms if a.kind not in _LEAVES), reverse=True)
         leaves = sorted((a for a in top.atoms if a.kind in _LEAVES), key=lambda a: (a.is_integer, -a))
         candidates = (atom for atom in (*lone, *compound, *leaves) if self._may_define(atom))
-        if (solved := self.solution(top, candidates)) is not None:
+        solved = self.solution(top, candidates)
+        self.constrained |= leaves_of(gap) if solved is None or solved[0].kind not in _LEAVES else set()
+        if solved is not None:
             self._define(*solved)
         else:
             _, factors = self.factor(top)
@@ -232,6 +274,8 @@ class Assumptions(Writer):
         for side, other in ((left, right), (right, left)):
             if (letter := side.atom) is not None and letter.kind is Kind.MATRIX and letter not in other.free:
                 return self._define(letter, other)
+        is_symmetry = self.transpose(left) == right  # the symmetric matrices are as open to continuity
+        self.constrained |= set() if is_symmetry else leaves_of(gap)
         if set(gap.terms) == {()}:
             return self.equate(gap.terms[()], Value.of(0))
         if (

@@ -114,6 +114,7 @@ class Differential:
         self.variable, self.closed_form = variable, closed_form
         self.moving = variable.parent if isinstance(variable, MatrixElement) else variable
         self.moving = variable.base if isinstance(variable, Indexed) else self.moving
+        self._signs = self.moving, getattr(self.moving, "label", self.moving)  # a law shows only the label
         self.of = cache(self._of)
 
     def __call__(self, expr: Expr) -> Expr:
@@ -130,13 +131,18 @@ class Differential:
             return Mul(*map(KroneckerDelta, expr.indices, variable.indices))
         if expr == variable:
             return S.One
-        if isinstance(expr, (RandomVariable, RandomColumn, Draw, UnlikeDraw)) or not expr.has(self.moving):
+        if isinstance(expr, (RandomVariable, RandomColumn, Draw, UnlikeDraw)) or not expr.has(*self._signs):
             return None
         if expr.is_Add or expr.is_MatAdd:
             return _total(list(map(self.of, expr.args)))
         if expr.is_Mul or isinstance(expr, (MatMul, HadamardProduct, Dot)):
             slopes = enumerate(map(self.of, expr.args))
             return _total([_with(expr, place, slope) for place, slope in slopes if slope is not None])
+        if isinstance(expr, Gradient) and expr.args[1] != expr.args[2]:
+            if expr.args[2].has(self.moving):
+                raise unsupported(f"the derivative of {expr}")
+            if self.moving in expr.variables:
+                return None
         if isinstance(expr, (*_LINEAR, Derivative)):
             if any(
                 arg.has(self.moving)

@@ -11,9 +11,10 @@ from sympy import Basic, Expr, Integral, Limit, MatrixExpr, Product, Sum, Tuple
 from exactlearn.errors import NoClosedForm, Undefined
 from exactlearn.model.node import Noun
 
-from .assumptions import Assumptions
+from .assumptions import Assumptions, leaves_of
 from .change_of_variable import substituted
 from .reader import Scope
+from .ring import unsupported
 from .terms import Kind, Matrix, Value
 from .words import LARGEST_LISTED
 
@@ -36,7 +37,21 @@ class Algebra(Assumptions):
         self.node(expr)  # for the signs and the inverses that it shows to exist
         self.complete()
         found = self.simplified(self.node(expr, Scope()))
+        if not self.holds_at_zeros():
+            raise unsupported(f"{expr} under these assumptions")
         return self.write_matrix(found) if isinstance(found, Matrix) else self.write(found)
+
+    def doubtful_divisors(self) -> list[Value | Matrix]:
+        """What a formula has been divided by, though the claim may have a value where that is 0."""
+        is_safe = {Value: self.is_nonzero, Matrix: self.is_invertible}
+        return [divisor for divisor in list(self.divisors) if not is_safe[type(divisor)](divisor)]  # type: ignore[operator]
+
+    def holds_at_zeros(self, is_strict: bool = False) -> bool:
+        """Whether continuity carries a result to those zeros. An equation that is assumed may allow no others."""
+        doubtful = self.doubtful_divisors() if is_strict or self.constrained else []
+        return not any(
+            is_strict or not self.constrained.isdisjoint(leaves_of(divisor)) for divisor in doubtful
+        )
 
     def vanishes(self, gap: Value | Matrix) -> bool:
         if isinstance(gap, Matrix):
@@ -123,7 +138,7 @@ class Setting:
             if is_its_turn and (found := self._by_substitution(left, right)):
                 return found
             with suppress(NoClosedForm, Undefined):
-                if algebra.are_equal(left, right, is_quick=is_quick):
+                if algebra.are_equal(left, right, is_quick=is_quick) and algebra.holds_at_zeros():
                     return algebra
             if is_quick:
                 break
@@ -137,6 +152,8 @@ class Setting:
                 if any(
                     algebra.are_equal(new, other, is_quick=True) for new in substituted(algebra, side, other)
                 ):
+                    if not algebra.holds_at_zeros():
+                        return None
                     algebra.used.clear()
                     algebra.used["a change of variable"] += 1
                     return algebra

@@ -56,17 +56,22 @@ def is_formula(assumption: Basic) -> bool:
 def general_symbols(claims: Sequence[Basic], assumptions: Sequence[Basic]) -> set[Basic]:
     """Such a symbol is an index or an argument in each assumption that has it.
 
-    Also it is bound in the claims; or it is not free in them, and is an index, is bound elsewhere, or is the
-    argument of a formula; or they differentiate a formula in it.
+    Also it is bound in the claims; or it is not free in them, and is no particular point; or they differentiate a formula in it.
     """
     formulas = {x for a in assumptions if is_formula(a) for x in a.lhs.args}
     moving = set()
     for part in model_parts(*claims):
         if isinstance(part, (Derivative, Gradient)):
-            moving.update(part.variables if isinstance(part, Derivative) else part.args[1:])
-    others = Tuple(*(a for a in assumptions if not is_formula(a))).free_symbols
-    absent = _bound_in(assumptions).union(formulas - others, *map(indices_in, assumptions))
-    found = _bound_in(claims) | (absent - Tuple(*claims).free_symbols) | (formulas & moving - others)
+            moving.update(
+                [x for x, _ in part.variable_count] if isinstance(part, Derivative) else part.variables
+            )
+    # In any other equation, an argument may be a particular point, such as a root.
+    points = Tuple(*(a for a in assumptions if a.is_Equality and not is_formula(a))).free_symbols
+    arguments = set().union(*(indices_in(a, with_arguments=True) for a in assumptions)) - points
+    absent = (
+        arguments.union(_bound_in(assumptions), *map(indices_in, assumptions)) - Tuple(*claims).free_symbols
+    )
+    found = _bound_in(claims) | absent | (formulas & moving - points)
     for assumption in assumptions:
         found -= assumption.free_symbols - indices_in(assumption, with_arguments=True)
     return found & Tuple(*assumptions).free_symbols

@@ -30,6 +30,7 @@ from exactlearn.model.matrices import (
     MatrixSum,
     Norm,
     OneByOne,
+    primed,
     typed,
 )
 from exactlearn.model.named import Defined
@@ -90,14 +91,23 @@ _SPELT: dict[type, Callable[..., Expr]] = {
 
 @dataclass
 class Scope:
-    """The values of bound symbols. What is read in a scope that `may_not_occur` need not be defined."""
+    """The values of bound symbols. What is read where it `may_not_occur`, as in a case, need not be defined."""
 
     values: Mapping[Basic, Any] = field(default_factory=dict)
     may_not_occur: bool = False
+    maybe_empty: frozenset[Atom] = frozenset()  # the indices whose ranges may have no point
     memo: dict[Basic, Any] = field(default_factory=dict)
 
-    def binding(self, values: Mapping[Basic, Any], may_not_occur: bool = False) -> Scope:
-        return Scope({**self.values, **values}, self.may_not_occur or may_not_occur)
+    def binding(
+        self, values: Mapping[Basic, Any], may_not_occur: bool = False, empty: Iterable[Atom] = ()
+    ) -> Scope:
+        return Scope(
+            {**self.values, **values}, self.may_not_occur or may_not_occur, self.maybe_empty.union(empty)
+        )
+
+    def occurs_with(self, item: Value | Matrix) -> bool:
+        """Whether the claim has no value unless this part has one, at each point of its indices."""
+        return not self.may_not_occur and self.maybe_empty <= item.free
 
     @property
     def atoms(self) -> frozenset[Atom]:
@@ -151,6 +161,8 @@ class Reader(Expectations):
         if expr in scope.values:
             return scope.values[expr]
         if expr not in scope.memo:
+            if expr.is_Matrix and scope.values and Tuple(*expr.shape).has(*scope.values):
+                raise unsupported(f"{expr}, whose size varies")
             found = (
                 self._opaque(expr, scope) if isinstance(expr, self.closed) else self._evaluated(expr, scope)
             )
@@ -165,7 +177,7 @@ class Reader(Expectations):
 
     def defined_if(self, value: Value, sign: int, scope: Scope) -> None:
         """A claim is only about the values at which its sides exist."""
-        if not scope.may_not_occur and value.atoms:
+        if value.atoms and scope.occurs_with(value):
             self.learn(value, sign)
 
     def _evaluated(self, expr: Basic, scope: Scope) -> Any:
@@ -359,7 +371,9 @@ class Reader(Expectations):
         for symbol, *ends in limits:
             low, high = (self._end(end, scope) for end in ends)
             indices.append(index := self.index(low, high, scope.atoms, kind))
-            scope = scope.binding({symbol: index.value}, not self.runs_upwards(index, True))
+            scope = scope.binding(
+                {symbol: index.value}, False, [index] * (not self.runs_upwards(index, True))
+            )
         return indices, scope
 
     def _end(self, end: Expr, scope: Scope) -> Value:
@@ -422,14 +436,7 @@ class Reader(Expectations):
 
     def closed_form(self, expr: Expr, moving: Basic) -> Expr:
         """Found with the moving symbol renamed, since an assumption may fix its value."""
-        name = f"{moving} "
-        label = moving.label if isinstance(moving, sympy.IndexedBase) else moving
-        twin = (
-            sympy.MatrixSymbol(name, *moving.shape)
-            if moving.is_Matrix
-            else Symbol(name, **label.assumptions0)
-        )
-        twin = sympy.IndexedBase(twin) if isinstance(moving, sympy.IndexedBase) else twin
+        twin = primed(moving)
         question = substitute(expr, {moving: twin})
         bound = {
             s: self.intern(Kind.SYMBOL, s, (), None, **declared(s)).value
@@ -443,7 +450,10 @@ class Reader(Expectations):
             self.is_evaluating = is_evaluating
         written = typed(self.write(value) if isinstance(value, Value) else self.write_matrix(value))
         unbounded = (part for part in written.atoms(Sum) if Tuple(*part.limits).has(S.Infinity))
-        if any(part.has(twin) for part in (*written.atoms(Noun, Integral), *unbounded)):
+        if any(
+            part.has(twin, getattr(twin, "label", twin))
+            for part in (*written.atoms(Noun, Integral), *unbounded)
+        ):
             raise unsupported(f"the derivative of {expr}")
         return substitute(written, {twin: moving})
 
@@ -455,13 +465,20 @@ class Reader(Expectations):
 
     @_read.register
     def _(self, expr: sympy.Derivative | EntrywiseDerivative, scope: Scope) -> Any:
-        body = expr.args[0]
+        body, scope = expr.args[0], self._differentiating(expr.args[0], scope)
         for variable, count in expr.args[1:]:
             if not count.is_Integer:
                 return self._opaque(expr, scope)
             for _ in range(count):
                 body = self.derivative(self._without_derivatives(body), variable)
         return self.node(body, scope)
+
+    def _differentiating(self, function: Expr, scope: Scope) -> Scope:
+        """The function must be defined, but a formula for its derivative may divide by more."""
+        if not function.has(Noun, Integral):
+            with suppress(NoClosedForm):
+                self.node(function, scope)
+        return scope.binding({}, True)
 
     def _without_derivatives(self, expr: Expr) -> Expr:
         while isinstance(expr, sympy.Derivative) and all(
@@ -474,7 +491,15 @@ class Reader(Expectations):
 
     @_read.register
     def _(self, expr: Gradient, scope: Scope) -> Matrix:
-        function, variable = expr.args
+        function, variable, point = expr.args
+        if point != variable:
+            pairs = (
+                zip(variable, point, strict=True)
+                if isinstance(variable, sympy.MatrixBase)
+                else [(variable, point)]
+            )
+            scope = scope.binding({old: self.node(new, scope) for old, new in pairs})
+        scope = self._differentiating(function, scope)
         order = 2 if isinstance(expr, Hessian) else 1
         if isinstance(variable, sympy.MatrixBase):
             rows = [[self.derivative(function, x) for x in row] for row in variable.tolist()]
@@ -510,7 +535,7 @@ class Reader(Expectations):
 
     def _position(self, size: Expr, at: Expr, scope: Scope) -> Value:
         position = self.read(at, scope) + 1
-        if not any(atom.kind is Kind.INDEX for atom in position.free):
+        if position.atoms and scope.atoms.isdisjoint(position.atoms):
             self.defined_if(position - 1, NONNEGATIVE, scope)
             self.defined_if(self.size(size) - position, NONNEGATIVE, scope)
         return position
@@ -559,10 +584,15 @@ class Reader(Expectations):
                 sympy.MatMul(*(sympy.Inverse(f) if f.is_Matrix else 1 / f for f in base.args[::-1])), scope
             )
         matrix = self.read_matrix(base, scope)
-        if expr.exp.is_negative and not scope.may_not_occur:
-            self.note_invertible(matrix)
         if expr.exp.is_negative and (base.rows == 1 or self.is_listed(matrix)):
             self._dividing(self.determinant(matrix), scope)
+        elif expr.exp.is_negative and not self.is_invertible(matrix):
+            if scope.occurs_with(matrix) or self.is_nonzero(self.determinant(matrix)):
+                self.note_invertible(matrix)
+            elif any(len(word) < 2 for word in matrix.terms):  # so it is invertible almost everywhere
+                self.divisors[matrix] = None
+            else:
+                raise unsupported(f"{expr}, which may not exist")
         return self.matrix_power(matrix, exponent)
 
     @_read.register
@@ -692,7 +722,7 @@ class Reader(Expectations):
             return self._supported(atom, law, Scope({index: position}, True))
 
         position = self.read(expr.args[1], scope)
-        if not any(atom.kind is Kind.INDEX for atom in position.free):
+        if position.atoms and scope.atoms.isdisjoint(position.atoms):
             self.defined_if(position - 1, NONNEGATIVE, scope)
             self.defined_if(
                 self.size(owner.n if name else owner.source.law.args[2]) - position, NONNEGATIVE, scope
@@ -736,7 +766,7 @@ class Reader(Expectations):
         )
         second = self.transpose(second)
         found = mean(self.multiply(first, second)) - self.multiply(mean(first), mean(second))
-        if isinstance(expr, Variance) and not scope.may_not_occur:
+        if isinstance(expr, Variance):
             self.learn(self.trace(found), NONNEGATIVE)
         return found if expr.is_Matrix else self.trace(found)
 

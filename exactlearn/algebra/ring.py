@@ -44,6 +44,7 @@ class Ring:
         self.deadline = deadline
         self.definitions: dict[Atom, Any] = {}
         self.relations: list[tuple[Monomial, Value]] = []  # a monomial, and a lesser value that equals it
+        self.divisors: dict[Any, None] = {}  # the factors and matrices that have been inverted
         self.used: Counter[str] = Counter()  # the facts that a reason may name
         self.memos: dict[str, dict[Any, Any]] = defaultdict(dict)  # of what depends on the assumptions
         self._atoms: dict[Hashable, Atom] = {}
@@ -172,6 +173,7 @@ class Ring:
         constant, factors = self.factor(value)
         if not constant:
             raise Undefined("it divides by zero")
+        self.divisors.update((part, None) for part, exponent in factors.items() if exponent > 0)
         return Value.product(self._inverted(*power) for power in factors.items()) * (1 / constant)
 
     def _inverted(self, factor: Value, exponent: Exponent) -> Value:

@@ -52,6 +52,7 @@ class Sums(Words):
         self.infinity = self.intern(Kind.SYMBOL, S.Infinity, (), None)
         self.shifts_to_start = False  # whether integrals start at 0, and sums that read no indexed data at 1
         self.exchanges = False  # whether integrals and series may be taken in another order
+        self.needs_absolute_convergence = False
         self._maps: dict[tuple[Atom, ...], LinearMap] = {}
 
     # Indices.
@@ -162,7 +163,9 @@ class Sums(Words):
                         for a, power in m
                         if a in indices
                     )
-                    return found if is_smooth or not kinds.isdisjoint((Kind.UNKNOWN, Kind.ENTRY)) else None
+                    is_unknown = not is_smooth and not kinds.isdisjoint((Kind.UNKNOWN, Kind.ENTRY))
+                    self.needs_absolute_convergence |= is_unknown
+                    return found if is_smooth or is_unknown else None
         return None
 
     def _integral(self, point: Atom, monomial: Monomial) -> Value:

@@ -94,6 +94,8 @@ class Search:
                 )
             steps.append(replace(step, conditions=self.context.conditions))
             current = step.right
+            if step.rule.is_final:
+                break
         is_tidy = steps[-1].rule.tidies if steps else not tidied
         if not is_tidy and (step := Arithmetic.attempt(current, self)):
             steps.append(replace(step, conditions=self.context.conditions))

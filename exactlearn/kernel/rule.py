@@ -57,6 +57,7 @@ class Rule:
     reason: ClassVar[str]
     applies_to: ClassVar[Any] = Basic  # the kinds of left side on which the search tries it
     tidies: ClassVar[bool] = False  # whether its right side is already in the form of an answer
+    is_final: ClassVar[bool] = False  # whether no further rule is to be tried on its right side
     relations: ClassVar[tuple[str, ...]] = ("=",)  # those that its steps may have
     concludes: ClassVar[Basic] = S.true  # of a claim whose needs are met
     uses_inequalities: ClassVar[bool] = False  # whether a premise may be a chain of inequalities

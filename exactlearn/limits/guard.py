@@ -115,6 +115,12 @@ class _Watch:
                 self.is_watching = True
         self._set_timer(seconds)
 
+    def allow(self, seconds: float) -> None:
+        with self.lock:
+            self.allowed = seconds
+            ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(threading.get_ident()), None)
+        self._set_timer(max(seconds - self.spent(), _TICK / 10))
+
     def stop(self) -> None:
         if self.has_timer:
             signal.setitimer(signal.ITIMER_VIRTUAL, 0)
@@ -181,6 +187,21 @@ def paced(items: Collection[Value], what: str) -> Iterator[Value]:
                         needed,
                         _watch.allowed,
                     )
+
+
+def within(seconds: float, work: Callable[[], Value]) -> Value:
+    """Inside a guarded verb, gives a part of it less time. Raises `TooLarge` when that is up."""
+    if not _watch.is_mine() or _watch.spent() + seconds >= (allowed := _watch.allowed):
+        return work()
+    try:
+        try:
+            _watch.allow(_watch.spent() + seconds)
+            return work()
+        finally:
+            _watch.allow(allowed)
+    except _Overdue:
+        _watch.allow(allowed)  # again, in case the exception arrived during the first
+    raise over_budget(f"this is not settled within {seconds:g} seconds: take it in smaller steps")
 
 
 def guarded(verb: Callable[Arguments, Value]) -> Callable[Arguments, Value]:

@@ -15,6 +15,7 @@ from sympy import (
     Function,
     HadamardProduct,
     ImmutableMatrix,
+    IndexedBase,
     Integral,
     Lambda,
     MatAdd,
@@ -174,9 +175,13 @@ class Dot(Algebraic, Noun, Scalar):
         return pen.either("<%s>", r"\left\langle %s\right\rangle") % pen.list(self.args)
 
 
-class Gradient(Algebraic, MatrixNode, Noun):
-    """The derivatives of a scalar in the entries of `w`, a `MatrixSymbol` or a matrix of symbols."""
+class Gradient(Algebraic, Guarded, MatrixNode, Noun):
+    """The derivatives of a scalar in the entries of `w`, a `MatrixSymbol` or a matrix of symbols.
 
+    `.subs(w, point)` gives the gradient at that point.
+    """
+
+    # args: (f, w, the point at which it is taken, which starts as w)
     power = ""
 
     def __new__(cls, f: Any, w: Any) -> Self:
@@ -189,18 +194,50 @@ class Gradient(Algebraic, MatrixNode, Noun):
             )
         if cls is Hessian and variable.cols != 1:
             raise InvalidModel(f"a Hessian is taken in a column, and {described(variable)}")
-        return cls.make(as_scalar(typed(read_query(f))), variable)
+        return cls.make(as_scalar(typed(read_query(f))), variable, variable)
 
     @property
     def shape(self) -> tuple[Expr, Expr]:
         return self.args[1].shape
 
-    def notation(self, pen: Pen) -> str:
-        function, variable = self.args
-        return pen.either(
-            f"{type(self).__name__}({pen(function)}, {pen(variable)})",
-            rf"\nabla{self.power}_{{{pen(variable)}}} {pen.round(pen(function))}",
+    @property
+    def variables(self) -> list[Basic]:
+        return self.args[1].flat() if isinstance(self.args[1], MatrixBase) else [self.args[1]]
+
+    @property
+    def free_symbols(self) -> set[Basic]:
+        return self.args[0].free_symbols.difference(self.variables) | self.args[2].free_symbols
+
+    def substituted(self, rewrite: Substitution) -> Basic:
+        function, variable, point = self.args
+        arriving = Tuple(
+            *(new for old, new in rewrite.values.items() if function.has(old) and old not in self.variables)
         )
+        if arriving.has(*self.variables):  # what arrives must not move with the variable
+            twins = {x: primed(x) for x in self.variables}
+            function, variable = (substitute(part, twins) for part in (function, variable))
+        inner = rewrite.without(self.variables)
+        return self.make(inner(function), inner(variable), rewrite(point))
+
+    def _eval_subs(self, old: Basic, new: Basic) -> Basic:
+        return self.substituted(Substitution({old: new}))
+
+    def notation(self, pen: Pen) -> str:
+        function, variable, point = self.args
+        at = "" if point == variable else f"{pen(variable)} = {pen(point)}"
+        return pen.either(
+            f"{type(self).__name__}({pen(function)}, {at or pen(variable)})",
+            rf"\nabla{self.power}_{{{pen(variable)}}} {pen.round(pen(function))}"
+            + (at and rf"\big|_{{{at}}}"),
+        )
+
+
+def primed(unknown: Basic) -> Basic:
+    """Another symbol, matrix or indexed family that is declared alike."""
+    if isinstance(unknown, IndexedBase):
+        return IndexedBase(primed(unknown.label))
+    name = f"{unknown.name}\u2032"
+    return MatrixSymbol(name, *unknown.shape) if unknown.is_Matrix else Symbol(name, **unknown.assumptions0)
 
 
 class Hessian(Gradient):

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from sympy import Abs, Basic, Expr, Indexed, Integral, Lt, MatrixSymbol, S, Sum, Tuple
+from sympy import Abs, Basic, Dummy, Expr, Indexed, Integral, Lt, MatrixSymbol, S, Sum, Symbol, Tuple
 from sympy.core.function import AppliedUndef
 from sympy.matrices.expressions.matexpr import MatrixElement
 
@@ -18,10 +18,11 @@ from exactlearn.kernel.rule import Rule
 from exactlearn.limits.budget import seconds_of
 from exactlearn.limits.clock import processor_time
 from exactlearn.model.branching import Cases
-from exactlearn.model.context import Context
+from exactlearn.model.context import Context, Statement
 from exactlearn.model.laws.arbitrary import Arbitrary
 from exactlearn.model.matrices import Norm, typed
 from exactlearn.model.node import Algebraic, Noun
+from exactlearn.model.printing import Pen
 from exactlearn.model.queries import Binder, Expectation
 from exactlearn.model.random_vectors import RandomColumn, UnlikeDraw
 from exactlearn.model.reading import is_event, protect
@@ -63,6 +64,26 @@ def _finite_mean(body: Expr) -> list[Basic]:
     ):
         sizes = [Norm(column) ** _degree(body) for column in sorted(body.atoms(RandomColumn), key=str)]
     return [Lt(Expectation(size), S.Infinity, evaluate=False) for size in sizes]
+
+
+def _with_plain_indices(value: Expr, query: Expr) -> Expr:
+    """The query's own indices first, and then letters that it does not use."""
+    own = sorted(
+        (s for s in query.atoms(Symbol) - query.free_symbols if s.is_integer and not s.is_Dummy), key=str
+    )
+    taken = {str(symbol) for symbol in query.atoms(Symbol)}
+    letters = [*own, *(Symbol(name, integer=True) for name in "ijklmr" if name not in taken)]
+    indices = sorted(
+        (x for x in value.atoms(Dummy) - value.free_symbols if x.is_integer), key=lambda x: x.dummy_index
+    )
+    return value.xreplace(dict(zip(indices, letters, strict=False)))
+
+
+class AbsolutelyConvergent(Statement):
+    """What Fubini's theorem needs."""
+
+    def notation(self, pen: Pen) -> str:
+        return pen.words("the iterated sums and integrals converge absolutely")
 
 
 class EngineValues:
@@ -125,8 +146,8 @@ class EngineValues:
             not any(isinstance(law, Arbitrary) for law in _laws(body)) and self(Expectation(body)) is not None
         )
 
-    def unproved_moments(self, algebra: Algebra) -> list[Basic]:
-        """That the means which were taken are finite, where that is not known. One that is not is refused."""
+    def unproved_conditions(self, algebra: Algebra) -> list[Basic]:
+        """That what was averaged or exchanged converges, where that is not known. What diverges is refused."""
         context, needs = self.search.context, []
         terms = (term for term in algebra.averaged if not all(atom.is_indicator for atom in term.atoms))
         for body in sorted(map(algebra.write, terms), key=lambda body: (body.has(Binder), -_degree(body))):
@@ -143,14 +164,18 @@ class EngineValues:
             raise NoClosedForm(
                 f"{self.divergent[0]} has no finite value, so the rules of algebra do not apply"
             )
-        return needs
+        return needs + [
+            c
+            for c in [AbsolutelyConvergent.make()]
+            if algebra.needs_absolute_convergence and c not in context.facts
+        ]
 
 
 class NormalForm(Rule):
     """An expression = its normal form, by linearity, the laws' moments and the assumptions."""
 
     reason = "linearity, and the algebra of sums and matrices"
-    tidies = has_cases = True
+    tidies = is_final = has_cases = True
 
     @classmethod
     def attempt(cls, expr: Any, search: Search) -> Step | None:
@@ -174,9 +199,9 @@ class NormalForm(Rule):
         left_open: Basic = expr
         for algebra in setting.algebras(expr):
             with suppress(NoClosedForm):
-                right = typed(protect(algebra.normal_form(expr)))
+                right = _with_plain_indices(typed(protect(algebra.normal_form(expr))), expr)
                 if not right.has(Noun):
-                    values.required.update(dict.fromkeys(values.unproved_moments(algebra)))
+                    values.required.update(dict.fromkeys(values.unproved_conditions(algebra)))
                     return right if right.is_Matrix or sources(right) else tidy(right, context)
                 left_open = next(part for part in distinct_parts([right]) if isinstance(part, Noun))
         raise NoClosedForm(

@@ -11,6 +11,7 @@ from sympy.core.function import AppliedUndef
 from sympy.matrices.expressions.matexpr import MatrixElement
 
 from exactlearn.algebra.quantifiers import as_whole_matrix, places
+from exactlearn.decide.unknowns import facts, meets
 from exactlearn.errors import Undefined
 from exactlearn.model.context import Context
 from exactlearn.model.laws.finite import Finite
@@ -43,7 +44,7 @@ class Assumed:
             Integer(k)
             for m in assumption.atoms(MatrixSymbol)
             if m in point
-            for k in range(max(point[m].shape))
+            for k in range(-1, max(point[m].shape))
         }
         if not read and any(owner in point for owner in owners):
             yield {symbol: Dummy(symbol.name, **symbol.assumptions0 or {"real": True}) for symbol in symbols}
@@ -54,7 +55,10 @@ class Assumed:
         for values in product(sorted(read | {*indices}) if is_argument else indices, repeat=len(symbols)):
             at = Instance(point, case := dict(zip(symbols, values, strict=True)))
             own = (entry for entry in entries if entry.free_symbols <= assumption.free_symbols)
-            if all(_is_inside(entry, at, indices) for entry in own if not isinstance(entry, AppliedUndef)):
+            is_declared = all(meets(value, facts(symbol)) for symbol, value in case.items())
+            if is_declared and all(
+                _is_inside(entry, at, indices) for entry in own if not isinstance(entry, AppliedUndef)
+            ):
                 yield case
 
     def is_met(self, assumption: Basic, point: Point) -> bool:

@@ -32,7 +32,7 @@ from exactlearn import decide
 from exactlearn.algebra import equations_of
 from exactlearn.algebra.quantifiers import indices_in, is_formula, places
 from exactlearn.decide.unknowns import facts, meets
-from exactlearn.errors import ExactLearnError, Undefined
+from exactlearn.errors import ExactLearnError, NoClosedForm, Undefined
 from exactlearn.limits.clock import processor_time, time_cap
 from exactlearn.model.events import Event, Independent
 from exactlearn.model.laws.arbitrary import Arbitrary
@@ -113,7 +113,7 @@ class Problem(Assumed):
             is_free = (
                 key not in self.general and key not in self.definitions and key not in self.unknowns(right)
             )
-            is_whole = getattr(key, "is_integer", False) and not right.is_integer
+            is_whole = isinstance(key, Symbol) and key.is_integer and not right.is_integer
             if isinstance(key, _UNKNOWNS) and is_free and not is_whole:
                 self.definitions[key] = equation
                 return True
@@ -265,6 +265,8 @@ class Trial(dict[Any, Any]):
                 self[key] = substitute(self.pop(key), self.letters)
 
     def _roots(self, residuals: list[Expr], is_law: bool) -> dict[Dummy, Expr]:
+        if not Tuple(*residuals).free_symbols <= self.letters.keys():
+            raise NoClosedForm("the equation is to hold at every point")
         letters = self.random.sample(list(self.letters), len(self.letters))
         try:
             (row,) = sympy.linsolve(residuals, letters)

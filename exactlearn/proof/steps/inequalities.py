@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import product
 
@@ -11,7 +11,7 @@ from sympy import Add, Basic, Dummy, Expr, Ge, Gt, Mul, Product, S, Sum, exp, lo
 from exactlearn.algebra import Algebra
 from exactlearn.algebra.reader import Scope
 from exactlearn.algebra.signs import Fact
-from exactlearn.algebra.terms import NEGATIVE, NONZERO, NOTHING, ONE, POSITIVE, ZERO, Kind, Value
+from exactlearn.algebra.terms import NEGATIVE, NONZERO, NOTHING, ONE, POSITIVE, ZERO, Atom, Kind, Value
 from exactlearn.errors import NoClosedForm, Undefined
 from exactlearn.limits.clock import time_cap
 from exactlearn.model.context import Context
@@ -32,6 +32,19 @@ BY_SIGNS, ASSUMED = "a nonnegative term is left out", "the assumptions"
 class Comparison:
     def __init__(self, algebra: Algebra, uses_solver: bool) -> None:
         self.algebra, self.uses_solver = algebra, uses_solver
+
+    def proof(self, pairs: Sequence[Sequence[Expr]], is_strict: bool) -> Reasons | None:
+        """That the first of each pair is at most the second."""
+        algebra, reasons = self.algebra, []
+        for _ in range(2):  # the second reading has the signs that the first one found
+            algebra.gap(*pairs[0])
+        if not algebra.holds_at_zeros(is_strict):
+            return None
+        for small, large in pairs:  # a part that a lemma reads may stand in a case that does not occur
+            if (found := self.at_most(small, large, is_strict, Scope(may_not_occur=True))) is None:
+                return None
+            reasons += found
+        return reasons if algebra.holds_at_zeros(is_strict) else None
 
     def at_most(
         self, small: Expr, large: Expr, is_strict: bool, scope: Scope, depth: int = _DEPTH
@@ -113,6 +126,8 @@ class Comparison:
         atom = max((atom for atom in gap.atoms if atom.is_indicator), default=None)
         if atom is None or not depth:
             return self._from_facts(gap, [], is_strict)
+        if atom.kind is Kind.EQUAL and self.algebra.doubtful_divisors():
+            return None
         tested = atom.args[0] if atom.kind in (Kind.BELOW, Kind.EQUAL) else ONE
         held = (
             [Fact(-tested, True)]
@@ -295,15 +310,21 @@ class Comparison:
                 return ["a bound on every term bounds the greatest"]
         return None
 
+    def _is_elementary(self, atom: Atom) -> bool:
+        """Whether its formula is right at every point."""
+        if atom.kind is Kind.LOG:
+            return self.algebra.is_nonzero(atom.args[0])
+        return atom.sign == POSITIVE if atom.kind is Kind.EXP else atom.kind in _ELEMENTARY
+
     def _by_solver(self, gap: Value, lemmas: list[Fact], is_strict: bool) -> Reasons | None:
         """Each sum, trace and mean is an unknown number."""
         algebra = self.algebra
         for chosen in [[], lemmas[:_MOST_FACTS]] if lemmas else [[]]:
             facts = [*chosen, *algebra.facts_about(Value.total(atom.value for atom in gap.free))]
             atoms = gap.free.union(*(fact.value.free for fact in facts))
-            if not all(atom.is_real for atom in atoms):
-                return None
-            hidden = (a for a in sorted(atoms) if a.shape is None and a.kind not in _ELEMENTARY)
+            if not all(atom.is_real for atom in atoms) or algebra.doubtful_divisors():
+                return None  # the solver would leave out the points where a formula has no value
+            hidden = (a for a in sorted(atoms) if a.shape is None and not self._is_elementary(a))
             names = {a: Dummy(real=True) for a in hidden if a.kind is not Kind.SYMBOL or a.label.is_Symbol}
             facts += [
                 Fact(atom.value * side, not atom.sign & ZERO)

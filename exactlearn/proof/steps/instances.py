@@ -245,7 +245,12 @@ class Instance(AtPoint):
         if not isinstance(expr, Gradient):
             counts = [(variable, self(count)) for variable, count in expr.args[1:]]
             return self._slope(expr.args[0], [variable for variable, count in counts for _ in range(count)])
-        function, variable = expr.args
+        function, variable, point = expr.args
+        if point != variable:
+            at = self(point).flat() if isinstance(variable, sympy.MatrixBase) else [self(point)]
+            return self._with(dict(zip(expr.variables, at, strict=True)))(
+                expr.make(function, variable, variable)
+            )
         rows, cols = self(variable).shape
         entries = [variable[i, j] for i in range(rows) for j in range(cols)]
         if isinstance(expr, Hessian):
@@ -281,6 +286,8 @@ class Instance(AtPoint):
         if isinstance(law, NormalColumn):
             return MultivariateNormal(*self.moments(law))
         if isinstance(law, (Arbitrary, ArbitraryJoint)) or law.is_implicit:
+            if any(law.has(key, getattr(key, "base", key)) for key in self.values):
+                raise NoClosedForm(f"{law} varies here, and the point gives one law")
             return self._chosen(law)
         if law.has(sympy.Dummy):  # its formula has a variable of its own
             return substitute(law, {s: self(s) for s in law.free_symbols if not s.is_Dummy})

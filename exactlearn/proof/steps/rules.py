@@ -2,28 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain, islice
 from typing import Any
 
-from sympy import Abs, And, Basic, Derivative, Eq, Integral, S, Symbol
+from sympy import Abs, And, Basic, Derivative, Eq, Indexed, Integral, S, Symbol
 from sympy.core.relational import Relational
 
 from exactlearn.algebra import Algebra, Setting
+from exactlearn.algebra.quantifiers import places
 from exactlearn.engine import EngineValues, Search
-from exactlearn.errors import ExactLearnError, NoClosedForm, Undefined
+from exactlearn.errors import ExactLearnError, NoClosedForm, TooLarge, Undefined
 from exactlearn.kernel.derivation import Step
 from exactlearn.kernel.rule import Rule
 from exactlearn.limits.budget import seconds_of
 from exactlearn.limits.clock import deadline
+from exactlearn.limits.guard import within
 from exactlearn.model.branching import Indicator, StandIn
 from exactlearn.model.context import Context, ForEvery
 from exactlearn.model.events import Event
-from exactlearn.model.matrices import compared, typed
+from exactlearn.model.matrices import EntrywiseDerivative, Gradient, compared, typed
 from exactlearn.model.queries import P, Probability
 from exactlearn.model.reading import protect
+from exactlearn.model.scope import substitute
 from exactlearn.model.working import Aside, Working
 
 from .assumed import Assumed
@@ -46,9 +50,38 @@ def relation_of(step: Step) -> Basic:
     return compared(step.left, "==" if step.relation == "=" else step.relation, step.right)
 
 
-def judged_form(claim: Basic) -> Basic:
-    """An equation in antiderivatives holds up to a constant, so it is one between the derivatives."""
+def _with_definitions(derivative: Basic, assumptions: Sequence[Basic], general: set[Basic]) -> Basic:
+    """A name that is defined in terms of a variable moves with it, unless that has been given a value too."""
+    variables = (
+        derivative.variables if isinstance(derivative, Gradient) else [x for x, _ in derivative.args[1:]]
+    )
+    rules = [a.args for a in assumptions if a.is_Equality and a.lhs.is_symbol and not a.rhs.has(a.lhs)]
+    body, moving = derivative.args[0], []
+    for _ in () if any(name in variables for name, _ in rules) else rules:
+        moving += [getattr(name, "base", name) for name, formula in rules if formula.has(*variables, *moving)]
+    for _ in rules:
+        for name, formula in (
+            rule for rule in rules if getattr(rule[0], "base", rule[0]) in moving and rule[0] not in variables
+        ):
+            is_pattern = isinstance(name, Indexed) and {*name.indices} <= general
+            entries = [e for e in body.atoms(Indexed) if e.base == name.base] if is_pattern else [name]
+            body = body.xreplace(
+                {e: substitute(formula, dict(zip(places(name), places(e), strict=True))) for e in entries}
+            )
+    return (
+        Basic.__new__(type(derivative), body, *derivative.args[1:])
+        if body != derivative.args[0]
+        else derivative
+    )
+
+
+def judged_form(claim: Basic, assumptions: Sequence[Basic], general: set[Basic]) -> Basic:
+    """With total derivatives. An equation in antiderivatives holds up to a constant, so it is differentiated."""
     claim = typed(claim)
+    derivatives = claim.atoms(Derivative, Gradient, EntrywiseDerivative) if assumptions else ()
+    moved = {old: new for old in derivatives if (new := _with_definitions(old, assumptions, general)) != old}
+    if moved and claim.is_Relational:
+        claim = claim.func(*(side.xreplace(moved) for side in claim.args), evaluate=False)
     variables = {limits[0] for part in claim.atoms(Integral) for limits in part.limits if len(limits) == 1}
     if claim.is_Equality and len(variables) == 1 and not claim.lhs.is_Matrix:
         return Eq(*(Derivative(side, *variables, evaluate=False) for side in claim.args), evaluate=False)
@@ -57,28 +90,23 @@ def judged_form(claim: Basic) -> Basic:
 
 def argue(claim: Relational, setting: Setting, is_quick: bool = False) -> tuple[Algebra, list[str]] | None:
     """The algebra in which the claim is proved, with the lemmas that it took."""
-    if claim.rel_op == "==" and (algebra := setting.equating(*claim.args, is_quick=is_quick)):
+    if not claim.is_Equality and (found := _by_comparison(claim, setting, is_quick)):
+        return found
+    if "=" in claim.rel_op and (algebra := setting.equating(*claim.args, is_quick=is_quick)):
         return algebra, []
-    if claim.rel_op == "==" and (is_quick or claim.lhs.is_Matrix or not claim.has(*_KINKED)):
-        return None
-    pairs = [claim.args, claim.args[::-1]] if claim.rel_op == "==" else [(claim.lts, claim.gts)]
-    for uses_solver in (False,) if is_quick else (False, True):
-        for algebra in setting.algebras(claim):
-            with suppress(NoClosedForm, Undefined):
-                algebra.gap(*claim.args)
-                algebra.gap(*claim.args)  # with the signs that the first reading found
-                comparison, reasons = Comparison(algebra, uses_solver), []
-                for small, large in pairs:
-                    found = comparison.at_most(small, large, claim.rel_op in "<>", algebra.outermost)
-                    reasons.append(found)
-                    if found is None:
-                        break
-                else:
-                    return algebra, reasons[0] or []
-            if is_quick or uses_solver:
-                break
-    if claim.rel_op in ("<=", ">=") and not is_quick and (algebra := setting.equating(*claim.args)):
-        return algebra, []
+    is_kinked = claim.is_Equality and not claim.lhs.is_Matrix and claim.has(*_KINKED)
+    return _by_comparison(claim, setting, is_quick) if is_kinked and not is_quick else None
+
+
+def _by_comparison(claim: Relational, setting: Setting, is_quick: bool) -> tuple[Algebra, list[str]] | None:
+    pairs = [claim.args, claim.args[::-1]] if claim.is_Equality else [(claim.lts, claim.gts)]
+    plain = ((algebra, False) for algebra in setting.algebras(claim))
+    for algebra, uses_solver in islice(chain(plain, [(setting.algebra(), True)]), 1 if is_quick else None):
+        with suppress(NoClosedForm, Undefined):
+            if (
+                reasons := Comparison(algebra, uses_solver).proof(pairs, claim.rel_op in ("<", ">"))
+            ) is not None:
+                return algebra, reasons
     return None
 
 
@@ -105,19 +133,22 @@ class ByAlgebra(Rule):
         return "solver" if self.by_solver else "algebra"
 
     def check(self, step: Step, context: Context) -> bool:
-        claim, (assumptions, general) = judged_form(relation_of(step)), assumptions_of(context)
+        assumptions, general = assumptions_of(context)
+        claim = judged_form(relation_of(step), assumptions, general)
         values = EngineValues(Search(context), claim, CALCULUS_SECONDS)
         setting = values.setting(assumptions, general, SECONDS)
         try:
             found = argue(claim, setting)
-            if found is None or values.unproved_moments(found[0]) or (SOLVER in found[1]) > self.by_solver:
+            if found is None or values.unproved_conditions(found[0]) or (SOLVER in found[1]) > self.by_solver:
                 return False
         except ExactLearnError:
             return False
         tried = instances(
             Problem(claim, assumptions, general), range(_SECOND_OPINIONS), deadline(seconds_of(SECONDS))
         )
-        return all(held for _, held in tried)
+        with suppress(TooLarge):  # a second opinion can only take a pass away
+            return within(seconds_of(SECONDS), lambda: all(held for _, held in tried))
+        return True
 
 
 class ByPremise(Rule):
@@ -160,6 +191,7 @@ class FailsAt(Rule):
     """The claim fails at a point that meets every assumption."""
 
     point: Mapping[Any, Any]
+    judged: Basic  # the claim as it was read, for the working
     reason = "it fails for these values"
     checked_by = "algebra"
 
@@ -168,7 +200,7 @@ class FailsAt(Rule):
             (k(*v.variables), v.expr) if isinstance(k, type) else (k, v) for k, v in shown(self.point).items()
         )
         asides = [Aside("take", *pair) for pair in taken]
-        if isinstance(claim := judged_form(step.left), Relational):
+        if isinstance(claim := self.judged, Relational):
             sides = ((side, Instance(self.point)(side)) for side in claim.args)
             asides += [
                 Aside("then", side, value)
@@ -178,7 +210,7 @@ class FailsAt(Rule):
         return Working(before=tuple(asides))
 
     def check(self, step: Step, context: Context) -> bool:
-        claim = judged_form(step.left)
+        claim = judged_form(step.left, *assumptions_of(context))
         try:
             fails = step.right is S.false and Instance(self.point)(claim) is S.false
             return fails and Assumed(*assumptions_of(context)).allows(self.point)

@@ -20,6 +20,7 @@ from exactlearn.errors import ExactLearnError, NoClosedForm, TooLarge
 from exactlearn.kernel.derivation import Derivation, Step
 from exactlearn.limits.budget import seconds_of
 from exactlearn.limits.clock import deadline
+from exactlearn.limits.guard import within
 from exactlearn.model.context import Context, ForEvery
 from exactlearn.model.events import Event, Independent
 from exactlearn.model.matrices import compared, typed
@@ -38,7 +39,8 @@ from .rules import CALCULUS_SECONDS, ByAlgebra, FailsAt, argue, assumptions_of, 
 if TYPE_CHECKING:
     pass
 
-_PROOF_SECONDS, _INSTANCE_SECONDS = 0.6, 0.3
+_PROOF_SECONDS, _INSTANCE_SECONDS = 0.6, 0.3  # after which no further means or instance is tried
+_MOST_SECONDS = 1.5  # after which one is stopped
 _FEW_TRIALS, _EQUATION_TRIALS, _MOST_TRIALS = 3, 25, 80
 _MOST_HYPOTHESES = 16
 
@@ -65,13 +67,9 @@ class Judge:
     """`adds_moments` says whether a proof may assume that the means which it takes are finite."""
 
     def __init__(self, claim: Basic, search: Search, adds_moments: bool = True) -> None:
-        self.written, self.claim, self.search, self.adds_moments = (
-            claim,
-            judged_form(claim),
-            search,
-            adds_moments,
-        )
+        self.written, self.search, self.adds_moments = claim, search, adds_moments
         self.assumptions, self.general = assumptions_of(search.context)
+        self.claim = judged_form(claim, self.assumptions, self.general)
         self.reason = "no rule proves it, and no small instance that was tried refutes it"
 
     def verdict(self) -> Verdict:
@@ -82,8 +80,11 @@ class Judge:
             self.proof,
             partial(self.refutation, _FEW_TRIALS, trials),
         ):
-            if (found := attempt()) is not None:
-                return found
+            try:
+                if (found := within(seconds_of(_MOST_SECONDS), attempt)) is not None:
+                    return found
+            except TooLarge as refusal:
+                self.reason = str(refusal)
         return unknown(self.written, self.reason)
 
     def proof(self, is_quick: bool = False) -> Verdict | None:
@@ -96,7 +97,7 @@ class Judge:
             if (found := argue(claim, setting, is_quick)) is None:
                 return None
             premises, required = tuple(values.premises.values()), list(values.required)
-            needs = values.unproved_moments(found[0])
+            needs = values.unproved_conditions(found[0])
         except (NoClosedForm, TooLarge) as refusal:
             self.reason = str(refusal)
             return None
@@ -120,13 +121,24 @@ class Judge:
         )
 
     def refutation(self, start: int, stop: int) -> Verdict | None:
+        if self.claim != (held_fixed := judged_form(self.written, (), set())):
+            setting = EngineValues(self.search, held_fixed).setting(
+                self.assumptions, self.general, _PROOF_SECONDS
+            )
+            if argue(held_fixed, setting, is_quick=True):
+                self.reason = "it holds only if the derivative keeps fixed a name that an assumption defines: rename that"
+                return None
         # An index that the claim shares with an assumption may be meant for all its values too.
-        loose = set().union(*(indices_in(a) for a in self.assumptions if a.is_Relational))
-        loose -= Tuple(*(a for a in self.assumptions if not indices_in(a))).free_symbols
+        relations = [a for a in self.assumptions if a.is_Relational]
+        is_identity = {
+            a: all(side.has(AppliedUndef) for side in a.args) and a.has(sympy.Derivative) for a in relations
+        }
+        loose = set().union(*(indices_in(a, is_identity[a]) for a in relations))
+        loose -= Tuple(*(a for a in self.assumptions if not indices_in(a, True))).free_symbols
         problem = Problem(self.claim, self.assumptions, self.general | loose)
         for point, held in instances(problem, range(start, stop), deadline(seconds_of(_INSTANCE_SECONDS))):
             if not held:
-                found = deduction(self.written, False, FailsAt(point))
+                found = deduction(self.written, False, FailsAt(point, self.claim))
                 if found.steps[0].rule.check(found.steps[0], self.search.context):
                     return refuted(found, shown(point))
         return None
