@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import combinations, product
+from itertools import chain, combinations, product
 from typing import Any
 
 import sympy
@@ -26,7 +26,8 @@ from sympy.matrices.expressions.matexpr import MatrixElement
 
 from exactlearn.errors import InvalidModel, NoClosedForm, Undefined
 from exactlearn.model.events import Event, Independent
-from exactlearn.model.matrix_statements import DEFINITE, SEMIDEFINITE, taken_apart
+from exactlearn.model.matrices import Hessian
+from exactlearn.model.matrix_statements import DEFINITE, SEMIDEFINITE, PositiveSemidefinite, taken_apart
 from exactlearn.model.queries import Binder, Cov, P
 from exactlearn.model.random_vectors import RandomColumn
 from exactlearn.model.reading import coordinates, is_event
@@ -38,7 +39,7 @@ from .expectations import Independence
 from .quantifiers import as_whole_matrix, places
 from .reader import Scope, is_owner
 from .scalars import SIGNS, declared
-from .terms import NEGATIVE, NONNEGATIVE, NONZERO, POSITIVE, ZERO, Atom, Kind, Matrix, Value, graded
+from .terms import ANY, NEGATIVE, NONNEGATIVE, NONZERO, POSITIVE, ZERO, Atom, Kind, Matrix, Value, graded
 from .writer import Writer
 
 _DEEPEST_INSTANCE, _MOST_EVENTS = 3, 5
@@ -143,15 +144,35 @@ class Assumptions(Writer):
             pairs = list(zip(places(part), atom.args, strict=False)) if is_alike else []
         else:
             pairs = []
-        shifts = (
-            (*place.as_coeff_Add(rational=True), at) if place.is_Add else (0, place, at)
-            for place, at in pairs
-        )
-        return {
-            symbol: at - self.read(shift) if shift else at
-            for shift, symbol, at in shifts
-            if symbol in symbols
-        }
+        found = {}
+        for place, at in pairs:
+            shift, symbol = place.as_coeff_Add(rational=True) if place.is_Add else (S.Zero, place)
+            if symbol in symbols:
+                found[symbol] = at - self.read(shift) if shift else at
+            elif at.atom is not None and at.atom.kind in (Kind.ENTRY, Kind.UNKNOWN):
+                found |= self._matched(place, at.atom, symbols)
+        return found
+
+    def is_convex(self, function: AppliedUndef) -> bool:
+        """Whether its second derivative, or its Hessian, is assumed nowhere to be negative."""
+        for assumption, (x, *others) in self._general:
+            subject = assumption.gts if assumption.is_Relational and assumption.rel_op in "<=>=" else None
+            subject = assumption.args[0] if isinstance(assumption, PositiveSemidefinite) else subject
+            is_second = isinstance(subject, Hessian) or (
+                isinstance(subject, sympy.Derivative)
+                and subject.variables == (x, x)
+                and assumption.lts.is_nonnegative
+            )
+            if (
+                subject is not None
+                and is_second
+                and not others
+                and isinstance(applied := subject.args[0], AppliedUndef)
+            ):
+                is_everywhere = x.is_Matrix or declared(x) == {"sign": ANY, "is_integer": False}
+                if is_everywhere and applied.name == function.name and applied.args == (x,):
+                    return True
+        return False
 
     def _may_be(self, symbol: Basic, value: Any) -> bool:
         """Whether the value is as the symbol is declared."""
@@ -169,7 +190,7 @@ class Assumptions(Writer):
             elif isinstance(assumption, Independent):
                 self._independent(assumption, scope)
             elif isinstance(assumption, Contains):
-                self._member(*assumption.args, scope)
+                self._member(assumption.args[0], assumption.args[1], scope)
             elif isinstance(assumption, Relational) and not any(side.is_infinite for side in assumption.args):
                 self._related(assumption, scope)
 
@@ -223,10 +244,15 @@ class Assumptions(Writer):
 
     def equate(self, left: Any, right: Any) -> None:
         if isinstance(left, Matrix) and left.shape != (1, 1):
-            return self._equate_matrices(self.simplified(left), self.simplified(right))
-        left, right = (self.simplified(s if isinstance(s, Value) else self.trace(s)) for s in (left, right))
+            self._equate_matrices(self.simplified(left), self.simplified(right))
+        else:
+            self._equate_scalars(
+                *(self.simplified(s if isinstance(s, Value) else self.trace(s)) for s in (left, right))
+            )
+
+    def _equate_scalars(self, left: Value, right: Value) -> None:
         if self.is_zero(gap := left - right):
-            return None
+            return
         if not self.sign(gap) & ZERO:
             raise InvalidModel("the assumptions contradict each other: drop or correct one")
         top, common = self.cleared(gap)
@@ -246,7 +272,6 @@ class Assumptions(Writer):
             lead = max(top.terms, key=graded)
             self.relations.append((lead, (Value({lead: top.terms[lead]}) - top) * (1 / top.terms[lead])))
             self.forget()
-        return None
 
     def _may_define(self, atom: Atom) -> bool:
         is_constant = atom.kind is Kind.SYMBOL and not isinstance(atom.label, Symbol)
@@ -266,18 +291,20 @@ class Assumptions(Writer):
 
     def _equate_matrices(self, left: Matrix, right: Matrix) -> None:
         if not (gap := left - right):
-            return None
+            return
         if self.is_listed(gap):
-            for one, other in zip(*(sum(self.entries(side), []) for side in (left, right)), strict=True):
+            for one, other in zip(*(chain(*self.entries(side)) for side in (left, right)), strict=True):
                 self.equate(one, other)
-            return None
+            return
         for side, other in ((left, right), (right, left)):
             if (letter := side.atom) is not None and letter.kind is Kind.MATRIX and letter not in other.free:
-                return self._define(letter, other)
+                self._define(letter, other)
+                return
         is_symmetry = self.transpose(left) == right  # the symmetric matrices are as open to continuity
         self.constrained |= set() if is_symmetry else leaves_of(gap)
         if set(gap.terms) == {()}:
-            return self.equate(gap.terms[()], Value.of(0))
+            self.equate(gap.terms[()], Value.of(0))
+            return
         if (
             left.rows == left.cols and len(gap.terms) == 2 and () in gap.terms
         ):  # a left inverse is a right one

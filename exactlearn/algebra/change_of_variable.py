@@ -32,9 +32,10 @@ def _opened(integral: Integral) -> tuple[Expr, Expr, Expr, Expr]:
 def _arguments(body: Expr, x: Expr) -> list[Expr]:
     """What the integrand is a function of: x, and the arguments and bases that hold it."""
     outer = (part for part in distinct_parts([body]) if isinstance(part, (Function, Pow)))
-    return list(
-        dict.fromkeys(arg for part in outer for arg in part.args if isinstance(arg, Expr) and arg.has(x))
-    ) + [x]
+    return [
+        *dict.fromkeys(arg for part in outer for arg in part.args if isinstance(arg, Expr) and arg.has(x)),
+        x,
+    ]
 
 
 def _guesses(source: Integral, target: Integral, y: Expr) -> Iterator[Expr]:

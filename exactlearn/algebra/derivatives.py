@@ -1,6 +1,6 @@
 """Directional derivatives of expressions in scalars, indexed data and matrices.
 
-A gradient is the derivative in the direction of each entry, so this is the only calculus that is needed. Unknown
+A gradient is the derivative in the direction of each entry, so no other calculus is needed. Unknown
 functions are taken to be smooth.
 """
 

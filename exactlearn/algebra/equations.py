@@ -47,7 +47,7 @@ class Algebra(Assumptions):
         return [divisor for divisor in list(self.divisors) if not is_safe[type(divisor)](divisor)]  # type: ignore[operator]
 
     def holds_at_zeros(self, is_strict: bool = False) -> bool:
-        """Whether continuity carries a result to those zeros. An equation that is assumed may allow no others."""
+        """Whether continuity carries a result to those zeros: an assumed equation may allow only them."""
         doubtful = self.doubtful_divisors() if is_strict or self.constrained else []
         return not any(
             is_strict or not self.constrained.isdisjoint(leaves_of(divisor)) for divisor in doubtful

@@ -414,6 +414,8 @@ class Expectations(Inverses):
             return term
         if any(atom.kind in (Kind.MEAN, Kind.OPAQUE) and atom.random for atom in term.free):
             return term
+        if isinstance(law := owner.source.law, (Arbitrary, ArbitraryJoint)) and not law.args[-1].name:
+            return term  # two laws that are only written alike may be meant to differ
         first = self._first_with_law.setdefault((owner.source.law, owner.args[1]), owner)
         return self.substitute(term, {variables[0]: self.variable(first)})
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from flint import fmpq
 
-from .sums import Sums
+from .matrix_sums import MatrixSums
 from .terms import ANY, NONNEGATIVE, NOTHING, ONE, Atom, Kind, Matrix, Value, Word, by_length, shape_of
 
 _HALF = Value.of(fmpq(1, 2))
@@ -17,7 +17,7 @@ def _is_square(letter: Atom) -> bool:
     return bool(shape_of(letter)[0] == shape_of(letter)[1])
 
 
-class Inverses(Sums):
+class Inverses(MatrixSums):
     def __init__(self, deadline: float) -> None:
         super().__init__(deadline)
         self.invertible: list[Matrix] = []
@@ -182,7 +182,7 @@ class Inverses(Sums):
             )
         if matrix == identity:
             return identity
-        if (whole := exponent.offset.floor()) and (
+        if (whole := int(exponent.offset.floor())) and (
             whole > 0 or self.is_invertible(matrix) or not exponent.atoms
         ):
             return self.multiply(*(self.matrix_power(matrix, e) for e in (exponent - whole, Value.of(whole))))

@@ -56,10 +56,11 @@ def is_formula(assumption: Basic) -> bool:
 def general_symbols(claims: Sequence[Basic], assumptions: Sequence[Basic]) -> set[Basic]:
     """Such a symbol is an index or an argument in each assumption that has it.
 
-    Also it is bound in the claims; or it is not free in them, and is no particular point; or they differentiate a formula in it.
+    Also it is bound in the claims; or it is not free in them, and is no particular point; or they
+    differentiate a formula in it.
     """
     formulas = {x for a in assumptions if is_formula(a) for x in a.lhs.args}
-    moving = set()
+    moving: set[Basic] = set()
     for part in model_parts(*claims):
         if isinstance(part, (Derivative, Gradient)):
             moving.update(
@@ -78,7 +79,7 @@ def general_symbols(claims: Sequence[Basic], assumptions: Sequence[Basic]) -> se
 
 
 def _bound_in(exprs: Sequence[Basic]) -> set[Basic]:
-    bound = set()
+    bound: set[Basic] = set()
     for part in model_parts(*exprs):
         if isinstance(part, (Sum, Product, Integral)):
             bound.update(limits[0] for limits in part.limits)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from fractions import Fraction
 from math import gcd, lcm
 from typing import Any, TypeVar
@@ -135,7 +135,9 @@ class Ring:
 
         def of_monomial(monomial: Monomial, weight: fmpq) -> Value:
             kept = tuple(power for power in monomial if power[0].free.isdisjoint(values))
-            changed = (self.raised(of_atom(a), e) for a, e in monomial if not a.free.isdisjoint(values))
+            changed: Iterable[Value] = (
+                self.raised(of_atom(a), e) for a, e in monomial if not a.free.isdisjoint(values)
+            )
             return Value.product([Value({kept: weight}), *changed])
 
         def of_item(part: Any) -> Any:
@@ -144,7 +146,7 @@ class Ring:
             if isinstance(part, Value):
                 return Value.total(of_monomial(*term) for term in part.terms.items())
             words = (self.multiply(Matrix.of((), part.rows), *map(of_atom, w)) * of_item(c) for w, c in part)
-            return Matrix(*part.shape, (term for word in words for term in word))
+            return Matrix(part.rows, part.cols, (term for word in words for term in word))
 
         return of_item(item)
 
@@ -152,7 +154,8 @@ class Ring:
         self, binder: Atom, avoid: Iterable[Atom], values: Mapping[Atom, Any] | None = None
     ) -> tuple[list[Atom], Value]:
         """New indices for a binder, none of those to avoid, and its body in them."""
-        inner, indices = dict(values or {}), []
+        inner = dict(values or {})
+        indices: list[Atom] = []
         for old in binder.bound:
             low, high = (self.substitute(end, inner) for end in old.args)
             indices.append(self.fresh(old, low, high, {*avoid, *binder.free, *indices}))
@@ -236,7 +239,7 @@ class Ring:
             reduced = self.multiply(item)
             return Matrix(*item.shape, ((word, self.simplified(weight)) for word, weight in reduced))
         if len(item.terms) > 1 or any(len(monomial) > 1 for monomial in item.terms):
-            quotients = [atom for atom in item.atoms if atom.kind is Kind.RECIPROCAL]
+            quotients: list[Atom] = [atom for atom in item.atoms if atom.kind is Kind.RECIPROCAL]
             return _divided(item, [*self.relations, *map(_cancelling, quotients)])
         return _divided(item, self.relations)
 
@@ -340,46 +343,6 @@ def _irreducibles(polynomial: Value) -> tuple[fmpq, list[tuple[Value, int]]]:
         constant *= scale ** int(exponent)
         parts.append((part, int(exponent)))
     return constant, parts
-
-
-class LinearMap:
-    """A linear map that is known on some values. What is not `inside` is a coefficient."""
-
-    def __init__(self, ring: Ring, is_inside: Callable[[Atom], Any]) -> None:
-        self.ring, self.is_inside = ring, is_inside
-        self.known: list[tuple[Value, Value]] = []
-        self.denominator: dict[Atom, Exponent] = {}
-        self.rows: list[tuple[Monomial, dict[Monomial, Value], Value]] = []
-
-    def _reduced(self, value: Value) -> tuple[dict[Monomial, Value], Value]:
-        """What is left of the value's numerator, and the image of the part taken away."""
-        own = {atom: 0 for atom in value.atoms if atom.kind is Kind.RECIPROCAL and self.is_inside(atom)}
-        top, common = self.ring.cleared(value, {**own, **self.denominator})
-        if dict(common) != self.denominator:
-            known, self.known, self.rows, self.denominator = self.known, [], [], dict(common)
-            for pair in known:
-                self.add(*pair)
-        row, image = top.split(self.is_inside), []
-        for pivot, other, its_image in self.rows:
-            if weight := row.get(pivot):
-                image.append(weight * its_image)
-                for key, entry in other.items():
-                    row[key] = row[key] - weight * entry if key in row else -weight * entry
-        return {key: entry for key, entry in row.items() if not self.ring.is_zero(entry)}, Value.total(image)
-
-    def image(self, value: Value) -> Value | None:
-        rest, image = self._reduced(value)
-        return None if rest else image
-
-    def add(self, value: Value, image: Value) -> None:
-        row, part = self._reduced(value)
-        self.known.append((value, image))
-        pivots = (key for key in sorted(row, key=graded, reverse=True) if self.ring.is_nonzero(row[key]))
-        if (pivot := next(pivots, None)) is not None:
-            scale = self.ring.reciprocal(row[pivot])
-            self.rows.append(
-                (pivot, {key: entry * scale for key, entry in row.items()}, (image - part) * scale)
-            )
 
 
 def unsupported(what: Any) -> NoClosedForm:

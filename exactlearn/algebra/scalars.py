@@ -21,7 +21,8 @@ from exactlearn.limits.budget import check_size
 from exactlearn.numbers.functions import FUNCTIONS
 from exactlearn.numbers.rationals import from_fmpq
 
-from .ring import LinearMap, primitive
+from .linear_maps import LinearMap
+from .ring import primitive
 from .signs import Signs, opposite
 from .terms import (
     ANY,
@@ -318,7 +319,9 @@ class Scalars(Signs):
         if not constant:
             raise Undefined("it divides by zero")
         primes = factorrat(abs(from_fmpq(constant)), limit=_TRIAL_DIVISION)
-        powers = [(Value.of(int(prime)), int(count)) for prime, count in primes.items()]
+        powers: list[tuple[Value, Exponent]] = [
+            (Value.of(int(prime)), int(count)) for prime, count in primes.items()
+        ]
         for part, count in factors.items():
             is_root = part.atom is not None and part.atom.kind is Kind.ROOT
             powers.append((part.atom.args[0] if part.atom and is_root else self._magnitude(part), count))

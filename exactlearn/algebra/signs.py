@@ -172,7 +172,7 @@ class Signs(Ring):
 
     @staticmethod
     def _multipliers(value: Value, fact: Value, targets: Iterable[Monomial]) -> Iterator[Value]:
-        """Each takes one of the targets out of the value: alone, or with all that share a monomial of the fact."""
+        """Each takes a target out of the value: alone, or with all that share a monomial of the fact."""
         seen = set()
         for pivot, scale in fact.terms.items() if not value.atoms.isdisjoint(fact.atoms) else ():
             own = {rest: value.terms[m] / scale for m in targets if (rest := _over(m, pivot)) is not None}

@@ -1,4 +1,4 @@
-"""Sums, products and integrals, by linearity. A sum is split into monomials, each from 1 to a plain end.
+"""Sums and integrals, by linearity. A sum is split into monomials, each from 1 to a plain end.
 
 Limits the wrong way round count negatively, as in SymPy, so shifting and splitting need no conditions.
 """
@@ -7,20 +7,18 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from functools import partial
 from itertools import count, permutations, product
 from math import comb
 from typing import Any
 
 from flint import fmpq
-from sympy import Expr, S
+from sympy import S
 from sympy.utilities.iterables import connected_components
 
 from exactlearn.errors import Undefined
 
-from .ring import LinearMap, unsupported
+from .linear_maps import LinearMap
 from .terms import (
-    ANY,
     NEGATIVE,
     NONNEGATIVE,
     NONPOSITIVE,
@@ -39,7 +37,7 @@ from .terms import (
 )
 from .words import Words
 
-_MOST_TERMS = 200  # of a sum that is written out
+MOST_TERMS = 200  # of a sum that is written out
 _MOST_SPLIT_OFF, _MOST_INDICES, _HIGHEST_POWER = 8, 5, 12
 BY_ENTRIES = "writing the matrices out by entries"
 _CUT = "splitting the range of the integral"
@@ -107,9 +105,9 @@ class Sums(Words):
 
     def total(self, index: Atom, body: Value) -> Value:
         length = self.length(index)
-        if index.kind is Kind.INDEX and length is not None and abs(length.whole or 0) <= _MOST_TERMS:
-            if length.whole is not None:
-                return self._terms(index, body, index.args[0], length.whole)
+        number = length.whole if index.kind is Kind.INDEX and length is not None else None
+        if number is not None and abs(number) <= MOST_TERMS:
+            return self._terms(index, body, index.args[0], number)
         memo, parts = self.memos["total"], []
         for monomial, weight in self.simplified(body).split(lambda atom: index in atom.free).items():
             if (index, monomial) not in memo:
@@ -147,26 +145,21 @@ class Sums(Words):
 
     def _by_fubini(self, outer: Atom, monomial: Monomial) -> tuple[list[Atom], Value] | None:
         """Opens an inner integral or series, if the whole is smooth on a box or has an unknown function."""
-        for atom, _ in monomial:
-            if atom.kind is Kind.SUM and not any(outer in index.free for index in atom.bound):
-                if (found := self.distributed(monomial, atom, [outer])) is not None:
-                    indices, body = [outer, *found[0]], found[1]
-                    kinds = {other.kind for other in body.free if not other.free.isdisjoint(indices)}
-                    is_smooth = kinds <= {Kind.POINT, Kind.EXP} and all(
-                        self.length(i) is not None for i in indices
-                    )
-                    inner = (body, *(other.args[0] for other in body.free if other.kind is Kind.EXP))
-                    is_smooth &= all(
-                        power > 0 or a.kind is Kind.EXP
-                        for v in inner
-                        for m in v.terms
-                        for a, power in m
-                        if a in indices
-                    )
-                    is_unknown = not is_smooth and not kinds.isdisjoint((Kind.UNKNOWN, Kind.ENTRY))
-                    self.needs_absolute_convergence |= is_unknown
-                    return found if is_smooth or is_unknown else None
-        return None
+        inner = (a for a, _ in monomial if a.kind is Kind.SUM and not any(outer in i.free for i in a.bound))
+        if (
+            found := next(filter(None, (self.distributed(monomial, a, [outer]) for a in inner)), None)
+        ) is None:
+            return None
+        indices, body = [outer, *found[0]], found[1]
+        kinds = {atom.kind for atom in body.free if not atom.free.isdisjoint(indices)}
+        parts = (body, *(atom.args[0] for atom in body.free if atom.kind is Kind.EXP))
+        has_pole = any(a in indices and power < 0 for part in parts for m in part.terms for a, power in m)
+        if kinds <= {Kind.POINT, Kind.EXP} and not has_pole and None not in map(self.length, indices):
+            return found
+        if kinds.isdisjoint((Kind.UNKNOWN, Kind.ENTRY)):
+            return None
+        self.needs_absolute_convergence = True
+        return found
 
     def _integral(self, point: Atom, monomial: Monomial) -> Value:
         (low, high), term = point.args, Value.term(monomial)
@@ -184,7 +177,7 @@ class Sums(Words):
             return self.substitute(primitive, {point: high}) - self.substitute(primitive, {point: low})
         if not self.runs_upwards(point) and self.runs_upwards(self.fresh(point, high, low, ())):
             return -between(high, low, term)
-        for atom in term.atoms if self.runs_upwards(point) else ():
+        for atom in term.atoms if self.runs_upwards(point) and not self.shifts_to_start else ():
             if atom.kind in (Kind.BELOW, Kind.EQUAL) and (solved := self.solution(atom.args[0], [point])):
                 if atom.kind is Kind.EQUAL:
                     return NOTHING
@@ -255,9 +248,9 @@ class Sums(Words):
         """One sum over all the indices that are left once the sums inside it are opened."""
         for index in indices[::-1]:
             others = [other for other in indices if other is not index]
-            if not any(index in other.free for other in others):
-                if (found := self._eliminated(index, monomial, others)) is not None:
-                    return self.totals(others, found)
+            is_innermost = not any(index in other.free for other in others)
+            if is_innermost and (found := self._eliminated(index, monomial, others)) is not None:
+                return self.totals(others, found)
         links = [
             (a, b)
             for atom in (*indices, *(atom for atom, _ in monomial))
@@ -273,7 +266,7 @@ class Sums(Words):
         for place, inner in enumerate(indices):
             outer = inner.args[1].atom
             if outer in indices and inner.args[0] == ONE == outer.args[0] and outer.facts:
-                wide = self.index(*outer.args, {*body.free, *indices})
+                wide = self.index(ONE, outer.args[1], {*body.free, *indices})
                 body = self.substitute(body, {inner: wide.value})
                 body *= self.indicator(outer.value - wide.value, NONNEGATIVE)
                 return self._each([*indices[:place], wide, *indices[place + 1 :]], body)
@@ -286,11 +279,10 @@ class Sums(Words):
         return Value.total(weight * self._nested(indices, monomial) for monomial, weight in groups.items())
 
     def _inner_sum(self, indices: Sequence[Atom], monomial: Monomial) -> tuple[list[Atom], Value] | None:
-        for atom, _ in monomial:
-            if self.is_finite_sum(atom) and len(indices) + len(atom.bound) <= _MOST_INDICES:
-                if (found := self.distributed(monomial, atom, indices)) is not None:
-                    return found
-        return None
+        inner = (
+            a for a, _ in monomial if self.is_finite_sum(a) and len(indices) + len(a.bound) <= _MOST_INDICES
+        )
+        return next(filter(None, (self.distributed(monomial, atom, indices) for atom in inner)), None)
 
     def is_finite_sum(self, atom: Atom) -> bool:
         return atom.kind is Kind.SUM and all(map(self.is_finite, atom.bound))
@@ -310,11 +302,20 @@ class Sums(Words):
             return found
         own = tuple(power for power in monomial if index in power[0].free)
         rest, (low, high) = Value.term(tuple(power for power in monomial if power not in own)), index.args
-        if self.is_finite(index) and all(
-            atom is index and 0 < power <= _HIGHEST_POWER for atom, power in own
+        powers = dict(own)
+        degree = int(powers.pop(index, 0))
+        line = (
+            next(iter(powers)).args[0].line(index) if [atom.kind for atom in powers] == [Kind.BELOW] else None
+        )
+        if (
+            line
+            and line[0] in (ONE, -ONE)
+            and line[1].is_integer
+            and self.within(index, -line[1] * line[0]) == ONE
         ):
-            self.used["the formula for a sum of powers"] += bool(own)
-            degree = int(own[0][1]) if own else 0
+            (low, high), powers = (low, -line[1] - 1) if line[0] == ONE else (line[1] + 1, high), {}
+        if self.is_finite(index) and not powers and 0 <= degree <= _HIGHEST_POWER:
+            self.used["the formula for a sum of powers"] += bool(degree)
             return rest * (_power_sum(high, degree) - _power_sum(low - 1, degree))
         if (found := self._contracted(index, own)) is not None:
             self.used[BY_ENTRIES] += 1
@@ -347,7 +348,7 @@ class Sums(Words):
             )
 
         for atom, power in monomial:
-            word = atom.label if atom.kind is Kind.TRACE else ()
+            word: Word = atom.label if atom.kind is Kind.TRACE else ()
             ends = [letter for letter in word if index in letter.free]
             if not ends or power not in (1, 2) or not all(map(is_own, ends)):
                 return None
@@ -355,7 +356,7 @@ class Sums(Words):
                 return self.trace(Matrix.of(word[1:-1])) if monomial == ((atom, 1),) else None
             rest = Matrix.of(word[1:]) if is_own(word[0]) else self.transpose(Matrix.of(word[:-1]))
             columns += [rest] * int(power)
-        if len(columns) > 2:
+        if not 1 <= len(columns) <= 2:
             return None
         row = self.transpose(columns[1]) if columns[1:] else self.unit(columns[0].rows, None, True)
         return self.trace(self.multiply(row, columns[0]))
@@ -400,118 +401,12 @@ class Sums(Words):
         taken = {atom for atom in body.free.union(*(i.free for i in indices)) if atom not in indices}
         names: dict[Atom, Value] = {}
         for index in indices:
-            new = self.fresh(index, *(self.substitute(end, names) for end in index.args), taken)
+            low, high = (self.substitute(end, names) for end in index.args)
+            new = self.fresh(index, low, high, taken)
             taken.add(new)
             names[index] = new.value
         bound = tuple(sorted(atom for name in names.values() for atom in name.atoms))
         return bound, self.substitute(body, {old: new for old, new in names.items() if new.atom is not old})
-
-    # Products and extremes.
-
-    def product(self, indices: Sequence[Atom], body: Value) -> Value:
-        """exp of the sum of logarithms, but for the factors that may be 0 on an open set."""
-        (index,), body = indices, self.simplified(body)
-        if (length := self.length(index)) is None:
-            raise unsupported("an infinite product")
-        if length.whole is not None and 0 <= length.whole <= _MOST_TERMS:
-            return Value.product(
-                self.substitute(body, {index: index.args[0] + k}) for k in range(length.whole)
-            )
-        if index not in body.free:
-            return self.power(body, length, is_whole=True)
-        rough = {p: e for p, e in self.factor(body)[1].items() if not self.is_continuous(p) and e > 0}
-        smooth = Value.product(self.raised(p, e) for p, e in self.factor(body)[1].items() if p not in rough)
-        value = self.exp(self.total(index, self.complex_log(smooth * self.factor(body)[0], True)))
-        for part, exponent in rough.items():
-            bound, term = self._renamed(indices, self.raised(part, exponent))
-            sign = NONNEGATIVE if self.is_nonnegative(term) else ANY
-            traits = {"limit": 2} if term * term == term and self.runs_upwards(index) else {}
-            value *= self.atom(Kind.PRODUCT, None, [term], self.product, bound=bound, sign=sign, **traits)
-        return value
-
-    def greatest(self, indices: Sequence[Atom], body: Value) -> Value:
-        """With what does not vary, and a positive factor, taken outside."""
-        (index,), body = indices, self.simplified(body)
-        constant = body.split(lambda atom: index in atom.free).get((), NOTHING)
-        if not (body := body - constant):
-            return constant
-        number, factors = self.factor(body)
-        outside = (
-            self.raised(p, e) for p, e in factors.items() if index not in p.free and self.is_positive(p)
-        )
-        scale = Value.product(outside) * abs(number)
-        bound, term = self._renamed(indices, body * self.reciprocal(scale))
-        atom = self.intern(Kind.GREATEST, None, [term], self.greatest, bound=bound)
-        atom.sign &= self.sign(term) | ZERO
-        return constant + scale * self.value_of(atom)
-
-    # Sums of matrices, through their traces against a probe.
-
-    def _probe(self, shape: tuple[Expr, Expr]) -> Atom:
-        return self.intern(Kind.PROBE, None, (), None, shape=shape[::-1])
-
-    def probed(self, matrix: Matrix) -> Value:
-        """tr(M H), for any H."""
-        probe = (self._probe(matrix.shape),)
-        if matrix.shape == (1, 1):
-            return self.trace(matrix)
-        return Value.total(weight * self._trace(word + probe) for word, weight in matrix)
-
-    def unprobed(self, shape: tuple[Expr, Expr], value: Value) -> Matrix:
-        """The matrix M for which the value is tr(M H)."""
-        if shape == (1, 1):
-            return Matrix(*shape, [((), value)])
-        probe, terms = self._probe(shape), []
-        for monomial, weight in value.split(lambda atom: probe in atom.free).items():
-            if [power for _, power in monomial] != [1] or monomial[0][0].kind not in (Kind.TRACE, Kind.SUM):
-                raise unsupported("this matrix")
-            terms += self._unprobed(shape, monomial[0][0]) * weight
-        return Matrix(*shape, terms)
-
-    def _unprobed(self, shape: tuple[Expr, Expr], atom: Atom) -> Matrix:
-        probe = self._probe(shape)
-        if atom.kind is Kind.TRACE:
-            place = next(place for place, letter in enumerate(atom.label) if probe in letter.free)
-            rest = self.multiply(Matrix.of(atom.label[place + 1 :] + atom.label[:place], shape[0]))
-            return rest if atom.label[place] is probe else self.transpose(rest)
-
-        def transposed() -> Matrix:
-            indices, body = self.opened(atom, ())
-            return self.matrix_total(indices, self.transpose(self.unprobed(shape, body)))
-
-        return self.atom(
-            Kind.MATRIX_SUM,
-            None,
-            [atom.value],
-            partial(self.unprobed, shape),
-            shape=shape,
-            transposed=transposed,
-            binds=lambda other: probe in other.free,
-        )
-
-    def matrix_total(self, indices: Sequence[Atom], body: Matrix) -> Matrix:
-        if (
-            len(indices) == 1
-            and (length := self.length(indices[0]))
-            and 0 < (length.whole or 0) <= _MOST_TERMS
-        ):
-            points = (indices[0].args[0] + k for k in range(length.whole or 0))
-            return Matrix(*body.shape, (t for at in points for t in self.substitute(body, {indices[0]: at})))
-        return self.unprobed(body.shape, self.totals(indices, self.probed(body)))
-
-    def trace_of_sum(self, word: Word, place: int) -> Value:
-        letter, rest = word[place], word[place + 1 :] + word[:place]
-        indices, body = self.opened(letter.args[0].atom, frozenset().union(*(other.free for other in word)))
-        term = self.unprobed(shape_of(letter), body)
-        return self.totals(
-            indices, Value.total(c * self._trace_or_size(w + rest, term.rows) for w, c in term)
-        )
-
-    def _trace_or_size(self, word: Word, size: Expr) -> Value:
-        return self._trace(word) if word else self.size(size)
-
-    def is_zero_matrix(self, matrix: Matrix) -> bool:
-        return all(self.is_zero(weight) for _, weight in matrix) or self.is_zero(self.probed(matrix))
 
 
 def _power_sum(end: Value, degree: int) -> Value:

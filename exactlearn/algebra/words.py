@@ -20,7 +20,7 @@ class Words(Scalars):
         super().__init__(deadline)
         self.rules: dict[Word, Matrix] = {}  # a word, and lesser ones that it equals
         self.is_entrywise = False  # whether a product over a small size is written out
-        self._overlaps_tried: set[tuple[Word, Word]] = set()
+        self._overlaps_tried: set[tuple[Word, ...]] = set()
 
     def size(self, size: Expr) -> Value:
         raise NotImplementedError

@@ -20,14 +20,14 @@ from exactlearn.numbers.polynomials import normal_form
 from exactlearn.numbers.rationals import from_fmpq
 
 from .derivatives import basis, entry_of
-from .reader import Reader
+from .read_variables import VariableReader
 from .ring import unsupported
 from .terms import POSITIVE, Atom, Exponent, Kind, Matrix, Value, Word, shape_of
 
 _INDEX_NAMES = "ijklmr"
 
 
-class Writer(Reader):
+class Writer(VariableReader):
     def __init__(self, deadline: float) -> None:
         super().__init__(deadline)
         self._names: dict[Atom, Expr] = {}

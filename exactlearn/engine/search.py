@@ -37,7 +37,8 @@ class Search:
         """Adds an assumption to the context: evaluated if it can be, and otherwise as it stands."""
         if is_algebraic(assumption) or (assumption.has(MatrixSymbol) and assumption.is_Relational):
             self.is_algebraic = True
-            return self.context.require(assumption)
+            self.context.require(assumption)
+            return
         try:
             self.context.require(self.value(assumption))
         except NoClosedForm:

@@ -131,15 +131,16 @@ def _holds_at_every_value(condition: Basic) -> bool:
 
 def _require(law: Basic, condition: Basic, complaint: str, search: Search) -> None:
     if _holds_on_every_branch(condition):
-        return None
+        return
     if isinstance(condition, Statement):
-        return search.context.require(condition)
+        search.context.require(condition)
+        return
     outcomes = [search.value(condition)]
     if sources(*outcomes):
         if _holds_at_every_value(outcomes[0]):
-            return None
+            return
         if not all_listable(lineage(*outcomes)) and surely(outcomes[0], search.context):
-            return None
+            return
         try:
             outcomes = [
                 v.args[0] if v.args else S(bool(v)) for v in possible_values(Indicator(outcomes[0]), search)

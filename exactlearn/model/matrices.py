@@ -48,7 +48,7 @@ from .scope import Guarded, Source, Substitution, renamed, substitute
 
 
 class MatrixNode(Node, MatrixExpr):
-    """A node whose value is a matrix. SymPy calls `doit` at each operation on it, which must change nothing."""
+    """A node whose value is a matrix. SymPy calls `doit` at each operation, which must change nothing."""
 
     precedence = PRECEDENCE["Atom"]
 
@@ -269,7 +269,8 @@ def require_alike(operation: str, first: Basic, *others: Basic) -> None:
 def require_square(matrix: MatrixExpr) -> None:
     if not fits(*matrix.shape):
         raise InvalidModel(
-            f"{described(matrix)}, and this needs a square matrix: give both sides one size, or use Q.fullrank"
+            f"{described(matrix)}, and this needs a square matrix: give both sides one size, "
+            "or use Q.fullrank"
         )
 
 
@@ -294,7 +295,8 @@ def added(terms: list[Basic]) -> Basic:
 
 def multiplied(factors: list[Basic]) -> Basic:
     """A 1 by 1 factor that does not fit its neighbour is a scalar."""
-    scalars, chain = [factor for factor in factors if not factor.is_Matrix], []
+    scalars = [factor for factor in factors if not factor.is_Matrix]
+    chain: list[Basic] = []
     for factor in (factor for factor in factors if factor.is_Matrix):
         if not chain or fits(chain[-1].cols, factor.rows):
             chain.append(factor)
@@ -321,7 +323,7 @@ def compared(left: Basic, sign: str, right: Basic) -> Basic:
             require_alike("a comparison", left, right)
             if sign not in ("==", "!="):
                 raise InvalidModel(
-                    f"{described(left)}, so {sign} is ambiguous: compare entries, or write PositiveSemidefinite"
+                    f"{described(left)}, so {sign} is ambiguous: compare entries, or use PositiveSemidefinite"
                 )
     return Relational(left, right, sign, evaluate=False)
 

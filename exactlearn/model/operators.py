@@ -161,9 +161,12 @@ def _wrap_relation(kind: Any) -> None:
 
     @wraps(original)
     def new(cls: Any, lhs: Any, rhs: Any, **options: Any) -> Any:
-        if not options and is_users[_getframe(1).f_globals.get("__name__")]:
-            if (relation := matrix_operators.relation_of_matrices(cls.rel_op, lhs, rhs)) is not None:
-                return relation
+        is_written = not options and is_users[_getframe(1).f_globals.get("__name__")]
+        if (
+            is_written
+            and (relation := matrix_operators.relation_of_matrices(cls.rel_op, lhs, rhs)) is not None
+        ):
+            return relation
         if options.get("evaluate", True) and _is_scalar(lhs) and _is_scalar(rhs) and is_misjudged(lhs, rhs):
             options["evaluate"] = False
         return original(cls, lhs, rhs, **options)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
@@ -17,8 +18,10 @@ from exactlearn.limits.budget import seconds_of
 from exactlearn.limits.clock import time_cap
 from exactlearn.limits.guard import guarded
 from exactlearn.model.context import Context
+from exactlearn.model.laws.arbitrary import Arbitrary
 from exactlearn.model.matrices import compared, typed
 from exactlearn.model.reading import read_query
+from exactlearn.model.variables import Seal
 
 from .steps.rules import ByPremise
 from .steps.search import Judge, is_only_ours, missing_hypothesis, note_general
@@ -107,11 +110,23 @@ def _prepared(chain: Sequence[Any], assuming: Any) -> tuple[list[Basic], Basic, 
     return claims, _relation(lines[0], composed(signs) or "=", lines[-1]), search, decimals
 
 
+def _written_alike(claim: Basic) -> str:
+    """Variables whose unknown laws `prove` would take for one."""
+    names: dict[Basic, set[str]] = defaultdict(set)
+    for seal in claim.atoms(Seal):
+        if isinstance(seal.law, Arbitrary) and not seal.law.args[-1].name:
+            names[seal.law].add(seal.label)
+    return next((" and ".join(sorted(group)) for group in names.values() if len(group) > 1), "")
+
+
 @guarded
 def _judged(claim: Basic, search: Search) -> Verdict:
     verdict = Judge(claim, search).verdict()
     if verdict.status != "unknown" or is_only_ours(claim, search.context):
         return verdict
+    if alike := _written_alike(claim):
+        advice = "if they have one law, give it a name=, and if not, give them different ones"
+        return replace(verdict, reason=f"{verdict.reason}. The laws of {alike} are written alike: {advice}")
     with time_cap(seconds_of(_OTHER_SECONDS)), calculus.time_limit(0):
         other = verdict_on(claim, search.within(search.context), with_steps=False)
     if other.derivation is None:
@@ -132,7 +147,8 @@ def calc(*chain: Any, assuming: Any = None) -> ChainVerdict:
     that is refuted or unknown, and `.needs` a usual hypothesis that would make it true.
     """
     claims, whole, search, decimals = _prepared(chain, assuming)
-    context, steps = search.context, []
+    context = search.context
+    steps: list[Step] = []
     for number, claim in enumerate(claims, 1):
         try:
             verdict = _judged(claim, search)

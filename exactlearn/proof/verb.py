@@ -157,9 +157,9 @@ class Prover:
         if is_only_ours:
             return judge.verdict()
         # The solver is slow to give up on an identity in exponentials or gamma functions.
-        if claim.is_Equality and claim.has(*_TRANSCENDENTAL) and not claim.has(Noun, Sum, Integral, Limit):
-            if (found := judge.proof(is_quick=True)) is not None:
-                return found
+        is_plain = claim.is_Equality and not claim.has(Noun, Sum, Integral, Limit)
+        if is_plain and claim.has(*_TRANSCENDENTAL) and (found := judge.proof(is_quick=True)) is not None:
+            return found
         verdict = self._argued(claim)
         return (
             verdict

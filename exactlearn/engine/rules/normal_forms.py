@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
@@ -14,7 +14,7 @@ from exactlearn import calculus
 from exactlearn.errors import ExactLearnError, InvalidModel, NoClosedForm, TooLarge, Undefined
 from exactlearn.kernel.derivation import Derivation, Step
 from exactlearn.kernel.normal_form import tidy
-from exactlearn.kernel.rule import Rule
+from exactlearn.kernel.rule import Rule, Workspace
 from exactlearn.limits.budget import seconds_of
 from exactlearn.limits.clock import processor_time
 from exactlearn.model.branching import Cases
@@ -89,12 +89,24 @@ class AbsolutelyConvergent(Statement):
 class EngineValues:
     """Gives the normal forms the engine's values, and keeps their derivations and conditions."""
 
-    def __init__(self, search: Search, written: Basic, seconds: float = 0) -> None:
-        self.search, self.written, self.seconds = search, written, seconds  # for SymPy's own calculus
+    def __init__(self, context: Context, written: Basic, answer: Callable[[Basic], Derivation]) -> None:
+        self.context, self.written, self.answer = context, written, answer
         self.premises: dict[Basic, Derivation] = {}
         self.required: dict[Basic, None] = {}  # for a part that is written to exist
         self.divergent: list[Basic] = []
         self._values: dict[Basic, Basic | None] = {}
+
+    @classmethod
+    def asking(cls, search: Search, written: Basic, seconds: float = 0) -> EngineValues:
+        """SymPy's own calculus has so many seconds for each integral or series."""
+
+        def answer(query: Basic) -> Derivation:
+            own = search.within(Context(c for c in search.context.conditions if not c.has(Sum, Integral)))
+            own.is_algebraic = False
+            with calculus.time_limit(seconds):
+                return own.answer(query)
+
+        return cls(search.context, written, answer)
 
     def setting(self, assumptions: Iterable[Basic], general: set[Basic], seconds: float) -> Setting:
         from exactlearn.algebra import Setting  # most questions never need it
@@ -111,12 +123,9 @@ class EngineValues:
     def _value(self, query: Basic) -> Basic | None:
         if is_algebraic(query) or query.has(MatrixSymbol, AppliedUndef):
             return None
-        context = self.search.context
-        search = self.search.within(Context(c for c in context.conditions if not c.has(Sum, Integral)))
-        search.is_algebraic = False
+        context = self.context
         try:
-            with calculus.time_limit(self.seconds):
-                found = search.answer(query)
+            found = self.answer(query)
         except Undefined:
             self.divergent.append(query)
             return None
@@ -147,8 +156,9 @@ class EngineValues:
         )
 
     def unproved_conditions(self, algebra: Algebra) -> list[Basic]:
-        """That what was averaged or exchanged converges, where that is not known. What diverges is refused."""
-        context, needs = self.search.context, []
+        """That what was averaged or exchanged converges, if that is unknown. What diverges is refused."""
+        context = self.context
+        needs: list[Basic] = []
         terms = (term for term in algebra.averaged if not all(atom.is_indicator for atom in term.atoms))
         for body in sorted(map(algebra.write, terms), key=lambda body: (body.has(Binder), -_degree(body))):
             finite = Integrability(Context([*context.conditions, *context.facts, *needs]))
@@ -183,7 +193,7 @@ class NormalForm(Rule):
             return None
         if not is_algebraic(expr, *search.context.facts) and not expr.has(MatrixSymbol):
             return None
-        values = EngineValues(search, expr, calculus.seconds_allowed())
+        values = EngineValues.asking(search, expr, calculus.seconds_allowed())
         right = cls.value(expr, values)
         for condition in values.required:
             search.context.require(condition)
@@ -193,7 +203,7 @@ class NormalForm(Rule):
     def value(expr: Expr, values: EngineValues) -> Expr:
         from exactlearn.algebra import general_symbols
 
-        context, expr = values.search.context, typed(expr)
+        context, expr = values.context, typed(expr)
         assumptions = [*context.conditions, *context.facts]
         setting = values.setting(assumptions, general_symbols([expr], assumptions), _SECONDS)
         left_open: Basic = expr
@@ -210,12 +220,9 @@ class NormalForm(Rule):
         )
 
     def check(self, step: Step, context: Context) -> bool:
-        from ..search import Search
-
-        values = EngineValues(Search(context), step.left, calculus.seconds_allowed())
+        values = EngineValues(context, step.left, Workspace.given(context, step.premises).derive)
         try:
             right = self.value(step.left, values)
         except ExactLearnError:
             return False
-        is_shown = all(step.found.get(query) == found.value for query, found in values.premises.items())
-        return is_shown and right == step.right and all(map(context.grants, values.required))
+        return right == step.right and all(map(context.grants, values.required))

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
 from typing import Any
 
-from sympy import And, Basic, Dummy, Indexed, Integer, MatrixSlice, MatrixSymbol, S
+from sympy import And, Basic, Dummy, ImmutableMatrix, Indexed, Integer, MatrixSlice, MatrixSymbol, S
 from sympy.core.function import AppliedUndef
 from sympy.matrices.expressions.matexpr import MatrixElement
 
@@ -30,7 +30,7 @@ class Assumed:
         self.general = general
 
     def cases(self, assumption: Basic, point: Point) -> Iterator[dict[Basic, Basic]]:
-        """Values of the general symbols: those at which the point has data, or a symbol if it has a formula."""
+        """Values of the general symbols: those where the point has data, or a symbol if it has a formula."""
         symbols = sorted(self.general & assumption.free_symbols, key=str)
         if not symbols:
             yield {}
@@ -46,19 +46,27 @@ class Assumed:
             if m in point
             for k in range(-1, max(point[m].shape))
         }
-        if not read and any(owner in point for owner in owners):
-            yield {symbol: Dummy(symbol.name, **symbol.assumptions0 or {"real": True}) for symbol in symbols}
-            return
         whole = [at for at in read if at.is_Integer] or [S.One]
         indices = [Integer(k) for k in range(min(whole), max(whole) + 1)]
-        is_argument = any(isinstance(e, AppliedUndef) and not {*symbols}.isdisjoint(e.args) for e in entries)
-        for values in product(sorted(read | {*indices}) if is_argument else indices, repeat=len(symbols)):
+
+        def options(symbol: Basic) -> Sequence[Basic]:
+            readers = [entry for entry in entries if symbol in places(entry)]
+            if symbol.is_Matrix:
+                rows, cols = map(Instance(point), symbol.shape)
+                return [ImmutableMatrix(rows, cols, lambda *_: Dummy(real=True))]
+            if any(owner_of(entry) in point for entry in readers):
+                return [Dummy(symbol.name, **{"real": True, **symbol.assumptions0})]
+            is_argument = any(isinstance(entry, AppliedUndef) for entry in readers)
+            return [
+                at
+                for at in (sorted(read | {*indices}) if is_argument else indices)
+                if meets(at, facts(symbol))
+            ]
+
+        for values in product(*map(options, symbols)):
             at = Instance(point, case := dict(zip(symbols, values, strict=True)))
             own = (entry for entry in entries if entry.free_symbols <= assumption.free_symbols)
-            is_declared = all(meets(value, facts(symbol)) for symbol, value in case.items())
-            if is_declared and all(
-                _is_inside(entry, at, indices) for entry in own if not isinstance(entry, AppliedUndef)
-            ):
+            if all(_is_inside(entry, at, indices) for entry in own if not isinstance(entry, AppliedUndef)):
                 yield case
 
     def is_met(self, assumption: Basic, point: Point) -> bool:

@@ -1,4 +1,4 @@
-"""Draws small instances that meet the assumptions. Nothing here is trusted: each is checked by substitution."""
+"""Draws small instances that meet the assumptions. None is trusted until substitution has checked it."""
 
 from __future__ import annotations
 
@@ -102,19 +102,14 @@ class Problem(Assumed):
         self.others.sort(key=lambda assumption: not assumption.free_symbols <= {*self.sizes})
 
     def _defines(self, assumption: Basic) -> bool:
-        for equation in (
-            (assumption, Eq(*assumption.args[::-1], evaluate=False)) if isinstance(assumption, Eq) else ()
-        ):
-            left, right = equation.args
-            is_general = (isinstance(left, Indexed) or is_formula(equation)) and {
-                *places(left)
-            } <= self.general
-            key = owner_of(left) if is_general and len({*places(left)}) == len(places(left)) else left
-            is_free = (
-                key not in self.general and key not in self.definitions and key not in self.unknowns(right)
-            )
+        """A formula for a function at one point may as well hold at all."""
+        for left, right in (assumption.args, assumption.args[::-1]) if isinstance(assumption, Eq) else ():
+            equation, indices = Eq(left, right, evaluate=False), {*places(left)}
+            is_general = isinstance(left, Indexed) and indices <= self.general and len(indices) == left.rank
+            key = owner_of(left) if is_general or is_formula(equation) else left
+            is_taken = key in self.general or key in self.definitions or key in self.unknowns(right)
             is_whole = isinstance(key, Symbol) and key.is_integer and not right.is_integer
-            if isinstance(key, _UNKNOWNS) and is_free and not is_whole:
+            if isinstance(key, _UNKNOWNS) and not (is_taken or is_whole):
                 self.definitions[key] = equation
                 return True
         return False
@@ -124,7 +119,7 @@ class Problem(Assumed):
         labels = {entry.base.label for entry in expr.atoms(Indexed)}
         parts = (*model_parts(expr), *sorted(expr.free_symbols - labels, key=str))
         keys = dict.fromkeys(
-            k for k in map(owner_of, parts) if isinstance(k, _UNKNOWNS) or getattr(k, "is_implicit", 0)
+            k for k in map(owner_of, parts) if isinstance(k, _UNKNOWNS) or getattr(k, "is_implicit", False)
         )
         further = (self.unknowns(self.definitions[key].rhs) for key in keys if key in self.definitions)
         return list(dict.fromkeys([*keys, *(key for each in further for key in each)]))
@@ -219,18 +214,23 @@ class Trial(dict[Any, Any]):
         masses = [self._letter(law, mass) for _, mass in rows[1:]]
         return Finite(list(zip([point for point, _ in rows], [1 - Add(*masses), *masses], strict=True)))
 
+    def _variable(self, like: Basic) -> Basic:
+        if like.is_Matrix:
+            return ImmutableMatrix(*map(Instance(self), like.shape), lambda *_: Dummy("x", real=True))
+        return Dummy(str(like), real=True)
+
     def __missing__(self, key: Any) -> Any:
         if (
             equation := self.problem.definitions.get(key.base if isinstance(key, Indexed) else key)
         ) is not None:
             self.derived.add(key)
-            at = (
-                [Dummy(str(x), real=True) for x in equation.lhs.args]
-                if isinstance(key, type)
-                else places(key)
-            )
+            at = list(map(self._variable, equation.lhs.args)) if isinstance(key, type) else places(key)
             value = Instance(self, dict(zip(places(equation.lhs), at, strict=True)))(equation.rhs)
-            value = Lambda(tuple(at), value) if isinstance(key, type) else value
+            value = (
+                Lambda(tuple(x for each in at for x in (each.flat() if each.is_Matrix else [each])), value)
+                if isinstance(key, type)
+                else value
+            )
         elif isinstance(key, MatrixSymbol):
             value = self._matrix(key)
         else:

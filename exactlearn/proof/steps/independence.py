@@ -40,7 +40,9 @@ class SeparateSources(Rule):
         if not isinstance(claim := step.left, Independent) or step.right is not S.true:
             return False
         items, given = claim.args
-        algebra = EngineValues(Search(context), claim).setting(*assumptions_of(context), SECONDS).algebra()
+        algebra = (
+            EngineValues.asking(Search(context), claim).setting(*assumptions_of(context), SECONDS).algebra()
+        )
         groups = [owners_in(item) - set(given) for item in items]
         return all(is_owner(item) and not is_event(item) for item in given) and algebra.are_independent(
             groups, frozenset(given)
@@ -48,7 +50,7 @@ class SeparateSources(Rule):
 
 
 class Factorises(Rule):
-    """Independence, from the chances of events, a joint generating function, or jointly normal covariances."""
+    """Independence, from events' chances, a joint generating function, or jointly normal covariances."""
 
     def needs(self, claim: Basic, context: Context) -> Iterator[Sequence[Basic]]:
         if not isinstance(claim, Independent):
@@ -85,7 +87,7 @@ def _are_jointly_normal(items: Tuple, context: Context) -> bool:
         isinstance(law, (Normal, MultivariateNormal, NormalColumn)) and not sources(law) for law in laws
     ):
         return False
-    algebra = EngineValues(Search(context), items).setting(*assumptions_of(context), SECONDS).algebra()
+    algebra = EngineValues.asking(Search(context), items).setting(*assumptions_of(context), SECONDS).algebra()
     return all(algebra.is_affine(algebra.probed(algebra.read_matrix(item))) for item in items)
 
 

@@ -1,4 +1,4 @@
-"""Proves an inequality from signs, the table of lemmas, and monotone rewriting of its parts. It is trusted."""
+"""Proves an inequality from signs, the table of lemmas, and monotone rewriting. It is trusted."""
 
 from __future__ import annotations
 
@@ -75,9 +75,9 @@ class Comparison:
         low, high = (
             Add(*(term for term in Add.make_args(side) if term not in shared)) for side in (small, large)
         )
-        if low.func is high.func and (low.is_Function or low.is_Pow):
-            if (found := self._rises(low, high, is_strict, scope, depth)) is not None:
-                return found or ["monotonicity"]
+        is_alike = low.func is high.func and (low.is_Function or low.is_Pow)
+        if is_alike and (found := self._rises(low, high, is_strict, scope, depth)) is not None:
+            return found or ["monotonicity"]
         claim, facts = Instantiation(self.algebra, (small, large), scope, is_nonnegative), []
         for reason, lemma in LEMMAS.items():
             own: list[Fact] = []
@@ -99,13 +99,13 @@ class Comparison:
             return found
         if not is_strict and (found := self._at_greatest(small, large, gap, scope, depth)) is not None:
             return found
+        has_root = depth == _DEPTH - 1 and any(atom.kind is Kind.ROOT for atom in gap.atoms)
         if (
-            any(atom.kind is Kind.ROOT for atom in gap.atoms)
-            and depth == _DEPTH - 1
+            has_root
             and is_nonnegative(large, scope)
+            and (found := self.at_most(small**2, large**2, is_strict, scope, depth - 1)) is not None
         ):
-            if (found := self.at_most(small**2, large**2, is_strict, scope, depth - 1)) is not None:
-                return found or ["comparing their squares"]
+            return found or ["comparing their squares"]
         return self._by_solver(gap, [*monotone, *facts], is_strict) if self.uses_solver else None
 
     def _from_facts(self, gap: Value, facts: list[Fact], is_strict: bool, depth: int = 0) -> Reasons | None:
@@ -246,7 +246,8 @@ class Comparison:
             and row.shape == "smooth"
             and (row.is_total or low.func is log)
         ):
-            return compared(*(low.args[0], high.args[0])[:: row.direction], POSITIVE * (low.func is log))
+            first, second = (low.args[0], high.args[0])[:: row.direction]
+            return compared(first, second, POSITIVE * (low.func is log))
         if low.is_Pow and high.is_Pow and low.exp == high.exp:
             sign = algebra.sign(algebra.read(low.exp, scope))
             if sign in (POSITIVE, NEGATIVE):

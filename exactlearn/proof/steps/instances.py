@@ -353,9 +353,10 @@ class Instance(AtPoint):
             raise Undefined(f"the condition of {question} is impossible")
         given = [item for item in given if sources(item)]
         if isinstance(question, (Covariance, MatrixCovariance)):
-            return _exactly(Cov(*map(self, body), given))
+            return _exactly(Cov(self(body[0]), self(body[1]), given))
         ask = P if isinstance(question, Probability) else Var if isinstance(question, Variance) else E
-        return _exactly(ask(self(body), given))
+        body = self(body)
+        return _exactly(ask(sympy.expand_log(body) if isinstance(body, sympy.log) else body, given))
 
     def _noun(self, noun: Noun) -> Basic:
         return _exactly(substitute(noun, {s: self(s) for s in noun.free_symbols if isinstance(s, Symbol)}))

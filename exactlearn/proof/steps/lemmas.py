@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from itertools import combinations
+from itertools import combinations, islice, permutations
 from typing import Any
 
 from flint import fmpq
@@ -35,8 +35,9 @@ from sympy.core.relational import Relational
 from exactlearn.algebra import Algebra
 from exactlearn.algebra.derivatives import by_entries, entry_limits, entry_of
 from exactlearn.algebra.expectations import randomness
-from exactlearn.algebra.reader import Scope, as_indexed, is_owner
-from exactlearn.algebra.terms import NEGATIVE, NONNEGATIVE, ONE, POSITIVE, Atom, Kind, Matrix, Value
+from exactlearn.algebra.read_sums import as_indexed
+from exactlearn.algebra.reader import Scope, is_owner
+from exactlearn.algebra.terms import NEGATIVE, NONNEGATIVE, NOTHING, ONE, POSITIVE, Atom, Kind, Matrix, Value
 from exactlearn.model.branching import Indicator, Minimum
 from exactlearn.model.matrices import Dot, Norm, OneByOne
 from exactlearn.model.named import Defined
@@ -160,9 +161,9 @@ class Instantiation:
             values = (self.algebra.read(element, each.scope) for element in each.elements or _elements(each))
             elements.setdefault(each.measure, {}).update(dict.fromkeys(filter(each.measure.varies, values)))
         found = []
-        for measure, values in elements.items():
+        for measure, functions in elements.items():
             is_finite = all(self.algebra.length(index) is not None for index in measure.indices)
-            squares = {f: measure(f * f) for f in [*list(values)[:_MOST_ELEMENTS], *[ONE] * is_finite]}
+            squares = {f: measure(f * f) for f in [*list(functions)[:_MOST_ELEMENTS], *[ONE] * is_finite]}
             for square in squares.values():
                 self.algebra.learn(square, NONNEGATIVE, always=True)
             found += [(squares[f], squares[g], measure(f * g)) for f, g in combinations(squares, 2)]
@@ -255,8 +256,9 @@ def jensen(claim: Instantiation) -> Instances:
     algebra = claim.algebra
     for each in claim.aggregates:
         read = partial(algebra.read, scope=each.scope)
-        curved = (p for p in outer_parts(each.body) if p.is_Pow or isinstance(p, (Function, Minimum)))
-        points = (arg for part in curved for arg in part.args if isinstance(arg, Expr) and not arg.is_Matrix)
+        curved = [p for p in outer_parts(each.body) if p.is_Pow or isinstance(p, (Function, Minimum))]
+        points = [arg for part in curved for arg in part.args if isinstance(arg, Expr) and not arg.is_Matrix]
+        points += [1 / part.args[0] for part in curved if isinstance(part, log)]
         for point in dict.fromkeys(point for point in points if each.measure.varies(read(point))):
             traits = {POSITIVE: {"positive": True}, NONNEGATIVE: {"nonnegative": True}}
             x = Dummy("x", real=True, **traits.get(algebra.sign(read(point)), {}))
@@ -277,7 +279,9 @@ def _weightings(body: Expr, point: Expr, x: Symbol) -> Iterator[tuple[Expr, Expr
     """The body as phi(x) times a weight, with the point as a factor of one or of the other."""
     factors = Mul.make_args(body)
     for kept in dict.fromkeys([(), (point,) * (point in factors)]):
-        replaced = [factor if factor in kept else factor.xreplace({point: x}) for factor in factors]
+        replaced = [
+            factor if factor in kept else factor.xreplace({point: x, 1 / point: 1 / x}) for factor in factors
+        ]
         yield Mul(*(f for f in replaced if f.has(x))), Mul(*(f for f in replaced if not f.has(x)))
 
 
@@ -288,13 +292,31 @@ def _curvature(function: Expr, x: Symbol, algebra: Algebra, scope: Scope) -> int
         return is_affine * (1 if isinstance(function, Abs) else -function.direction)
     poles = [part.args[0] for part in function.atoms(log, Pow) if not (part.is_Pow and part.exp.is_positive)]
     poles += [part.base for part in function.atoms(Pow) if not part.exp.is_integer and not x.is_nonnegative]
-    is_smooth = {type(part) for part in function.atoms(Function)} <= {exp, log} and not function.has(
-        Minimum, AppliedUndef
-    )
+    kinds = {type(part) for part in function.atoms(Function) - function.atoms(AppliedUndef)}
+    is_smooth = kinds <= {exp, log} and not function.has(Minimum)
     if not (is_smooth and all(algebra.is_positive(algebra.read(pole, scope)) for pole in poles)):
         return 0
     sign = algebra.sign(algebra.read(algebra.derivative(algebra.derivative(function, x), x), scope))
     return 1 if not sign & NEGATIVE else -1 if not sign & POSITIVE else 0
+
+
+def convexity(claim: Instantiation) -> Instances:
+    """f(t a + (1 - t) b) <= t f(a) + (1 - t) f(b) and f(a) >= f(b) + f'(b)(a - b), for a convex f."""
+    algebra = claim.algebra
+    values = [part for part in claim.parts if isinstance(part, AppliedUndef) and algebra.is_convex(part)]
+    for first, second in permutations(values, 2):
+        (a,), (b,), t = first.args, second.args, Dummy("t", real=True)
+        along = algebra.derivative(second.func(b + t * (a - b)), t)
+        slope = algebra.read(along, claim.scope.binding({t: NOTHING}))
+        yield claim.read(first) - claim.read(second) - slope
+        span = algebra.read_matrix(a - b, claim.scope)
+        for middle in (value for value in values if value not in (first, second)):
+            part = algebra.read_matrix(middle.args[0] - b, claim.scope)
+            for word, weight in islice(span, 1):
+                share = algebra.simplified(part.terms.get(word, NOTHING) * algebra.reciprocal(weight))
+                is_between = algebra.is_nonnegative(share) and algebra.is_nonnegative(1 - share)
+                if is_between and algebra.is_zero_matrix(part - span * share):
+                    yield share * claim.read(first) + (1 - share) * claim.read(second) - claim.read(middle)
 
 
 def means(claim: Instantiation) -> Instances:
@@ -396,6 +418,7 @@ LEMMAS: dict[str, Callable[[Instantiation], Any]] = {
     "1 + x <= exp(x)": tangent_to_exp,
     "log(x) <= x - 1": tangent_to_log,
     "no term is above the greatest": greatest_term,
+    "convexity": convexity,
     "the triangle inequality": triangle,
     "Jensen's inequality": jensen,
     "the Cauchy-Schwarz inequality": cauchy_schwarz,

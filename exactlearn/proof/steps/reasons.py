@@ -29,6 +29,8 @@ from exactlearn.model.queries import (
 )
 from exactlearn.model.statistics import SampleProduct, Total
 
+from .inequalities import BY_SIGNS
+
 _SECONDS, _MOST_NAMED = 2.0, 2
 # In the order in which they are named.
 _FACTS: dict[str, tuple[type, ...]] = {
@@ -109,8 +111,11 @@ def _assumption(assumption: Basic) -> str:
     return f"the value of {lone}" if lone is not None else "the assumptions"
 
 
-def of_equation(claim: Basic, setting: Setting) -> str:
+def of_step(claim: Basic, setting: Setting) -> str:
+    """For one that took no lemma."""
     setting = replace(setting, deadline=processor_time() + seconds_of(_SECONDS))
+    if not claim.is_Equality and not _is_proved(claim, setting):
+        return BY_SIGNS
     while (pair := _differing(*claim.args)) is not None:
         with suppress(ExactLearnError):
             if _is_proved(inner := compared(pair[0], "==", pair[1]), setting):
@@ -131,7 +136,7 @@ def of_equation(claim: Basic, setting: Setting) -> str:
     ]
     with suppress(ExactLearnError):
         if (algebra := setting.equating(*claim.args)) is None:
-            return "each side is at most the other"
+            return "it holds in each case"
         used = [
             name
             for name, count in algebra.used.items()

@@ -56,7 +56,8 @@ def _with_definitions(derivative: Basic, assumptions: Sequence[Basic], general: 
         derivative.variables if isinstance(derivative, Gradient) else [x for x, _ in derivative.args[1:]]
     )
     rules = [a.args for a in assumptions if a.is_Equality and a.lhs.is_symbol and not a.rhs.has(a.lhs)]
-    body, moving = derivative.args[0], []
+    body = derivative.args[0]
+    moving: list[Basic] = []
     for _ in () if any(name in variables for name, _ in rules) else rules:
         moving += [getattr(name, "base", name) for name, formula in rules if formula.has(*variables, *moving)]
     for _ in rules:
@@ -76,7 +77,7 @@ def _with_definitions(derivative: Basic, assumptions: Sequence[Basic], general: 
 
 
 def judged_form(claim: Basic, assumptions: Sequence[Basic], general: set[Basic]) -> Basic:
-    """With total derivatives. An equation in antiderivatives holds up to a constant, so it is differentiated."""
+    """With total derivatives. An equation in antiderivatives, true up to a constant, is differentiated."""
     claim = typed(claim)
     derivatives = claim.atoms(Derivative, Gradient, EntrywiseDerivative) if assumptions else ()
     moved = {old: new for old in derivatives if (new := _with_definitions(old, assumptions, general)) != old}
@@ -92,7 +93,7 @@ def argue(claim: Relational, setting: Setting, is_quick: bool = False) -> tuple[
     """The algebra in which the claim is proved, with the lemmas that it took."""
     if not claim.is_Equality and (found := _by_comparison(claim, setting, is_quick)):
         return found
-    if "=" in claim.rel_op and (algebra := setting.equating(*claim.args, is_quick=is_quick)):
+    if "=" in claim.rel_op and (algebra := setting.equating(claim.lhs, claim.rhs, is_quick)):
         return algebra, []
     is_kinked = claim.is_Equality and not claim.lhs.is_Matrix and claim.has(*_KINKED)
     return _by_comparison(claim, setting, is_quick) if is_kinked and not is_quick else None
@@ -135,7 +136,7 @@ class ByAlgebra(Rule):
     def check(self, step: Step, context: Context) -> bool:
         assumptions, general = assumptions_of(context)
         claim = judged_form(relation_of(step), assumptions, general)
-        values = EngineValues(Search(context), claim, CALCULUS_SECONDS)
+        values = EngineValues.asking(Search(context), claim, CALCULUS_SECONDS)
         setting = values.setting(assumptions, general, SECONDS)
         try:
             found = argue(claim, setting)

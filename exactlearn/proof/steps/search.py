@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import combinations
@@ -33,7 +33,7 @@ from exactlearn.model.variables import RandomVariable
 from ..verdict import Verdict, deduction, proved, refuted, unknown
 from . import reasons
 from .counterexamples import Problem, instances
-from .inequalities import BY_SIGNS, SOLVER
+from .inequalities import SOLVER
 from .rules import CALCULUS_SECONDS, ByAlgebra, FailsAt, argue, assumptions_of, judged_form, shown
 
 if TYPE_CHECKING:
@@ -74,12 +74,13 @@ class Judge:
 
     def verdict(self) -> Verdict:
         trials = _EQUATION_TRIALS if self.claim.is_Equality else _MOST_TRIALS
-        for attempt in (
-            *[partial(self.proof, is_quick=True)] * self.claim.is_Equality,
+        attempts: list[Callable[[], Verdict | None]] = [
+            partial(self.proof, is_quick=True),
             partial(self.refutation, 0, _FEW_TRIALS),
             self.proof,
             partial(self.refutation, _FEW_TRIALS, trials),
-        ):
+        ]
+        for attempt in attempts[0 if self.claim.is_Equality else 1 :]:
             try:
                 if (found := within(seconds_of(_MOST_SECONDS), attempt)) is not None:
                     return found
@@ -91,7 +92,7 @@ class Judge:
         claim, context = self.claim, self.search.context
         if not isinstance(claim, Relational) or claim.rel_op == "!=":
             return None
-        values = EngineValues(self.search, claim, 0 if is_quick else CALCULUS_SECONDS)
+        values = EngineValues.asking(self.search, claim, 0 if is_quick else CALCULUS_SECONDS)
         setting = values.setting(self.assumptions, self.general, _PROOF_SECONDS)
         try:
             if (found := argue(claim, setting, is_quick)) is None:
@@ -108,8 +109,8 @@ class Judge:
             return None
         for condition in (hypotheses := (*required, *needs)):
             context.require(condition)
-        lemmas = found[1] or ([] if claim.is_Equality else [BY_SIGNS])
-        name = partial(reasons.listed, lemmas) if lemmas else partial(reasons.of_equation, claim, setting)
+        lemmas = found[1]
+        name = partial(reasons.listed, lemmas) if lemmas else partial(reasons.of_step, claim, setting)
         sign = "=" if claim.is_Equality else claim.rel_op
         rule = ByAlgebra(name, any(SOLVER in lemma for lemma in lemmas))
         return proved(
@@ -122,11 +123,11 @@ class Judge:
 
     def refutation(self, start: int, stop: int) -> Verdict | None:
         if self.claim != (held_fixed := judged_form(self.written, (), set())):
-            setting = EngineValues(self.search, held_fixed).setting(
+            setting = EngineValues.asking(self.search, held_fixed).setting(
                 self.assumptions, self.general, _PROOF_SECONDS
             )
             if argue(held_fixed, setting, is_quick=True):
-                self.reason = "it holds only if the derivative keeps fixed a name that an assumption defines: rename that"
+                self.reason = "it holds only with a defined name held fixed in the derivative: rename that"
                 return None
         # An index that the claim shares with an assumption may be meant for all its values too.
         relations = [a for a in self.assumptions if a.is_Relational]

@@ -84,7 +84,7 @@ def on_line(random: Random, law: Arbitrary) -> Finite:
     return random.choice([each for each in small_laws(law) if fits(each, law)])
 
 
-def with_moments(random: Random, mean: ImmutableMatrix | None, covariance: ImmutableMatrix | None) -> Finite:
+def with_moments(random: Random, mean: Any, covariance: Any) -> Finite:
     """By the LDL' decomposition, with a law on two points for each variance."""
     _check(count := (mean if covariance is None else covariance).rows)
     factor = dense(random, count, count, -1)
