@@ -147,8 +147,15 @@ class Instantiation:
     def aggregates(self) -> list[Aggregate]:
         return [found for part in self.parts for found in aggregates(part, self.algebra, self.scope)]
 
-    def root(self, value: Value) -> Value:
-        return self.algebra.power(value, _HALF)
+    def roots(self, *squares: Value) -> list[Value]:
+        """Of values that are never negative; none, if that would bring in a root that the claim lacks."""
+        algebra, known = self.algebra, {atom.args[0] for atom in self.atoms if atom.kind is Kind.ROOT}
+        odd = (part for square in squares for part, power in algebra.factor(square)[1].items() if power % 2)
+        if not known or not all(part in known or -part in known for part in odd):
+            return []
+        for square in squares:
+            algebra.learn(square, NONNEGATIVE, always=True)
+        return [algebra.power(square, _HALF) for square in squares]
 
     def has(self, kind: Kind) -> bool:
         return any(atom.kind is kind for atom in self.atoms)
@@ -164,8 +171,6 @@ class Instantiation:
         for measure, functions in elements.items():
             is_finite = all(self.algebra.length(index) is not None for index in measure.indices)
             squares = {f: measure(f * f) for f in [*list(functions)[:_MOST_ELEMENTS], *[ONE] * is_finite]}
-            for square in squares.values():
-                self.algebra.learn(square, NONNEGATIVE, always=True)
             found += [(squares[f], squares[g], measure(f * g)) for f, g in combinations(squares, 2)]
         return found
 
@@ -217,8 +222,8 @@ def cauchy_schwarz(claim: Instantiation) -> Instances:
     """<f, g>^2 <= <f, f> <g, g>"""
     for first, second, mixed in claim.gram_entries:
         yield first * second - mixed * mixed
-        if claim.has(Kind.ROOT):
-            bound = claim.root(first) * claim.root(second)
+        if roots := claim.roots(first * second):
+            (bound,) = roots
             yield from (bound - mixed, bound + mixed)
             yield from [bound - claim.algebra.absolute(mixed)] if claim.has(Kind.BELOW) else []
 
@@ -238,16 +243,13 @@ def triangle(claim: Instantiation) -> Instances:
         algebra.learn(total, NONNEGATIVE, always=True)
         yield from (total - whole, total + whole, total - algebra.absolute(whole))
         if each.measure.indices and all(index.kind is Kind.INDEX for index in each.measure.indices):
-            yield from (
-                total - claim.root(each.measure(value * value)),
-                total * total - each.measure(value * value),
-            )
+            square = each.measure(value * value)
+            yield from (total * total - square, *(total - root for root in claim.roots(square)))
     for part in (part for part in claim.parts if isinstance(part, Abs) and part.args[0].is_Add):
         yield Value.total(algebra.absolute(claim.read(term)) for term in part.args[0].args) - claim.read(part)
     for first, second, mixed in claim.gram_entries if claim.has(Kind.ROOT) else ():
         for side in (2, -2):
-            algebra.learn(square := first + second + mixed * side, NONNEGATIVE, always=True)
-            lengths = [claim.root(value) for value in (first, second, square)]
+            lengths = claim.roots(first, second, first + second + mixed * side)
             yield from (Value.total(lengths) - length * 2 for length in lengths)
 
 
