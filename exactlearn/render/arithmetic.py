@@ -9,7 +9,7 @@ import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from sympy import Add, Basic, Expr, Integer, Mul, Pow, S, default_sort_key
+from sympy import Add, Basic, Expr, Integer, Integral, Mul, Pow, Product, S, Sum, default_sort_key
 
 from exactlearn.model.node import Node
 from exactlearn.model.printing import abridged
@@ -21,13 +21,16 @@ if TYPE_CHECKING:
     from .formula_printer import FormulaPrinter
 
 OPEN_ENDED = PRODUCT - 1  # a sum sign or the like, which would swallow a factor after it
+_OVER_A_RANGE = (Sum, Product, Integral)
 _MOST_SORTED = 1500  # sorting more terms than this costs more than it is worth
+_INDICATOR = re.compile(r"\\mathbf\{1\}(?!_)")
 _NUMERAL = re.compile(r"[\d.]+|\\frac\{\d+\}\{\d+\}")
 
 
-def _is_negative(term: Basic) -> bool:
-    coefficient = term.args[0] if term.is_Mul else term
-    return bool(coefficient.is_Rational and coefficient.p < 0)
+def is_negative(term: Basic) -> bool:
+    if term.is_Mul or term.is_MatMul:
+        return is_negative(term.args[0])
+    return bool(term.is_Rational and term.p < 0)
 
 
 def _in_reading_order(total: Add) -> Sequence[Expr]:
@@ -35,29 +38,32 @@ def _in_reading_order(total: Add) -> Sequence[Expr]:
     if len(total.args) > _MOST_SORTED:
         return total.args
     if total.has(Node):
-        return sorted(total.args, key=lambda t: (_is_negative(t), t.is_Number, t.is_Pow, default_sort_key(t)))
+        return sorted(total.args, key=lambda t: (is_negative(t), t.is_Number, t.is_Pow, default_sort_key(t)))
     terms = total.as_ordered_terms()
-    return terms[::-1] if _is_negative(terms[0]) and not _is_negative(terms[-1]) else terms
+    return terms[::-1] if is_negative(terms[0]) and not is_negative(terms[-1]) else terms
 
 
 def write_sum(printer: FormulaPrinter, total: Add) -> Printed:
+    return added(printer, _in_reading_order(total))
+
+
+def added(printer: FormulaPrinter, terms: Sequence[Expr]) -> Printed:
     def signed(term: Expr) -> str:
         written = printer.write(term)
-        if _is_negative(term) and term not in printer.values:
+        if is_negative(term) and term not in printer.values:
             return written.text
         return printer.bracketed(written, SUM - 1 if term is terms[0] else SUM)
 
-    terms = _in_reading_order(total)
-    return Printed(_added(printer.pen.each(terms, signed, printer.longest_sum)), SUM)
+    return Printed(_joined(printer.pen.each(terms, signed, printer.longest_sum)), SUM)
 
 
 def inside_bars(expr: Expr) -> Expr:
     """X - p rather than p - X, which is the same between bars and which SymPy may have preferred."""
     random = [term for term in Add.make_args(expr) if sources(term)] if expr.is_Add else []
-    return -expr if random and all(map(_is_negative, random)) else expr
+    return -expr if random and all(map(is_negative, random)) else expr
 
 
-def _added(terms: Sequence[str]) -> str:
+def _joined(terms: Sequence[str]) -> str:
     return terms[0] + "".join(f" - {term[1:]}" if term[0] == "-" else f" + {term}" for term in terms[1:])
 
 
@@ -67,19 +73,20 @@ def multiplied(printer: FormulaPrinter, factors: Sequence[Printed]) -> Printed:
         return factors[0]
     pen, text, previous = printer.pen, "", ""
     for position, factor in enumerate(factors, start=1):
-        piece = printer.bracketed(factor, SUM if position == len(factors) else OPEN_ENDED)
+        is_free = position == len(factors) and factors[-2].level != OPEN_ENDED
+        piece = printer.bracketed(factor, SUM if is_free else OPEN_ENDED)
         fraction = piece == factor.text and factor.level == PRODUCT and "/" in piece
         if fraction or (previous and _NUMERAL.fullmatch(piece)):
             piece = pen.round(piece)
         text += (_times(pen.is_latex, previous, piece) if previous else "") + piece
         previous = piece
-    return Printed(text, OPEN_ENDED if factors[-1].level == OPEN_ENDED else PRODUCT)
+    return Printed(text, OPEN_ENDED if is_free and factors[-1].level == OPEN_ENDED else PRODUCT)
 
 
 def _times(is_latex: bool, before: str, after: str) -> str:
     numeral = _NUMERAL.fullmatch(before)
     if is_latex:
-        if after[0].isdigit() or after.startswith((r"\frac", r"\mathbf{1}", r"\text")):
+        if after[0].isdigit() or after.startswith((r"\frac", r"\text")) or _INDICATOR.match(after):
             return r" \cdot "
         return "" if numeral or after[0] == "(" else " "
     if after[0] in "(|":
@@ -101,10 +108,14 @@ def _with_one_root(coefficient: Expr, factors: Sequence[Expr]) -> tuple[Expr, Se
     return coefficient * (whole.base if of_pi.exp.is_negative else 1), [joined, *others]
 
 
+def _place_in_product(factor: Expr) -> tuple[object, ...]:
+    return isinstance(factor, _OVER_A_RANGE), factor.as_base_exp()[0].is_Add, default_sort_key(factor)
+
+
 def write_product(printer: FormulaPrinter, product: Mul | Pow) -> Printed:
     coefficient, rest = _with_one_root(*product.as_coeff_mul())
     if len(rest) <= _MOST_SORTED:
-        rest = sorted(rest, key=lambda factor: (factor.as_base_exp()[0].is_Add, default_sort_key(factor)))
+        rest = sorted(rest, key=_place_in_product)
     above, below = [], []
     size = abs(coefficient)
     if is_long(size) or printer.numerals.suits_decimals(size.q):
@@ -114,14 +125,17 @@ def write_product(printer: FormulaPrinter, product: Mul | Pow) -> Printed:
         below += [printer.write(Integer(size.q))] if size.q != 1 else []
     first, hidden, last = abridged(rest, printer.longest_sum)
     for factor in (*first, *last):
-        if factor.is_Pow and _is_negative(factor.exp) and factor not in printer.values:
+        if factor.is_Pow and is_negative(factor.exp) and factor not in printer.values:
             below.append(_raised(printer, factor.base, -factor.exp))
         else:
             above.append(printer.write(factor))
     above += [Printed(printer.pen.gap(hidden))] if hidden else []
+    # As in (1/n) sum, a sum sign stays out of a fraction that has no other.
+    is_mean = printer.pen.is_latex and below and not hidden and rest and isinstance(rest[-1], _OVER_A_RANGE)
+    after = [above.pop()] if is_mean and not any(factor.has(*_OVER_A_RANGE) for factor in rest[:-1]) else []
     written = multiplied(printer, above or [Printed("1")])
     if below:
-        written = _divided(printer, written, multiplied(printer, below))
+        written = multiplied(printer, [_divided(printer, written, multiplied(printer, below)), *after])
     return Printed("-" + printer.bracketed(written, SUM), SUM) if coefficient.p < 0 else written
 
 
@@ -134,7 +148,7 @@ def _divided(printer: FormulaPrinter, top: Printed, bottom: Printed) -> Printed:
 
 
 def write_power(printer: FormulaPrinter, power: Pow) -> Printed:
-    if _is_negative(power.exp):
+    if is_negative(power.exp):
         return write_product(printer, power)
     return _raised(printer, power.base, power.exp)
 
@@ -153,5 +167,11 @@ def _raised(printer: FormulaPrinter, base: Expr, exponent: Expr) -> Printed:
         return Printed(f"{low}^{printer.bracketed(high, POWER)}", POWER)
     if not printer.fits_unbroken(high.text):
         return Printed(pen.operator("pow") + pen.round(f"{written.text}, {high.text}"))
-    has_superscript = ("^" in low or "'" in low) and low[-1] not in ")]|" and not low.endswith(r"\}")
-    return Printed(f"{pen.round(low) if has_superscript else low}^{{{high.text}}}", POWER)
+    return Printed(f"{as_base(printer, low)}^{{{high.text}}}", POWER)
+
+
+def as_base(printer: FormulaPrinter, text: str) -> str:
+    """In brackets, if LaTeX might otherwise meet two superscripts."""
+    is_closed = text.endswith((")", "]", "|", r"\}", r"\rangle", "{bmatrix}", "|_{F}"))
+    is_raised = printer.pen.is_latex and ("^" in text or "'" in text) and not is_closed
+    return printer.pen.round(text) if is_raised else text

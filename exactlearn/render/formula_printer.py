@@ -18,6 +18,7 @@ from sympy import (
     Integral,
     Interval,
     Lambda,
+    Limit,
     MatrixBase,
     MatrixSymbol,
     Max,
@@ -27,10 +28,8 @@ from sympy import (
     Or,
     Piecewise,
     Pow,
-    Product,
     Rational,
     S,
-    Sum,
     Symbol,
     Tuple,
     exp,
@@ -47,16 +46,19 @@ from sympy.printing.str import StrPrinter
 from exactlearn.errors import ExactLearnError
 from exactlearn.model.branching import Cases, Select
 from exactlearn.model.escaping import escape_latex
+from exactlearn.model.events import Event
+from exactlearn.model.matrices import EntrywiseDerivative, Gradient, OneByOne, OverIndex
 from exactlearn.model.node import Node
 from exactlearn.model.printing import Pen, abridged, stacked_rows
 from exactlearn.model.queries import Known
 from exactlearn.model.scope import substitute
 from exactlearn.model.statistics import Statistic
+from exactlearn.model.unknown_functions import Supremum
 from exactlearn.model.working import Filled, WeightedSum
 
-from . import arithmetic
+from . import arithmetic, matrices, operators
 from .line_breaking import latex_share, text_share
-from .numerals import ATOM, POWER, SUM, Numerals, Printed
+from .numerals import ATOM, POWER, PRODUCT, SUM, Numerals, Printed
 from .style import USUAL, Options
 
 Formula: TypeAlias = Basic | Filled | WeightedSum
@@ -221,8 +223,12 @@ class FormulaPrinter:
             return Printed(statement, PRECEDENCE["Relational"])
         if (term := self._term(expr)) is not None:
             return Printed(term)
+        if written := matrices.write(self, expr) or operators.write(self, expr):
+            return written
         text = self._borrowed.outermost(expr)
-        return Printed(text, SUM if text.startswith("-") else precedence(expr))
+        if self.pen.is_latex and isinstance(expr, (Integral, Limit)):
+            return Printed(text, arithmetic.OPEN_ENDED)
+        return Printed(text, SUM if text.startswith("-") or expr.is_Matrix else precedence(expr))
 
     def _noun(self, noun: Node) -> Printed:
         if isinstance(noun, Known) and self.values:
@@ -235,6 +241,9 @@ class FormulaPrinter:
             and (taken := self._option_taken(noun)) is not None
         ):
             return self.write(taken)
+        if isinstance(noun, OneByOne):  # beside other factors, its own must stay together
+            text, level = self.write(noun.args[0])
+            return Printed(text, arithmetic.OPEN_ENDED if level == PRODUCT else level)
         self.kinds.add(type(noun))
         text = noun.notation(self.pen)
         if text.startswith(r"\begin{cases}"):
@@ -243,7 +252,11 @@ class FormulaPrinter:
             # Cases inside it that were stacked become part of the same line.
             for stacked, flat in _FLAT_CASES.items():
                 text = text.replace(stacked, flat)
-        if isinstance(noun, Statistic) and precedence(noun) == SUM:
+        if isinstance(noun, EntrywiseDerivative):
+            return Printed(text, arithmetic.OPEN_ENDED if self.pen.is_latex else SUM)
+        if isinstance(noun, (OverIndex, Supremum, Gradient)) or (
+            isinstance(noun, Statistic) and precedence(noun) == SUM
+        ):
             return Printed(text, arithmetic.OPEN_ENDED if self.pen.is_latex else ATOM)
         return Printed(text, precedence(noun))
 
@@ -268,7 +281,8 @@ class FormulaPrinter:
             quality = expr.function.name.replace("_", " ").replace("fullrank", "of full rank")
             return pen.list(expr.arguments) + pen.words(f" is {quality}")
         if isinstance(expr, Not):
-            return pen.words("not ") + pen.round(self(expr.args[0]))
+            event = self(expr.args[0])
+            return pen.words("not ") + (event if isinstance(expr.args[0], Event) else pen.round(event))
         if type(expr) in _CONNECTIVES:
             parts = pen.each(
                 expr.args if isinstance(expr, Implies) else sorted(expr.args, key=Basic.sort_key),
@@ -299,13 +313,6 @@ class FormulaPrinter:
             return opening + pen.list([expr.start, expr.end]) + closing
         if isinstance(expr, factorial) and not pen.is_latex:
             return self.parenthesize(expr.args[0], POWER) + "!"
-        if (
-            isinstance(expr, (Integral, Sum, Product))
-            and not pen.is_latex
-            and {*map(len, expr.limits)} == {3}
-        ):
-            ranges = (f"{self(index)}={self(low)}..{self(high)}" for index, low, high in expr.limits)
-            return f"{type(expr).__name__.lower()}({self(expr.function)}, {', '.join(ranges)})"
         if isinstance(expr, MatrixBase):
             return self._matrix(expr)
         if expr in _SETS:

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import groupby
+from typing import Any
 
-from sympy import AppliedPredicate, Basic, MatrixBase, MatrixSymbol, S
+from sympy import AppliedPredicate, Basic, Indexed, MatrixBase, MatrixSymbol, S
 
 from exactlearn.kernel.derivation import Derivation, Step, composed
 from exactlearn.model.branching import Indicator
@@ -51,7 +53,7 @@ def lay_out(derivation: Derivation, printer: FormulaPrinter, full: bool, model: 
     page.blocks += working
     if derivation.conditions:
         lead = "The claim ranges over " if derivation.value is S.false else "This holds for "
-        if any(is_fact(c) or c.has(AppliedPredicate) for c in derivation.conditions):
+        if any(is_fact(c) or c.has(AppliedPredicate, Indexed, MatrixSymbol) for c in derivation.conditions):
             lead = "The claim assumes that " if derivation.value is S.false else "This holds if "
         page.say(lead, *conditions_in_words(derivation.conditions, printer), ".")
     return page.blocks
@@ -134,8 +136,10 @@ class _Page:
             chain.step(step.relation, sides, step.rule.explain(step))
         if answering:
             chain.finish(derivation.value, answering)
+        elif depth == 0 and not chain.lines:
+            chain.step(derivation.relation or "=", [chain.left], "both sides are written alike", is_kept=True)
         self.shown.update(chain.results())
-        self._chain(chain.take(), is_main=answering is not None)
+        self._chain(chain.take(), is_main=depth == 0)
         self._hypotheses(hypotheses)
 
     def _deduce(self, derivation: Derivation, depth: int) -> None:
@@ -196,26 +200,26 @@ class _Page:
 
     def _unseen(self, items: Sequence[Outcomes | Aside]) -> list[Block]:
         blocks: list[Block] = []
-        for item in items:
-            laid_out = (
-                lay_out_table(item, self.printer) if isinstance(item, Outcomes) else [self._aside(item)]
-            )
-            if tuple(laid_out) not in self.shown:
-                self.shown.add(tuple(laid_out))
-                blocks += laid_out
+        for words, group in groupby(items, lambda item: None if isinstance(item, Outcomes) else item.words):
+            alike: list[Any] = list(group)
+            if words is None:
+                pieces = [lay_out_table(table, self.printer) for table in alike]
+            else:
+                pieces = [[_sentence(words, list(map(self._equation, alike)))]]
+            for laid_out in pieces:
+                if tuple(laid_out) not in self.shown:
+                    self.shown.add(tuple(laid_out))
+                    blocks += laid_out
         return blocks
 
-    def _aside(self, aside: Aside) -> Sentence:
+    def _equation(self, aside: Aside) -> Maths:
         if isinstance(aside.left, MatrixSymbol):
             self.named = {name: long for name, long in self.named.items() if name.name != aside.left.name}
             if not isinstance(aside.right, MatrixBase):
                 self.named[aside.left] = aside.right
         is_irrational = aside.right.is_number and not aside.right.is_Rational
         value = _answer(aside.right, self.printer) if is_irrational else self.printer(aside.right)
-        equation = Maths(f"{self.printer(aside.left)} = {value}")
-        # A letter that stands alone may be a user's name, whose case matters.
-        words = aside.words[0].upper() + aside.words[1:] if aside.words[:2].isalpha() else aside.words
-        return Sentence((f"{words} ", equation, "" if value.endswith(("...", r"\ldots")) else "."))
+        return Maths(f"{self.printer(aside.left)} = {value}")
 
     def _chain(self, lines: Sequence[Line], is_main: bool = False) -> None:
         chain = Alignment(tuple(lines))
@@ -232,6 +236,14 @@ class _Page:
         if new := [hypothesis for hypothesis in hypotheses if hypothesis not in self.stated]:
             self.stated.update(new)
             self.say("This uses ", *conditions_in_words(new, self.printer), ".")
+
+
+def _sentence(words: str, equations: Sequence[Maths]) -> Sentence:
+    """Take n = 2 and a = 1."""
+    # A letter that stands alone may be a user's name, whose case matters.
+    words = words[0].upper() + words[1:] if words[:2].isalpha() else words
+    stop = "" if equations[-1].endswith(("...", r"\ldots")) else "."
+    return Sentence((f"{words} ", *listed((equation,) for equation in equations), stop))
 
 
 def _ending_in_answer(sides: Sequence[str], value: Basic, answering: FormulaPrinter) -> list[str]:
@@ -265,10 +277,10 @@ class _Lines:
             self.left, self.relations, self.sides = self.latest, [], [self.latest]
         return lines
 
-    def step(self, relation: str, sides: Sequence[str], reason: str) -> None:
+    def step(self, relation: str, sides: Sequence[str], reason: str, is_kept: bool = False) -> None:
         """The relation and the reason go with the first side that says something new."""
         for side in sides:
-            if side != self.latest or relation != "=":
+            if side != self.latest or relation != "=" or is_kept:
                 self._append(relation, side, reason)
                 relation, reason = "=", ""
 

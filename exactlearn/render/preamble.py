@@ -1,8 +1,22 @@
 """What a reader must be told besides the steps: the model, the conventions and the conditions."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from sympy import And, Basic, Expr, Function, Tuple, count_ops, erf, erfc, expand_mul, factor_terms, sqrt
+from sympy import (
+    And,
+    Basic,
+    Expr,
+    Function,
+    MatrixSymbol,
+    Tuple,
+    count_ops,
+    erf,
+    erfc,
+    expand_mul,
+    factor_terms,
+    sqrt,
+)
 from sympy.core.relational import Relational
 
 from exactlearn.model.branching import Choice
@@ -10,6 +24,7 @@ from exactlearn.model.laws.countable import Geometric
 from exactlearn.model.laws.normal import Normal
 from exactlearn.model.printing import abridged
 from exactlearn.model.queries import Binder, Law
+from exactlearn.model.random_vectors import UnlikeDraw, UnlikeDraws
 from exactlearn.model.samples import Sample
 from exactlearn.model.statistics import AtLeastScore
 from exactlearn.model.unknown_functions import ArbitraryClass
@@ -50,7 +65,11 @@ def model_in_words(parts: Sequence[Basic], printer: FormulaPrinter) -> Words:
     first, hidden, last = abridged(list(alike.values()), _MOST_LISTED)
     hidden = hidden and len(seals) - sum(map(len, (*first, *last)))
     laws = list(dict.fromkeys(_law(group, printer) for group in (*first, *last)))
-    words = ["Let ", *listed([*laws, *_more(hidden, "variables")]), ". "] if laws else []
+    words = [*_shapes(parts, printer)]
+    words += ["Let ", *listed([*laws, *_more(hidden, "variables")]), ". "] if laws else []
+    unlike = (part for part in parts if isinstance(part, Seal) and isinstance(part.law, UnlikeDraws))
+    for seal in sorted(unlike, key=lambda s: (s.generation, s.names))[:_MOST_LISTED]:
+        words += _unlike(seal, printer)
     samples = {str(part): part for part in parts if isinstance(part, Sample)}
     for name in sorted(samples)[:_MOST_LISTED]:
         if samples[name].primes and (original := samples.get(name[:-1])) is not None:
@@ -73,6 +92,26 @@ def data_in_words(parts: Sequence[Basic], printer: FormulaPrinter) -> Words:
         observed = _one_or_tuple(sample.templates, printer)
         words += ["The data ", Maths(printer(sample)), " are any ", *size, " of ", observed, ". "]
     return tuple(words)
+
+
+def _shapes(parts: Sequence[Basic], printer: FormulaPrinter) -> Words:
+    """Let A, B in R^(n x n) and v in R^n."""
+    pen, alike = printer.pen, defaultdict(list)
+    for matrix in sorted((part for part in parts if isinstance(part, MatrixSymbol)), key=str):
+        alike[matrix.shape[:1] if matrix.cols == 1 else matrix.shape].append(matrix)
+    stated = []
+    for shape, matrices in list(alike.items())[:_MOST_LISTED]:
+        size = pen.either(" x ", r" \times ").join(map(pen.factor if shape[1:] else pen, shape))
+        space = pen.either(f"R^{size if size.isalnum() else pen.round(size)}", rf"\mathbb{{R}}^{{{size}}}")
+        stated.append((Maths(f"{pen.list(matrices)} {printer.relation('in')} {space}"),))
+    return ("Let ", *listed(stated), ". ") if stated else ()
+
+
+def _unlike(seal: Seal, printer: FormulaPrinter) -> Words:
+    law, index, count = map(printer, seal.law.args)
+    drawn = _one_or_tuple([UnlikeDraw.make(v, seal.law.args[1]) for v in seal.variables], printer)
+    numbers = Maths(f"{index} = 1" + printer.pen.either("..", r", \ldots, ") + count)
+    return ("Let ", Maths(f"{drawn} {printer.relation('~')} {law}"), ", independently for ", numbers, ". ")
 
 
 def _class(functions: ArbitraryClass, printer: FormulaPrinter) -> Words:
