@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from typing import Any
 
-from sympy import Expr, ImmutableMatrix, Integer, Lambda, MatrixExpr, S, Tuple
+from sympy import Expr, ImmutableMatrix, Integer, Lambda, MatrixExpr, S, Trace, Tuple
 
 from exactlearn.errors import InvalidModel
 from exactlearn.limits.guard import guarded
 from exactlearn.model.named import Defined
 from exactlearn.model.node import Node, Scalar
+from exactlearn.model.random_vectors import is_unlisted
 from exactlearn.model.reading import as_tuple, read_expression, read_point
 from exactlearn.model.samples import Sample
 
@@ -18,6 +19,7 @@ from ..linear import squared_length
 from ..options import read_flag
 from .data import Design
 from .fixed_design import FixedDesign
+from .formulas import Formulas
 from .nouns import DegreesOfFreedom, PenalisedGram, ResidualsToSquare, Smoother
 from .rule import RidgeCoefficient, fitted_to, linear_predictor, read_feature_map
 from .system import checked_penalty
@@ -36,6 +38,7 @@ class Ridge(Node):
 
     Each row of `X` holds one example's inputs, and `y` lists the responses. A `feature_map` is a `Lambda`
     of the inputs that gives a tuple or a matrix of features; without one the inputs are the features.
+    For a `MatrixSymbol` `X`, the answers are formulas in it.
     """
 
     def __new__(cls, penalty: Any, intercept: bool = False) -> Ridge:
@@ -46,17 +49,26 @@ class Ridge(Node):
         return self.args[1] is S.true
 
     def _design(self, X: Any, feature_map: Any) -> Design:
+        if is_unlisted(X):
+            raise InvalidModel(
+                f"this needs listed data, and {X} is not: of a MatrixSymbol there are formulas only for "
+                "matrix, coefficients, predictions, residuals, hat_matrix and degrees_of_freedom"
+            )
         return Design.read(X, feature_map, self.args)
+
+    def _any_design(self, X: Any, feature_map: Any) -> Design | Formulas:
+        return (Formulas if is_unlisted(X) else Design.read)(X, feature_map, self.args)
 
     @guarded
     def matrix(self, X: Any, feature_map: Any = None) -> MatrixExpr:
         """X'X + penalty I, with the features centred for an intercept."""
-        return PenalisedGram.make(*self._design(X, feature_map).args)
+        design = self._any_design(X, feature_map)
+        return design.matrix if isinstance(design, Formulas) else PenalisedGram.make(*design.args)
 
     @guarded
     def coefficients(self, X: Any, y: Any, feature_map: Any = None) -> MatrixExpr:
         """The fitted coefficients, as a column."""
-        design = self._design(X, feature_map)
+        design = self._any_design(X, feature_map)
         return design.coefficients(design.column(y))
 
     @guarded
@@ -70,24 +82,28 @@ class Ridge(Node):
     @guarded
     def predictions(self, X: Any, y: Any, feature_map: Any = None, *, at: Any = None) -> MatrixExpr:
         """The fitted values, or the predictions `at` other rows of inputs, as a column."""
-        design = self._design(X, feature_map)
+        design = self._any_design(X, feature_map)
         return design.predictions(design.column(y), design.rows_at(at))
 
     @guarded
     def residuals(self, X: Any, y: Any, feature_map: Any = None) -> MatrixExpr:
         """The responses less the fitted values."""
-        design = self._design(X, feature_map)
+        design = self._any_design(X, feature_map)
         return design.residuals(design.column(y))
 
     @guarded
     def hat_matrix(self, X: Any, feature_map: Any = None) -> MatrixExpr:
         """The matrix that takes the responses to the fitted values."""
-        design = self._design(X, feature_map)
+        design = self._any_design(X, feature_map)
+        if isinstance(design, Formulas):
+            return design.smoother(design.X)
         return Smoother.make(*design.args, design.features)
 
     @guarded
     def degrees_of_freedom(self, X: Any, feature_map: Any = None) -> Expr:
         """The trace of the hat matrix. An intercept counts 1."""
+        if is_unlisted(X):
+            return Trace(self.hat_matrix(X, feature_map))
         return DegreesOfFreedom.make(*self._design(X, feature_map).args)
 
     @guarded
