@@ -1,4 +1,4 @@
-"""Five texts on learning theory and a sequel, restated as models whose figures are computed and compared."""
+"""Five texts on learning theory and two sequels, as models whose figures are computed and compared."""
 
 from __future__ import annotations
 
@@ -8,7 +8,15 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from .results import Example
 
-NAMES = ("measurability", "dictionaries", "symmetrization", "errors", "reconstruction", "complexity")
+NAMES = (
+    "measurability",
+    "dictionaries",
+    "symmetrization",
+    "errors",
+    "reconstruction",
+    "complexity",
+    "regression",
+)
 
 
 def load(name: str) -> Example:

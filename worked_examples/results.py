@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from sympy import Basic, S
 
-from exactlearn import Derivation, ExactLearnError, derive, prove
+from exactlearn import Derivation, ExactLearnError, Verdict, calc, derive, prove
 
 from .printed import equal, read_forms
 
@@ -73,11 +73,14 @@ class Theorem(Result):
     """A claim that `prove` must prove, or refute. An unknown verdict is a failure, with its reason."""
 
     printed: Literal["proved", "refuted"]
-    statement: Basic
+    statement: Any
     assuming: Any = None
 
+    def verdict(self) -> Verdict:
+        return prove(self.statement, assuming=self.assuming)
+
     def compute(self) -> tuple[Basic, Derivation]:
-        verdict = prove(self.statement, assuming=self.assuming)
+        verdict = self.verdict()
         value = S.true if verdict else S.false  # raises if unknown
         assert verdict.derivation is not None
         return value, verdict.derivation
@@ -88,6 +91,14 @@ class Theorem(Result):
     @staticmethod
     def status(value: Basic) -> str:
         return "proved" if value is S.true else "refuted"
+
+
+@dataclass(frozen=True)
+class Chain(Theorem):
+    """A theorem whose `statement` lists lines and relations, of which `calc` must prove each step."""
+
+    def verdict(self) -> Verdict:
+        return calc(*self.statement, assuming=self.assuming)
 
 
 @dataclass(frozen=True)
