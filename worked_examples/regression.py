@@ -90,7 +90,6 @@ def penalty() -> Problem:
         r"With $\lambda > 0$, the objective $\|y - Xw\|^2 + \lambda \|w\|^2$ is strictly convex for "
         "every $X$. Its minimiser can be found from a system of $d$ equations, or from one of $n$.",
         [
-            our_theorem("The Hessian", "proved", Eq(curvature, 2 * RIDGE.matrix(X))),
             our_theorem("The Hessian is positive definite", "proved", Q.positive_definite(curvature)),
             our_theorem(
                 "The push-through identity",

@@ -20,6 +20,7 @@ from sympy import (
 from sympy.core.relational import Relational
 
 from exactlearn.model.branching import Choice
+from exactlearn.model.context import ForEvery
 from exactlearn.model.laws.countable import Geometric
 from exactlearn.model.laws.normal import Normal
 from exactlearn.model.printing import abridged
@@ -199,6 +200,8 @@ def conditions_in_words(conditions: Iterable[Basic], printer: FormulaPrinter) ->
     lower: dict[Basic, Relational] = {}
     upper: dict[Basic, Relational] = {}
     parts = _tightest(conditions)
+    general = {index for part in parts if isinstance(part, ForEvery) for index in part.args}
+    parts = [part for part in parts if not isinstance(part, ForEvery)]
     for part in parts:
         if isinstance(part, Relational) and part.rel_op not in ("==", "!="):
             if part.lts.is_number:
@@ -212,9 +215,9 @@ def conditions_in_words(conditions: Iterable[Basic], printer: FormulaPrinter) ->
         return f" {printer.relation(bound.rel_op.replace('>', '<'))} {printer(bound.gts)}"
 
     def written(part: Basic) -> Words:
-        return (
-            Maths(printer(part.lts) + below(part) + below(ranges[part]) if part in ranges else printer(part)),
-        )
+        text = printer(part.lts) + below(part) + below(ranges[part]) if part in ranges else printer(part)
+        indices = sorted(general & part.free_symbols, key=str)
+        return (Maths(text), " for every ", Maths(printer.pen.list(indices))) if indices else (Maths(text),)
 
     first, hidden, last = abridged([part for part in parts if part not in joined], 2 * _MOST_LISTED)
     return listed([*map(written, (*first, *last)), *_more(hidden, "conditions")])
