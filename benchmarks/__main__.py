@@ -10,7 +10,7 @@ from importlib.util import find_spec
 from .cases import PROBLEMS
 from .options import Options
 
-# In this order: the last two import SymPy here, and a child's peak memory starts from its parent's.
+# In this order: the last groups import SymPy here, and a child's peak memory starts from its parent's.
 GROUPS = {
     "ratio": "comparing.ratio",
     "reach": "comparing.reach",
@@ -19,6 +19,7 @@ GROUPS = {
     "checking": "checking.table.run",
     "course": "course.table.run",
     "proofs": "proofs.run",
+    "steps": "steps.run",
     "planted": "planted.run",
 }
 PEERS = ("icepool", "lea", "math_verify")
