@@ -23,7 +23,7 @@ def normal_equations() -> Problem:
     return Problem(
         "The normal equations and the hat matrix",
         r"Each of the $n$ rows of $X$ holds the $d$ features of one example, and $y$ holds the responses. "
-        r"Least squares minimises $\|y - Xw\|^2$. Where $X^{\top} X$ is invertible, the hat matrix "
+        r"Least squares minimises $|y - Xw|^2$. Where $X^{\top} X$ is invertible, the hat matrix "
         r"$H = X (X^{\top} X)^{-1} X^{\top}$ takes $y$ to the fitted values.",
         [
             our_chain(
@@ -54,7 +54,7 @@ def noisy_responses() -> Problem:
     return Problem(
         "Bias, covariance and the residuals",
         r"The responses are $Xw + \epsilon$, where the noise $\epsilon$ has any law with mean 0 and "
-        r"covariance $\sigma^2 I$. Ridge regression adds $\lambda \|w\|^2$ to the sum of squares.",
+        r"covariance $\sigma^2 I$. Ridge regression adds $\lambda |w|^2$ to the sum of squares.",
         [
             our_theorem("Least squares is unbiased", "proved", Eq(E(fit), w), FULL_RANK),
             our_theorem(
@@ -87,7 +87,7 @@ def penalty() -> Problem:
     curvature = Hessian(Norm(y - X * w) ** 2 + lam * Norm(w) ** 2, w)
     return Problem(
         "What the penalty gives",
-        r"With $\lambda > 0$, the objective $\|y - Xw\|^2 + \lambda \|w\|^2$ is strictly convex for "
+        r"With $\lambda > 0$, the objective $|y - Xw|^2 + \lambda |w|^2$ is strictly convex for "
         "every $X$. Its minimiser can be found from a system of $d$ equations, or from one of $n$.",
         [
             our_theorem("The Hessian is positive definite", "proved", Q.positive_definite(curvature)),

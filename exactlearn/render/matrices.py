@@ -24,6 +24,7 @@ from sympy import (
     S,
     Trace,
     Transpose,
+    Tuple,
     ZeroMatrix,
     default_sort_key,
 )
@@ -108,7 +109,7 @@ def _part(printer: FormulaPrinter, expr: Basic) -> Printed | None:
         whole, places = expr.parent, [*map(printer, expr.args[1 : 2 if expr.parent.cols == 1 else 3])]
     elif isinstance(expr, MatrixSlice):
         whole = expr.parent
-        places = [_range(printer, *ends, size) for ends, size in zip(expr.args[1:], whole.shape, strict=True)]
+        places = [_range(printer, ends, size) for ends, size in zip(expr.args[1:], whole.shape, strict=True)]
     else:
         return None
     name = printer.parenthesize(whole, POWER)
@@ -118,7 +119,8 @@ def _part(printer: FormulaPrinter, expr: Basic) -> Printed | None:
     return Printed(f"{name}_{{{','.join(places)}}}")
 
 
-def _range(printer: FormulaPrinter, start: Basic, stop: Basic, step: Basic, size: Basic) -> str:
+def _range(printer: FormulaPrinter, ends: Tuple, size: Basic) -> str:
+    start, stop, step = ends
     if stop - start == 1:
         return printer(start)
     if (start, stop, step) == (0, size, 1):

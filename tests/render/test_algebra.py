@@ -88,9 +88,9 @@ def test_the_law_of_unlike_draws_is_stated():
 
 
 def test_a_condition_says_if_it_holds_for_every_index():
-    chain = calc(total(q[i] + z[i]), "<=", 1 + n * a, assuming=[z[i] <= a, Eq(total(q[i]), 1)])
+    chain = calc(total(q[i] + z[i]), "=", 1 + n * a, assuming=[Eq(z[i], a), Eq(total(q[i]), 1)])
     closing = " ".join(chain.derivation.text().split())
-    assert "z[i] <= a for every i" in closing and closing.count("every") == 1
+    assert "z[i] = a for every i" in closing and closing.count("every") == 1
 
 
 def test_a_chain_of_like_lines_is_still_shown():
