@@ -1,9 +1,9 @@
 """The CPU time of `calc` on single steps, beside SymPy's `simplify` and `equals` on those it can state."""
 
+import signal
 import statistics
 import time
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -35,7 +35,6 @@ from sympy.core.cache import clear_cache
 
 import exactlearn as el
 from exactlearn import Dot, E, Gradient, Norm, P, Var, rv
-from exactlearn.limits.clock import time_cap
 from exactlearn.model.node import Node
 
 from .measuring import import_everything
@@ -144,15 +143,30 @@ def _ours(step: Step) -> str:
     return el.calc(step.left, step.sign, step.right, assuming=step.assuming).status
 
 
+class _OutOfTime(BaseException):
+    """Not an `Exception`, which SymPy would catch."""
+
+
+def _stop(*_: object) -> None:
+    raise _OutOfTime
+
+
 def _sympys(step: Step, limit: float) -> str:
-    with suppress(Exception), time_cap(limit):  # SymPy's errors share no base class
+    signal.signal(signal.SIGALRM, _stop)
+    signal.setitimer(signal.ITIMER_REAL, limit)
+    try:
         gap = simplify((step.left - step.right).doit().expand())
         if gap == 0 or getattr(gap, "is_ZeroMatrix", False):
             return "proved"
         if gap.is_Matrix:  # its `equals` lists the entries, which needs a number for the size
             return "unknown"
         return {True: "proved", False: "refuted"}.get(step.left.equals(step.right), "unknown")
-    return "error"
+    except _OutOfTime:
+        return "stopped"
+    except Exception:  # SymPy's errors share no base class
+        return "error"
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
 
 
 def _beside(step: Step, options: Options) -> tuple[str, str]:
