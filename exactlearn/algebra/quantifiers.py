@@ -95,6 +95,7 @@ def as_whole_matrix(assumption: Basic, general: set[Basic]) -> Basic:
             pairs = zip(entry.args[1:], entry.parent.shape, strict=True)
             letters = [Dummy(integer=True) if size == 1 and at == 0 else at for at, size in pairs]
             own = {letter for letter in letters if letter.is_Dummy or letter in general}
+            own -= {x for x in own if False in (x.is_zero, x.is_positive, x.is_even, x.is_odd)}
             if len(own) == 2 and formula.free_symbols & general <= own:
                 whole = Basic.__new__(FunctionMatrix, *entry.parent.shape, Lambda(tuple(letters), formula))
                 return Eq(entry.parent, whole, evaluate=False)

@@ -19,7 +19,7 @@ from exactlearn.model.statistics import Draw, Extreme, Greatest, SampleProduct, 
 from exactlearn.model.unknown_functions import Member, MemberValue, Supremum
 
 from .reader import HALF, Reader, Scope, reads
-from .terms import ONE, POSITIVE, Atom, Kind, Value
+from .terms import NONNEGATIVE, ONE, POSITIVE, Atom, Kind, Value
 
 
 class SumReader(Reader):
@@ -77,6 +77,25 @@ class SumReader(Reader):
         limits = (
             limits if isinstance(expr, (Product, MatrixSum)) else self._narrowed(body, limits, scope, kind)
         )
+        occurs = self._not_reversed(limits, scope) if kind is Kind.INDEX else ONE
+        found = self._over_range(expr, body, limits, scope, kind)
+        if occurs == ONE:
+            return found
+        return self.choice(occurs, found, ONE) if isinstance(expr, Product) else found * occurs
+
+    def _not_reversed(self, limits: Tuple, scope: Scope) -> Value:
+        """Its indicator, since a reversed range is empty; or 1, if the claim can have that as a condition."""
+        length = self.length(self.ranged([limits], scope)[0][0])
+        if length is None or self.is_nonnegative(length):
+            return ONE
+        is_fixed = not any(atom.random or atom.kind in (Kind.INDEX, Kind.POINT) for atom in length.free)
+        if not (is_fixed and scope.occurs_with(length)) or self.is_positive(-length):
+            return self.indicator(length, NONNEGATIVE)
+        self.learn(length, NONNEGATIVE)
+        self.lengths.append(length)
+        return ONE
+
+    def _over_range(self, expr: Expr, body: Expr, limits: Tuple, scope: Scope, kind: Kind) -> Any:
         (index,), inside = self.ranged([limits], scope, kind)
         count = (self.length(index) or ONE * HALF).whole if kind is Kind.INDEX else None
         if count is not None and 0 <= count <= 50 and not expr.is_Matrix:

@@ -51,6 +51,7 @@ class Sums(Words):
         self.shifts_to_start = False  # whether integrals start at 0, and sums that read no indexed data at 1
         self.exchanges = False  # whether integrals and series may be taken in another order
         self.needs_absolute_convergence = False
+        self.lengths: list[Value] = []  # of the ranges that are taken not to be reversed
         self._maps: dict[tuple[Atom, ...], LinearMap] = {}
 
     # Indices.

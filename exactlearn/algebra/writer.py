@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import sympy
+from flint import fmpq
 from sympy import Abs, Add, Dummy, Expr, ImmutableMatrix, MatAdd, MatMul, Mul, Pow, Rational, S, Tuple
 from sympy.core.symbol import Str
 
@@ -22,7 +23,7 @@ from exactlearn.numbers.rationals import from_fmpq
 from .derivatives import basis, entry_of
 from .read_variables import VariableReader
 from .ring import unsupported
-from .terms import POSITIVE, Atom, Exponent, Kind, Matrix, Value, Word, shape_of
+from .terms import NOTHING, POSITIVE, Atom, Exponent, Kind, Matrix, Monomial, Value, Word, shape_of
 
 _INDEX_NAMES = "ijklmr"
 
@@ -35,7 +36,29 @@ class Writer(VariableReader):
     def write(self, value: Value, names: Mapping[Atom, Expr] | None = None) -> Expr:
         """An atom that has one of the names is written by it."""
         terms = value.terms.items()
-        return Add(*(Mul(from_fmpq(w), *(self._power(*power, names or {}) for power in m)) for m, w in terms))
+        return Add(*(Mul(from_fmpq(w), *self._written_factors(m, names or {})) for m, w in terms))
+
+    def _written_factors(self, monomial: Monomial, names: Mapping[Atom, Expr]) -> Iterator[Expr]:
+        """The exponential of sums of logarithms is a product, which has a value at a factor 0 too."""
+        logarithms: dict[Atom, Value] = {}
+        for atom, exponent in monomial:
+            inner = atom.args[0] if atom.kind is Kind.EXP and atom not in names else NOTHING
+            for total in (part for part in inner.atoms if part.kind is Kind.SUM and len(part.bound) == 1):
+                (index,), body = self.opened(total, Value.term(monomial).free)
+                line = inner.line(total) if self.is_finite(index) else None
+                if line and any(a.kind is Kind.LOG or a is self.half_turn for a in (body * line[0]).atoms):
+                    scale = fmpq(exponent.numerator, exponent.denominator)
+                    logarithms[index] = logarithms.get(index, NOTHING) + body * line[0] * scale
+                    break
+            else:
+                yield self._power(atom, exponent, names)
+        for index, logarithm in logarithms.items():
+            yield sympy.Product(
+                self.write(self.simplified(self.exp(logarithm)), names), self._limits(index, names)
+            )
+
+    def _limits(self, index: Atom, names: Mapping[Atom, Expr]) -> Tuple:
+        return Tuple(self._index_symbol(index), *(self.write(end, names) for end in index.args))
 
     def _power(self, atom: Atom, exponent: Exponent, names: Mapping[Atom, Expr]) -> Expr:
         order = Rational(exponent.numerator, exponent.denominator)
@@ -69,9 +92,7 @@ class Writer(VariableReader):
         if kind is Kind.LOG:
             return sympy.log(self._size(atom.args[0], names))
         args = [self._any(arg, names) for arg in atom.args]
-        limits = [
-            Tuple(self._index_symbol(i), *(self.write(end, names) for end in i.args)) for i in atom.bound
-        ]
+        limits = [self._limits(index, names) for index in atom.bound]
         if kind is Kind.SYMBOL:
             return label
         if kind is Kind.VARIABLE:
@@ -164,10 +185,7 @@ class Writer(VariableReader):
         kind, label, (rows, cols) = letter.kind, letter.label, shape_of(letter)
         if kind is Kind.MATRIX_SUM:
             indices, body = self.opened(letter.args[0].atom, ())
-            limits = (
-                Tuple(self._index_symbol(i), *(self.write(end, names) for end in i.args))
-                for i in indices[::-1]
-            )
+            limits = (self._limits(index, names) for index in indices[::-1])
             return MatrixSum(self.write_matrix(self.unprobed((rows, cols), body), names), *limits)
         args = [self._any(arg, names) for arg in letter.args]
         if kind is Kind.MATRIX:

@@ -55,7 +55,7 @@ TRUSTED = {
     "proof.parameters.rules": "Solver ByParts ByCases Evaluated AlmostSurely FailingPart Counterexample "
     "Constants Rewriting BelowInfinity NoRoot LeastAt",
     "proof.sigma.rules": "BorelFunction NoFailure Witness FailedObligation",
-    "proof.steps.independence": "SeparateSources Factorises",
+    "proof.steps.independence": "SeparateSources Factorises Correlated",
     "proof.steps.rules": "ByAlgebra ByPremise FailsAt",
     "proof.verb": "FailsInCase",
 }

@@ -41,7 +41,7 @@ from sympy.printing.precedence import PRECEDENCE
 
 from exactlearn.errors import InvalidModel
 
-from .node import Algebraic, Node, Noun, Scalar
+from .node import Algebraic, Node, Noun, Scalar, moves_with
 from .printing import Pen
 from .reading import read_expression, read_query
 from .scope import Guarded, Source, Substitution, renamed, substitute
@@ -57,6 +57,10 @@ class MatrixNode(Node, MatrixExpr):
 
     def doit(self, **hints: Any) -> Basic:
         return self
+
+    def _eval_derivative(self, symbol: Basic) -> Basic:
+        is_moved = moves_with(self, symbol)
+        return EntrywiseDerivative.make(self, Tuple(symbol, 1)) if is_moved else ZeroMatrix(*self.shape)
 
 
 def read_matrix(value: Any) -> MatrixExpr:
@@ -84,7 +88,8 @@ class OverIndex(Guarded):
         return self.make(rewrite.without([index])(term), Tuple(index, *map(rewrite, ends)), *others)
 
     def _eval_subs(self, old: Basic, new: Basic) -> Basic | None:
-        return self if old == self.args[1][0] else None
+        index = self.args[1][0]
+        return self if old == index else substitute(self, {old: new}) if new.has(index) else None
 
 
 class MatrixSum(OverIndex, MatrixNode):
@@ -111,7 +116,10 @@ class MatrixSum(OverIndex, MatrixNode):
         return self.args[0].shape
 
     def _entry(self, i: Any, j: Any, **hints: Any) -> Expr:
-        return Sum(self.args[0][i, j], self.args[1])
+        term, (index, *ends) = self.args
+        if Tuple(i, j).has(index):
+            term, index = substitute(term, {index: (fresh := renamed(index, Tuple(term, i, j)))}), fresh
+        return Sum(term[i, j], (index, *ends))
 
     def notation(self, pen: Pen) -> str:
         return written_sum(pen, pen.factor(self.args[0]), *map(pen, self.args[1]))

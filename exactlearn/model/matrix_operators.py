@@ -10,11 +10,12 @@ from typing import Any
 
 import sympy
 from sympy import Basic, Expr, MatrixBase, MatrixExpr, MatrixSymbol
+from sympy.tensor.array.array_derivatives import ArrayDerivative
 
 from exactlearn.errors import InvalidModel
 
-from .matrices import MatrixNode, as_scalar, compared, fits, is_one_by_one, typed
-from .node import is_users
+from .matrices import Gradient, Hessian, MatrixNode, as_scalar, compared, fits, is_one_by_one, typed
+from .node import Node, is_users, moves_with
 
 _SIGNS = {"lt": "<", "le": "<=", "gt": ">", "ge": ">="}
 
@@ -83,7 +84,23 @@ def relation_of_matrices(sign: str, left: Any, right: Any) -> Basic | None:
         return sympy.Rel(*operands, sign, evaluate=False)
 
 
+def _wrap_differentiation() -> None:
+    """SymPy's `diff` in a matrix gives 0 for each node that it does not know."""
+    original = ArrayDerivative._dispatch_eval_derivative_n_times
+
+    def derivative(expr: Basic, variable: Basic, count: Expr) -> Any:
+        nodes = expr.atoms(Node) if isinstance(variable, MatrixSymbol) else ()
+        if not any(moves_with(node, variable) for node in nodes):
+            return original(expr, variable, count)
+        if count not in (1, 2):
+            raise InvalidModel(f"only a Gradient or a Hessian can be taken in the matrix {variable}")
+        return (Gradient if count == 1 else Hessian)(expr, variable)
+
+    ArrayDerivative._dispatch_eval_derivative_n_times = staticmethod(derivative)
+
+
 def install() -> None:
+    _wrap_differentiation()
     for name in ("add", "sub", "mul", "truediv", "pow"):
         _wrap_arithmetic(name)
     for name, sign in _SIGNS.items():

@@ -11,7 +11,7 @@ from sys import _getframe
 from traceback import walk_stack
 from typing import Any, Self
 
-from sympy import Basic, Expr, Float, Lambda, Pow, Rational, S
+from sympy import Basic, Expr, Float, Indexed, Lambda, Pow, Rational, S
 from sympy.concrete.expr_with_limits import ExprWithLimits
 from sympy.core.assumptions import _assume_defined
 from sympy.core.relational import Relational
@@ -168,6 +168,12 @@ def _comparing(name: str, sign: str) -> Callable[[Expr, Any], Any]:
     return method
 
 
+def moves_with(expr: Basic, variable: Basic) -> bool:
+    """Whether it may depend on a symbol, or on an entry of a matrix or of indexed data."""
+    whole = variable.base.label if isinstance(variable, Indexed) else getattr(variable, "parent", variable)
+    return not expr.free_symbols.isdisjoint((variable, whole))
+
+
 class Scalar(Node, Expr):
     """A node whose value is a number, perhaps a random or an infinite one."""
 
@@ -188,7 +194,7 @@ class Scalar(Node, Expr):
     __ge__ = _comparing("__ge__", ">=")
 
     def _eval_derivative(self, symbol: Basic) -> Expr | None:
-        return None if symbol in self.free_symbols else S.Zero
+        return None if moves_with(self, symbol) else S.Zero
 
     def _eval_evalf(self, precision: int) -> None:
         return None

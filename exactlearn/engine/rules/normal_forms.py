@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from itertools import takewhile
 from typing import TYPE_CHECKING, Any
 
-from sympy import Abs, Basic, Dummy, Expr, Indexed, Integral, Lt, MatrixSymbol, S, Sum, Symbol, Tuple
+from sympy import Abs, Basic, Dummy, Expr, Indexed, Integral, Lt, MatrixSymbol, Or, S, Sum, Symbol, Tuple
 from sympy.core.function import AppliedUndef
 from sympy.matrices.expressions.matexpr import MatrixElement
 
@@ -68,10 +69,12 @@ def _finite_mean(body: Expr) -> list[Basic]:
 
 def _with_plain_indices(value: Expr, query: Expr) -> Expr:
     """The query's own indices first, and then letters that it does not use."""
+    used = value.atoms(Symbol)
     own = sorted(
-        (s for s in query.atoms(Symbol) - query.free_symbols if s.is_integer and not s.is_Dummy), key=str
+        (s for s in query.atoms(Symbol) - query.free_symbols - used if s.is_integer and not s.is_Dummy),
+        key=str,
     )
-    taken = {str(symbol) for symbol in query.atoms(Symbol)}
+    taken = {str(symbol) for symbol in query.atoms(Symbol) | used if not symbol.is_Dummy}
     letters = [*own, *(Symbol(name, integer=True) for name in "ijklmr" if name not in taken)]
     indices = sorted(
         (x for x in value.atoms(Dummy) - value.free_symbols if x.is_integer), key=lambda x: x.dummy_index
@@ -93,6 +96,7 @@ class EngineValues:
         self.context, self.written, self.answer = context, written, answer
         self.premises: dict[Basic, Derivation] = {}
         self.required: dict[Basic, None] = {}  # for a part that is written to exist
+        self.finite: dict[Basic, None] = {}  # for a value that was used to be finite
         self.divergent: list[Basic] = []
         self._values: dict[Basic, Basic | None] = {}
 
@@ -132,12 +136,12 @@ class EngineValues:
         except (NoClosedForm, TooLarge, InvalidModel):
             return None
         value = protect(found.value)
-        if isinstance(value, Cases):  # it is asked about only where it is finite
-            rows = [
-                row for row in zip(value.options, value.events(), strict=True) if not row[0].has(*_INFINITE)
-            ]
-            is_last = rows == list(zip(value.options, value.events(), strict=True))[: len(rows)]
-            value = Cases(rows) if rows and is_last else value
+        finite = S.true
+        if isinstance(value, Cases):  # it is used only where it is finite
+            rows = list(zip(value.options, value.events(), strict=True))
+            kept = list(takewhile(lambda row: not row[0].has(*_INFINITE), rows))
+            if kept and all(option.has(*_INFINITE) for option, _ in rows[len(kept) :]) and kept != rows:
+                value, finite = Cases(kept), Or(*(event for _, event in kept))
         if value in _INFINITE:
             self.divergent.append(query)
         new = [condition for condition in found.conditions if not context.grants(condition)]
@@ -146,6 +150,10 @@ class EngineValues:
         is_written = self.written.has(query) and query.free_symbols <= self.written.free_symbols
         if value.has(*_INFINITE) or (new and not is_written):
             return None
+        if not context.grants(finite):
+            if not (finite.has(Indexed) or finite.free_symbols <= self.written.free_symbols):
+                return None
+            self.finite[finite] = None
         self.premises[query] = found
         self.required.update(dict.fromkeys(new))
         return value
@@ -174,11 +182,9 @@ class EngineValues:
             raise NoClosedForm(
                 f"{self.divergent[0]} has no finite value, so the rules of algebra do not apply"
             )
-        return needs + [
-            c
-            for c in [AbsolutelyConvergent.make()]
-            if algebra.needs_absolute_convergence and c not in context.facts
-        ]
+        needs += [*self.finite, *(algebra.write(length) >= 0 for length in algebra.lengths)]
+        needs += [AbsolutelyConvergent.make()] * algebra.needs_absolute_convergence
+        return [need for need in needs if not context.grants(need)]
 
 
 class NormalForm(Rule):

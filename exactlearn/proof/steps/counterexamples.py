@@ -88,7 +88,7 @@ class Problem(Assumed):
             {x for part in parts if part.is_Relational for x in part.args if x.is_Integer}
         )
         self.has_roots = any(not power.exp.is_integer for power in of_kind(sympy.MatPow))
-        self.is_independent = bool(of_kind(Independent))
+        self.is_independent = any(isinstance(assumption, Independent) for assumption in assumptions)
         # Under an infinite sum or integral, data and functions are formulas that fall off fast.
         ends = Tuple(*series, *(limits for part in of_kind(sympy.Integral) for limits in part.limits))
         self.decay = 2 if ends.has(S.NegativeInfinity) else int(ends.has(S.Infinity))

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import combinations
 from typing import TYPE_CHECKING
 
 from sympy import Basic, Eq, Expr, Mul, S, Symbol, Tuple, exp
@@ -16,12 +18,12 @@ from exactlearn.model.context import Context
 from exactlearn.model.events import Independent
 from exactlearn.model.laws.joint import MultivariateNormal
 from exactlearn.model.laws.normal import Normal
-from exactlearn.model.queries import E
+from exactlearn.model.queries import Cov, E
 from exactlearn.model.random_vectors import NormalColumn
 from exactlearn.model.reading import is_event
 from exactlearn.model.scope import lineage, sources
 
-from ..verdict import Verdict, deduction, proved, unknown
+from ..verdict import Verdict, deduction, proved, refuted, unknown
 from .rules import SECONDS, assumptions_of
 from .search import Judge
 
@@ -80,6 +82,26 @@ class Factorises(Rule):
         )
 
 
+class Correlated(Rule):
+    """Independent variables have no covariance."""
+
+    reason = "their covariance is not 0"
+
+    def check(self, step: Step, context: Context) -> bool:
+        return step.right is S.false and any(
+            premise.query in _zero_covariances(step.left)
+            and premise.value is S.false
+            and all(map(Context(premise.conditions).grants, (*context.conditions, *context.facts)))
+            for premise in step.premises
+        )
+
+
+def _zero_covariances(claim: Basic) -> list[Basic]:
+    items = claim.args[0] if isinstance(claim, Independent) and not claim.args[1] else ()
+    scalars = [item for item in items if isinstance(item, Expr) and not (item.is_Matrix or is_event(item))]
+    return [Eq(Cov(*pair), 0, evaluate=False) for pair in combinations(scalars, 2)]
+
+
 def _are_jointly_normal(items: Tuple, context: Context) -> bool:
     """Whether they are affine in independent normal variables and columns."""
     laws = [getattr(source, "law", None) for source in lineage(items)]
@@ -106,9 +128,10 @@ def attempt(claim: Basic, prover: Prover) -> Verdict | None:
                     claim, True, rule, [v.derivation for v in verdicts if v is not None and v.derivation]
                 )
             )
-    found = Judge(claim, prover.search).refutation(0, _TRIALS)
-    return (
-        unknown(claim, "neither the laws nor the assumptions give it, and no small law refutes it")
-        if found is None
-        else found
-    )
+    if (found := Judge(claim, prover.search).refutation(0, _TRIALS)) is not None:
+        return found
+    for equation in _zero_covariances(claim):
+        if (verdict := prover.prove(equation)).status == "refuted" and verdict.derivation:
+            premise = replace(verdict.derivation, conditions=(*context.conditions, *context.facts))
+            return refuted(deduction(claim, False, Correlated(), [premise]), verdict.counterexample)
+    return unknown(claim, "neither the laws nor the assumptions give it, and no small law refutes it")

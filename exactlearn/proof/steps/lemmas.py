@@ -11,6 +11,7 @@ from typing import Any
 from flint import fmpq
 from sympy import (
     Abs,
+    Add,
     And,
     Basic,
     Dummy,
@@ -42,6 +43,7 @@ from exactlearn.model.branching import Indicator, Minimum
 from exactlearn.model.matrices import Dot, Norm, OneByOne
 from exactlearn.model.named import Defined
 from exactlearn.model.queries import Covariance, E, Expectation, Probability, Variance
+from exactlearn.model.reading import is_event
 from exactlearn.model.statistics import Extreme, SampleProduct, Total
 
 _HALF = Value.of(fmpq(1, 2))
@@ -112,7 +114,7 @@ def aggregates(part: Basic, algebra: Algebra, scope: Scope) -> Iterator[Aggregat
             yield Aggregate(Measure(algebra, tuple(indices)), part.function, inner)
     elif isinstance(part, (Expectation, Probability, Variance, Covariance)) and (opened := part.opened()):
         body, given = opened
-        if all(map(is_owner, given)):
+        if all(is_owner(item) and not is_event(item) for item in given):
             pair = body if isinstance(part, Covariance) else [body] * 2 * isinstance(part, Variance)
             centred = [each - E(each, given) for each in pair]
             body = Mul(*centred) if centred else Indicator(body) if isinstance(part, Probability) else body
@@ -247,6 +249,9 @@ def triangle(claim: Instantiation) -> Instances:
             yield from (total * total - square, *(total - root for root in claim.roots(square)))
     for part in (part for part in claim.parts if isinstance(part, Abs) and part.args[0].is_Add):
         yield Value.total(algebra.absolute(claim.read(term)) for term in part.args[0].args) - claim.read(part)
+    for part in (part for part in claim.parts if isinstance(part, Norm) and part.args[0].is_MatAdd):
+        vector, order = part.args
+        yield Value.total(claim.read(Norm(term, order)) for term in vector.args) - claim.read(part)
     for first, second, mixed in claim.gram_entries if claim.has(Kind.ROOT) else ():
         for side in (2, -2):
             lengths = claim.roots(first, second, first + second + mixed * side)
@@ -412,6 +417,18 @@ def greatest_term(claim: Instantiation) -> Instances:
                 yield atom.value - algebra.substitute(term, {index: place})
 
 
+def bounded_terms(claim: Instantiation) -> Instances:
+    """The measure of w (b - f), for weights w and a bound b on f."""
+    bounds = [part for part in claim.parts if part.is_Atom and not part.is_Matrix][:_MOST_ELEMENTS]
+    for each in claim.aggregates:
+        for term in Add.make_args(each.body):
+            for factor in (f for f in Mul.make_args(term) if f.is_symbol):
+                weight = Mul(*(other for other in Mul.make_args(term) if other is not factor))
+                gaps = (weight * side * (bound - factor) for bound in bounds for side in (1, -1))
+                for gap in (gap for gap in gaps if claim.is_nonnegative(gap, each.scope)):
+                    yield each.measure(claim.algebra.read(gap, each.scope))
+
+
 LEMMAS: dict[str, Callable[[Instantiation], Any]] = {
     "a nonnegative term is left out": nonnegative_terms,
     "Markov's inequality": markov,
@@ -426,4 +443,5 @@ LEMMAS: dict[str, Callable[[Instantiation], Any]] = {
     "the Cauchy-Schwarz inequality": cauchy_schwarz,
     "the inequality of arithmetic and geometric means": means,
     "a square is not negative": squared_distance,
+    "each term is bounded": bounded_terms,
 }

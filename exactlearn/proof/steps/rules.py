@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain, islice
 from typing import Any
 
-from sympy import Abs, And, Basic, Derivative, Eq, Indexed, Integral, S, Symbol
+from sympy import Abs, And, Basic, Derivative, Eq, Indexed, Integral, S, Symbol, Tuple
 from sympy.core.relational import Relational
 
 from exactlearn.algebra import Algebra, Setting
@@ -25,9 +25,10 @@ from exactlearn.model.branching import Indicator, StandIn
 from exactlearn.model.context import Context, ForEvery
 from exactlearn.model.events import Event
 from exactlearn.model.matrices import EntrywiseDerivative, Gradient, compared, typed
-from exactlearn.model.queries import P, Probability
+from exactlearn.model.queries import Law, P, Probability
 from exactlearn.model.reading import protect
 from exactlearn.model.scope import substitute
+from exactlearn.model.variables import Seal
 from exactlearn.model.working import Aside, Working
 
 from .assumed import Assumed
@@ -130,6 +131,9 @@ class ByAlgebra(Rule):
     def explain(self, step: Step) -> str:
         return self._reason
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return ByAlgebra, (partial(str, self._reason), self.by_solver)
+
     def evidence(self, step: Step) -> str:
         return "solver" if self.by_solver else "algebra"
 
@@ -200,7 +204,9 @@ class FailsAt(Rule):
         taken = (
             (k(*v.variables), v.expr) if isinstance(k, type) else (k, v) for k, v in shown(self.point).items()
         )
-        asides = [Aside("take", *pair) for pair in taken]
+        seals = sorted(self.judged.atoms(Seal), key=str)
+        laws = {s.law: s.variables[0] if len(s.variables) == 1 else Tuple(*s.variables) for s in seals}
+        asides = [Aside("take", Law(laws[key]) if key in laws else key, value) for key, value in taken]
         if isinstance(claim := self.judged, Relational):
             sides = ((side, Instance(self.point)(side)) for side in claim.args)
             asides += [
