@@ -11,6 +11,9 @@ from sympy import (
     Contains,
     Eq,
     Function,
+    Identity,
+    ImmutableMatrix,
+    IndexedBase,
     Integers,
     Interval,
     Lambda,
@@ -20,6 +23,7 @@ from sympy import (
     Reals,
     Sum,
     Symbol,
+    ZeroMatrix,
     diff,
     expand,
     latex,
@@ -156,6 +160,25 @@ def theory_specimens():
     ]  # fmt: skip
 
 
+def algebra_specimens():
+    """The same for matrices of any size, random columns, named events and unlike draws."""
+    n, i, rate = Symbol("n", integer=True, positive=True), Symbol("i", integer=True), IndexedBase("r")
+    A, w = MatrixSymbol("A", n, n), MatrixSymbol("w", n, 1)
+    noise = rv("e", el.MultivariateNormal(p * w, Identity(n)))
+    column = rv("x", el.Arbitrary(mean=p * w, variance=A))
+    U, V = rv("U V", el.Arbitrary(mean=[p, 0], variance=[[2, 1], [1, 3]]))
+    F, G = el.events("F G")
+    T = rv("T", el.Exponential(rate=p * rate[i]))
+    S = Sample(T, n, index=i)
+    return [
+        el.Norm(p * w), el.Norm(w, 1), el.Dot(w, p * A * w), 1 + p * w.T * w,
+        el.Gradient(el.Norm(p * w) ** 2, w), el.Hessian(el.Norm(p * w) ** 2, w),
+        E(noise), Var(column), el.Cov(noise, column), E(el.Norm(noise) ** 2), el.Cov(U, U + V),
+        P(F | G), P(F, given=~G), el.Independent(F, G), el.Independent(U, V, given=F),
+        E(S.sum(T)), E(S.min(T)), E(S.product(T)), E(S.draw(1)),
+    ]  # fmt: skip
+
+
 def nodes_of(expr):
     yield expr
     for part in [expr.law] if isinstance(expr, Seal) else expr.args:
@@ -165,7 +188,7 @@ def nodes_of(expr):
 NODES = list(
     {
         node
-        for specimen in specimens() + further_specimens() + theory_specimens()
+        for specimen in specimens() + further_specimens() + theory_specimens() + algebra_specimens()
         for node in nodes_of(specimen)
         if isinstance(node, Node)
     }
@@ -181,7 +204,8 @@ def test_the_specimens_cover_every_kind_of_node():
     final = {kind for kind in final if kind.__module__.startswith("exactlearn")}
     markers = {"PythonInequality", "KnownTwin"}  # never part of what a user builds
     markers |= {"Product", "_Form", "_Squared", "_Positive", "_Assignments", "Letter"}  # only printed
-    assert {kind.__name__ for kind in final - {type(node) for node in NODES}} <= markers
+    markers |= {"Partial", "ForEvery", "AbsolutelyConvergent", "EntrywiseDerivative"}  # only inside a proof
+    assert {kind.__name__ for kind in final - {type(node) for node in NODES}} - markers == set()
 
 
 def test_all_state_is_in_args():
@@ -209,6 +233,24 @@ def test_substitution_commutes_with_evaluation():
         early = exact(specimen.subs(p, R(1, 3)))
         late = exact(exact(specimen).subs(p, R(1, 3)))
         assert early == late or simplify(early - late) == 0, specimen
+
+
+def test_substitution_reaches_sizes_and_the_laws_of_columns():
+    n, i = Symbol("n", integer=True, positive=True), Symbol("i", integer=True)
+    w, chance = MatrixSymbol("w", n, 1), IndexedBase("c")
+    noise = rv("e", el.MultivariateNormal(ZeroMatrix(n, 1), p * Identity(n)))
+    assert exact(E(el.Norm(noise) ** 2).subs({n: 3, p: 2})) == 6
+    assert el.Gradient(el.Norm(w) ** 2, w).subs(n, 3).shape == (3, 1)
+    assert exact(el.Norm(w).subs(n, 2).subs(w.subs(n, 2), ImmutableMatrix([3, 4]))) == 5
+    B = rv("B", el.Bernoulli(chance[i]))
+    total = E(Sample(B, n, index=i).sum(B))
+    assert exact(total.subs(i, 7).subs(n, 2)) == chance[1] + chance[2]
+
+
+def test_a_gradient_is_taken_before_its_variable_gets_a_value():
+    w = MatrixSymbol("w", 2, 1)
+    at = el.Gradient(el.Norm(w) ** 2, w).subs(w, ImmutableMatrix([3, 4]))
+    assert exact(at) == ImmutableMatrix([6, 8])
 
 
 def test_a_pickle_means_the_same_in_another_process():
