@@ -46,6 +46,7 @@ FALSE = rows("""
     binomial(n + 6, count)**2 ; > ; 0  # count = n + 7
     S1(Indicator(z[i] > -5)*log(z[i] + 5)) + S1(Abs(z[i] + 5)) ; = ; S1(Indicator(z[i] > -5)*log(z[i] + 5)) + S1(z[i] + 5)  # z[1] = -6
     Sum(z[N], (N, 1, n)) + z[0] ; >= ; 0 ; z[N] >= 0  # N is positive, so z[0] is free
+    S0(u[i, 0]) ; = ; n ; Eq(u[N, 0], 1)  # N is positive, so u[0, 0] is free
     Indicator(Eq(a, 0))*Trace((a*A.T*A + In).I*A.T*A) ; = ; 0  # a = 0, A = I
     Trace((h*A.T*A + In).I*A.T*A)**2 + h ; > ; 0  # h = 0, A = 0
     Piecewise((Trace(A.I), a > 0), (0, True)) + Trace(A*B) ; = ; Piecewise((Trace(A.I), a > 0), (0, True)) ; Eq(A*A*B, 0)  # a = 0, A = [[0, 1], [0, 0]] = B.T
