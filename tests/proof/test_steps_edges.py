@@ -28,7 +28,7 @@ from algebra.names import (
     w,
     y,
 )  # fmt: skip
-from sympy import Derivative, Eq, ImmutableMatrix, Rational, diff, log
+from sympy import Derivative, Eq, ImmutableMatrix, Rational, diff, exp, log
 
 import exactlearn as el
 from exactlearn import E, Gradient, MatrixSum, Norm, P, Var, calc, exact
@@ -167,6 +167,12 @@ def test_an_index_in_an_answer_is_not_named_as_a_size():
 def test_a_product_is_answered_as_a_product():
     """A sum of logarithms has no value where a chance is 0."""
     assert not exact(E(coins.product(coin))).has(log)
+
+
+def test_a_mean_that_is_finite_only_in_a_range_says_so():
+    mean = E(exp(lam * el.rv("T", el.Exponential(rate=1))))
+    verdict = calc(mean, "=", 1 / (1 - lam))
+    assert verdict.status != "proved" or any(c.has(lam) for c in verdict.derivation.conditions)
 
 
 @pytest.mark.parametrize("chances", [("9/10", "9/10", "1/10"), ("1/2", "1/3", "1/2")])
