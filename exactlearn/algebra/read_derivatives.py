@@ -6,17 +6,13 @@ from contextlib import suppress
 from typing import Any
 
 import sympy
-from sympy import Basic, Dummy, Expr, Integral, S, Sum, Tuple
+from sympy import Abs, Basic, Dummy, Expr, Integral, S, Sum, Tuple
 from sympy.core.function import AppliedUndef
+from sympy.core.relational import Relational
 
 from exactlearn.errors import NoClosedForm
-from exactlearn.model.matrices import (
-    EntrywiseDerivative,
-    Gradient,
-    Hessian,
-    primed,
-    typed,
-)
+from exactlearn.model.branching import Minimum
+from exactlearn.model.matrices import EntrywiseDerivative, Gradient, Hessian, primed, typed
 from exactlearn.model.node import Noun
 from exactlearn.model.scope import substitute
 
@@ -70,6 +66,11 @@ class DerivativeReader(MatrixReader):
 
     def _differentiating(self, function: Expr, scope: Scope) -> Scope:
         """The function must be defined, but a formula for its derivative may divide by more."""
+        switches = [kink.args[0] for kink in function.atoms(Abs)]
+        switches += [kink.args[0] - kink.args[1] for kink in function.atoms(Relational, Minimum)]
+        for switch in (s for s in switches if s.free_symbols and s.free_symbols <= scope.values.keys()):
+            if not self.read(switch, scope):
+                raise unsupported(f"the derivative of {function} at a kink")
         if not function.has(Noun, Integral):
             with suppress(NoClosedForm):
                 self.node(function, scope)

@@ -88,7 +88,7 @@ class SumReader(Reader):
         length = self.length(self.ranged([limits], scope)[0][0])
         if length is None or self.is_nonnegative(length):
             return ONE
-        is_fixed = not any(atom.random or atom.kind in (Kind.INDEX, Kind.POINT) for atom in length.free)
+        is_fixed = not any(atom.random or atom.kind in (Kind.INDEX, Kind.POINT) for atom in length.atoms)
         if not (is_fixed and scope.occurs_with(length)) or self.is_positive(-length):
             return self.indicator(length, NONNEGATIVE)
         self.learn(length, NONNEGATIVE)

@@ -16,6 +16,7 @@ from algebra.names import (
     coin,
     coins,
     column,
+    d,
     i,
     judged,
     lam,
@@ -58,8 +59,7 @@ FALSE = rows("""
     Gradient(Norm(y)**2, w) ; = ; 0 ; Eq(y, X*w)  # y moves with w
     Sum(Trace(Identity(N)), (N, 1, n)) ; = ; n*N  # it has no free N
     P(G) ; >= ; P(G, given=G)/100  # P(G) = 1/200
-    0 ; <= ; Sum(i**2, (i, 2, count))  # count = 0, where the sum counts negatively
-    Sum(z[i]**2, (i, n, N)) ; >= ; 0  # n = 3, N = 1
+    Sum(Sum(1, (j, i + 2, n)), (i, 1, n)) ; = ; Sum(n - i - 1, (i, 1, n))  # the last range is reversed
     Sum(r[i], (i, 1, count)) ; > ; 0  # count = 0
     S1(KroneckerDelta(i, j)*z[i]) ; = ; z[j]  # j = 0
     Sum(z[i] - z[i + 1], (i, 1, oo)) ; = ; z[1]  # z = 1
@@ -73,13 +73,13 @@ FALSE = rows("""
     E(data.draw(n)*data.draw(1)) ; = ; mu**2  # n = 1
 """)
 NOWHERE_DEFINED = rows("""
-    Integral(1/x**2, (x, -1, 1)) ; >= ; 0
-    2*Integral(1/x, (x, 0, 1)) ; = ; Integral(2/x, (x, 0, 1))
     Subs(Derivative(Abs(x), x), x, 0) ; = ; 0
     1/(a - b) ; = ; 1/(a - b) + 1 ; Eq(a, b)
     E(rv("C", Cauchy(0, 1)) + U1) ; = ; E(rv("C", Cauchy(0, 1))) + E(U1)
 """)
 TRUE = rows("""
+    Integral(1/x**2, (x, -1, 1)) ; >= ; 0  # infinite
+    2*Integral(1/x, (x, 0, 1)) ; = ; Integral(2/x, (x, 0, 1))  # infinite
     Derivative(S1(z[i]), a) ; = ; n ; Eq(z[i], a + b)
     Derivative(f(x), x, 2) ; = ; f(x) ; Eq(Derivative(f(x), x), f(x))
     Derivative(f(x), (x, n)) ; = ; Derivative(Derivative(f(x), (x, n - 1)), x)
@@ -102,7 +102,7 @@ PROVED = rows("""
     diff(Norm(u)**2, u[0, 0]) ; = ; 2*u[0, 0]
     diff(1 + y.T*y, y) ; = ; 2*y
     diff(E(coins.sum(coin)), p[1]) ; = ; 1
-    Sum(z[i], (i, n + 2, n)) ; = ; -z[n + 1]
+    Sum(z[i], (i, n + 2, n)) ; = ; 0
     Piecewise((1/x, Ne(x, 0)), (0, True))*x ; = ; Indicator(Ne(x, 0))
 """)
 
@@ -161,7 +161,13 @@ def test_diff_goes_through_a_matrix_noun(matrix, variable, slope):
 
 def test_an_index_in_an_answer_is_not_named_as_a_size():
     signs = exact(Gradient(Norm(u, 1), u)).subs(n, 2).subs(u.subs(n, 2), ImmutableMatrix([3, -4]))
-    assert exact(signs) == ImmutableMatrix([1, -1])
+    assert el.calc(signs, "=", ImmutableMatrix([1, -1]))
+
+
+def test_a_range_that_may_be_reversed_is_a_condition():
+    chain = judged("Sum(1, (i, n, d)) ; = ; d - n + 1")
+    assert chain.derivation.conditions == (d - n + 1 >= 0,)
+    assert chain.derivation.verify()
 
 
 def test_a_product_is_answered_as_a_product():
