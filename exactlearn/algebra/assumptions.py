@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import chain, combinations, product
+from itertools import chain, combinations, permutations, product
 from typing import Any
 
 import sympy
@@ -28,14 +28,14 @@ from exactlearn.errors import InvalidModel, NoClosedForm, Undefined
 from exactlearn.model.events import Event, Independent
 from exactlearn.model.matrices import Hessian
 from exactlearn.model.matrix_statements import DEFINITE, SEMIDEFINITE, PositiveSemidefinite, taken_apart
-from exactlearn.model.queries import Binder, Cov, P
+from exactlearn.model.queries import Binder, Cov, E, P
 from exactlearn.model.random_vectors import RandomColumn
 from exactlearn.model.reading import coordinates, is_event
 from exactlearn.model.scope import as_written
 from exactlearn.model.structure import distinct_parts
 from exactlearn.model.variables import RandomVariable
 
-from .expectations import Independence
+from .expectations import Independence, randomness
 from .quantifiers import as_whole_matrix, places
 from .reader import Scope, is_owner
 from .scalars import SIGNS, declared
@@ -66,6 +66,14 @@ def leaves_of(item: Value | Matrix) -> set[Any]:
     """The symbols, data, functions and matrices in it, but for whole numbers."""
     own = (a.label for a in item.atoms if a.kind in (*_LEAVES, Kind.MATRIX, Kind.MEAN) and not a.is_integer)
     return set(own).union(*(leaves_of(arg) for atom in item.atoms for arg in atom.args))
+
+
+def _is_definable(letter: Atom, value: Matrix) -> bool:
+    """A fixed matrix must not come to be random."""
+    is_named = letter.kind is Kind.MATRIX and not letter.random
+    return (is_named or (letter.kind is Kind.MOMENT and bool(letter.random))) and randomness(
+        value
+    ) <= letter.random
 
 
 class Assumptions(Writer):
@@ -226,6 +234,9 @@ class Assumptions(Writer):
         else:
             for equation in equations_of(statement):
                 self._related(equation, scope)
+            for item, owner in permutations(items, 2) if not given else ():
+                if is_owner(owner) and not any(map(is_event, (item, owner))) and isinstance(item, Expr):
+                    self._related(Eq(E(item, owner), E(item), evaluate=False), scope)
 
     def _of_matrix(self, kind: Any, matrix: Matrix) -> None:
         flipped = self.transpose(matrix)
@@ -261,7 +272,10 @@ class Assumptions(Writer):
         lone = [side.atom for side in (left, right) if side.atom is not None and side.atom.kind in _LEAVES]
         compound = sorted((a for a in top.atoms if a.kind not in _LEAVES), reverse=True)
         leaves = sorted((a for a in top.atoms if a.kind in _LEAVES), key=lambda a: (a.is_integer, -a))
-        candidates = (atom for atom in (*lone, *compound, *leaves) if self._may_define(atom))
+        is_random = any(atom.random for atom in top.atoms)  # then a constant must not come to be random
+        candidates = (
+            a for a in (*lone, *compound, *leaves) if self._may_define(a) and bool(a.random) == is_random
+        )
         solved = self.solution(top, candidates)
         self.constrained |= leaves_of(gap) if solved is None or solved[0].kind not in _LEAVES else set()
         if solved is not None:
@@ -278,7 +292,8 @@ class Assumptions(Writer):
         return not (
             is_constant
             or atom.limit
-            or atom.kind in (Kind.INDEX, Kind.POINT, Kind.EXP, Kind.RECIPROCAL, Kind.LOG)
+            or atom.kind
+            in (Kind.INDEX, Kind.POINT, Kind.VARIABLE, Kind.DRAW, Kind.EXP, Kind.RECIPROCAL, Kind.LOG)
         )
 
     def _define(self, atom: Atom, value: Any) -> None:
@@ -297,7 +312,11 @@ class Assumptions(Writer):
                 self.equate(one, other)
             return
         for side, other in ((left, right), (right, left)):
-            if (letter := side.atom) is not None and letter.kind is Kind.MATRIX and letter not in other.free:
+            if (
+                (letter := side.atom) is not None
+                and letter not in other.free
+                and _is_definable(letter, other)
+            ):
                 self._define(letter, other)
                 return
         is_symmetry = self.transpose(left) == right  # the symmetric matrices are as open to continuity

@@ -52,7 +52,15 @@ from sympy.matrices.expressions.matexpr import MatrixElement
 
 from exactlearn.model.branching import Indicator, StandIn
 from exactlearn.model.cancellation import Cancelled
-from exactlearn.model.matrices import Dot, EntrywiseDerivative, Gradient, MatrixSum, Norm, OneByOne
+from exactlearn.model.matrices import (
+    Dot,
+    EntrywiseDerivative,
+    Gradient,
+    MatrixAggregate,
+    MatrixIntegral,
+    Norm,
+    OneByOne,
+)
 from exactlearn.model.named import Defined
 from exactlearn.model.node import Node, Noun, Scalar
 from exactlearn.model.random_vectors import RandomColumn, UnlikeDraw
@@ -155,7 +163,7 @@ class Differential:
             return ImmutableMatrix(*expr.shape, list(map(self, expr.flat())))
         if isinstance(expr, sympy.BlockMatrix):
             return sympy.BlockMatrix([list(map(self, row)) for row in expr.blocks.tolist()])
-        if isinstance(expr, (Sum, MatrixSum, Product, Integral, Total)):
+        if isinstance(expr, (Sum, MatrixAggregate, Product, Integral, Total)):
             return self._of_aggregate(expr)
         if isinstance(expr, (MatPow, Determinant, Norm, ElementwiseApplyFunction)):
             return self._of_matrix_function(expr)
@@ -234,8 +242,8 @@ class Differential:
         limits, slope = Tuple(index, *ends), self.of(body)
         moved = [self.of(end) for end in ends]
         is_regular = not limits.has(S.Infinity, S.NegativeInfinity)
-        if isinstance(expr, Integral):  # Leibniz's rule needs a smooth integrand
-            powers = (power for power in body.atoms(Pow) if power.base.has(index))
+        if isinstance(expr, (Integral, MatrixIntegral)):  # Leibniz's rule needs a smooth integrand
+            powers = (power for power in body.atoms(Pow, MatPow) if power.base.has(index))
             is_regular &= not body.has(log, *_KINKS) and all(p.exp.is_Integer and p.exp > 0 for p in powers)
         elif moved != [None, None]:
             raise unsupported(f"the derivative of {expr} in a limit")
@@ -243,7 +251,7 @@ class Differential:
             return self.of(self.closed_form(expr, self.moving))
         if isinstance(expr, Product):
             return None if slope is None else expr * Sum(slope / body, limits)
-        inside = None if slope is None else (MatrixSum.make if slope.is_Matrix else type(expr))(slope, limits)
+        inside = None if slope is None else getattr(expr, "make", type(expr))(slope, limits)
         edges = zip(moved, ends, (-1, 1), strict=True)
         return _total(
             [inside, *(side * v * substitute(body, {index: at}) for v, at, side in edges if v is not None)]

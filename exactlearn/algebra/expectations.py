@@ -106,7 +106,8 @@ class Expectations(Inverses):
             opened = self.distributed(monomial, atom) if self.is_finite_sum(atom) else None
             if opened := opened or self._by_coordinates(monomial, atom, given):
                 return self.totals(opened[0], self.expect(opened[1], given))
-        for rule in (self._by_tower, self._by_independence, self._by_positions, self._by_moments):
+        rules = (self._by_tower, self._by_independence, self._by_positions, self._by_moments)
+        for rule in (*rules, self._by_assumed_mean):
             if (found := rule(term, given)) is not None:
                 return found
         self.averaged[term] = None
@@ -168,6 +169,18 @@ class Expectations(Inverses):
                     self.used[TOWER] += 1
                     self.averaged[term] = None
                     return self.expect(rest * atom.args[0], given)
+        return None
+
+    def _by_assumed_mean(self, term: Value, given: Given) -> Value | None:
+        """E[X | H] = E[E[X | G] | H], where G determines H, and the assumptions give E[X | G]."""
+        averages = (Kind.MEAN, Kind.MOMENT)
+        for finer in dict.fromkeys(a.random for a in list(self.definitions) if a.kind in averages):
+            if given < finer and not randomness(term) <= finer:
+                inner = self.simplified(self.expect(term, finer))
+                if not any(atom.kind in averages and atom.random == finer for atom in inner.free):
+                    self.used[TOWER] += 1
+                    self.averaged[term] = None
+                    return self.expect(inner, given)
         return None
 
     def _by_independence(self, term: Value, given: Given) -> Value | None:

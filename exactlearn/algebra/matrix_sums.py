@@ -67,6 +67,7 @@ class MatrixSums(Products):
     def matrix_total(self, indices: Sequence[Atom], body: Matrix) -> Matrix:
         if (
             len(indices) == 1
+            and indices[0].kind is Kind.INDEX
             and (length := self.length(indices[0]))
             and 0 < (length.whole or 0) <= MOST_TERMS
         ):

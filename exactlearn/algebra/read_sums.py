@@ -11,7 +11,8 @@ from sympy.core.relational import Relational
 
 from exactlearn.model.branching import Branching, Indicator, Maximum, Minimum
 from exactlearn.model.matrices import (
-    MatrixSum,
+    MatrixAggregate,
+    MatrixIntegral,
 )
 from exactlearn.model.random_vectors import IndexedExtreme
 from exactlearn.model.scope import sources, substitute
@@ -67,15 +68,17 @@ class SumReader(Reader):
         return narrower if self.runs_upwards(index) and self.runs_upwards(inner) else limits
 
     @reads
-    def _read_aggregate(self, expr: Sum | Product | Integral | MatrixSum, scope: Scope) -> Any:
+    def _read_aggregate(self, expr: Sum | Product | Integral | MatrixAggregate, scope: Scope) -> Any:
         body, *inner, limits = expr.args
         body = type(expr)(body, *inner) if inner else body
         if len(limits) < 3:  # an antiderivative is an integral from some fixed point
             start = Dummy("c", real=True, dummy_index=8 * 10**6 - 1)
             limits = Tuple(limits[0], start, limits[-1])
-        kind = Kind.POINT if isinstance(expr, Integral) else Kind.INDEX
+        kind = Kind.POINT if isinstance(expr, (Integral, MatrixIntegral)) else Kind.INDEX
         limits = (
-            limits if isinstance(expr, (Product, MatrixSum)) else self._narrowed(body, limits, scope, kind)
+            limits
+            if isinstance(expr, (Product, MatrixAggregate))
+            else self._narrowed(body, limits, scope, kind)
         )
         occurs = self._not_reversed(limits, scope) if kind is Kind.INDEX else ONE
         found = self._over_range(expr, body, limits, scope, kind)

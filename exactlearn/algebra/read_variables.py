@@ -83,7 +83,12 @@ class VariableReader(DerivativeReader):
     def _read_question(self, expr: Binder, scope: Scope) -> Any:
         opened = expr.opened() if isinstance(expr, _AVERAGES) else None
         laws = (seal.law for source in expr.bound for seal in getattr(source, "seals", [source]))
-        if opened is None or any(not law.free_symbols.isdisjoint(scope.values) for law in laws):
+        if opened is None:
+            return self._opaque(expr, scope)
+        if moving := sorted({x for law in laws for x in law.free_symbols if x in scope.values}, key=str):
+            with suppress(NoClosedForm):  # a law's parameter is being summed or integrated over
+                if len(moving) == 1:
+                    return self.node(self.closed_form(expr, moving[0]), scope)
             return self._opaque(expr, scope)
         body, items = opened
         events = [item for item in items if is_event(item)]

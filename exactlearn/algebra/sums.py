@@ -182,7 +182,8 @@ class Sums(Words):
             if atom.kind in (Kind.BELOW, Kind.EQUAL) and (solved := self.solution(atom.args[0], [point])):
                 if atom.kind is Kind.EQUAL:
                     return NOTHING
-                if self.within(point, solved[1]) == ONE and solved[1] not in point.args:
+                is_end = any(self.is_zero(solved[1] - end) for end in point.args)
+                if self.within(point, solved[1]) == ONE and not is_end:
                     self.used[_CUT] += 1
                     return between(low, solved[1], term) + between(solved[1], high, term)
         if self.shifts_to_start and low and high:

@@ -12,7 +12,7 @@ from sympy.core.symbol import Str
 
 from exactlearn.model.branching import Indicator
 from exactlearn.model.events import Event
-from exactlearn.model.matrices import MatrixSum, OneByOne
+from exactlearn.model.matrices import MatrixIntegral, MatrixSum, OneByOne
 from exactlearn.model.queries import E, P
 from exactlearn.model.random_vectors import IndexedExtreme, UnlikeDraw
 from exactlearn.model.scope import substitute
@@ -185,8 +185,12 @@ class Writer(VariableReader):
         kind, label, (rows, cols) = letter.kind, letter.label, shape_of(letter)
         if kind is Kind.MATRIX_SUM:
             indices, body = self.opened(letter.args[0].atom, ())
-            limits = (self._limits(index, names) for index in indices[::-1])
-            return MatrixSum(self.write_matrix(self.unprobed((rows, cols), body), names), *limits)
+            total = self.write_matrix(self.unprobed((rows, cols), body), names)
+            for index in indices[::-1]:
+                total = (MatrixSum if index.kind is Kind.INDEX else MatrixIntegral).make(
+                    total, self._limits(index, names)
+                )
+            return total
         args = [self._any(arg, names) for arg in letter.args]
         if kind is Kind.MATRIX:
             return label

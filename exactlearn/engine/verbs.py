@@ -12,6 +12,7 @@ from exactlearn.limits.guard import guarded
 from exactlearn.model.branching import public_form
 from exactlearn.model.context import Context
 from exactlearn.model.events import Independent
+from exactlearn.model.queries import Binder
 from exactlearn.model.reading import read_event, read_query
 from exactlearn.model.scope import sources
 from exactlearn.numbers.digits import allow_printing
@@ -26,7 +27,9 @@ def read_assumptions(assuming: Any) -> Iterator[Basic]:
             yield from read_assumptions(item)
     elif assuming is not None:
         assumption = read_event(assuming)
-        if sources(assumption) and not isinstance(assumption, Independent):
+        is_moment = assumption.is_Equality and isinstance(assumption.lhs, Binder)  # such as E[Y | X] = 2 X
+        is_moment = is_moment and sources(assumption) == sources(assumption.lhs)
+        if sources(assumption) and not (is_moment or isinstance(assumption, Independent)):
             raise InvalidModel(f"{assumption} is about random variables: pass it as given=, not assuming=")
         yield assumption
 

@@ -118,7 +118,6 @@ class _Watch:
     def allow(self, seconds: float) -> None:
         with self.lock:
             self.allowed = seconds
-            ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(threading.get_ident()), None)
         self._set_timer(max(seconds - self.spent(), _TICK / 10))
 
     def stop(self) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import reduce
 from typing import Any, Self
 
 from sympy import (
@@ -92,10 +93,37 @@ class OverIndex(Guarded):
         return self if old == index else substitute(self, {old: new}) if new.has(index) else None
 
 
-class MatrixSum(OverIndex, MatrixNode):
-    """`MatrixSum(term, (i, low, high))`: SymPy's `Sum` of matrices, with `.T`, `.I` and a shape."""
+class MatrixAggregate(OverIndex, MatrixNode):
+    """A sum or an integral of matrices."""
 
     precedence = PRECEDENCE["Add"]
+    of_scalars: type[Expr]
+
+    @property
+    def shape(self) -> tuple[Expr, Expr]:
+        return self.args[0].shape
+
+    def _entry(self, i: Any, j: Any, **hints: Any) -> Expr:
+        term, (index, *ends) = self.args
+        if Tuple(i, j).has(index):
+            term, index = substitute(term, {index: (fresh := renamed(index, Tuple(term, i, j)))}), fresh
+        return self.of_scalars(term[i, j], (index, *ends))
+
+
+class MatrixIntegral(Algebraic, MatrixAggregate):
+    """SymPy's `Integral` of a matrix over one scalar."""
+
+    of_scalars = Integral
+
+    def notation(self, pen: Pen) -> str:
+        term, (x, low, high) = pen.factor(self.args[0]), map(pen, self.args[1])
+        return pen.either(f"integral({term}, {x}={low}..{high})", rf"\int_{{{low}}}^{{{high}}} {term}\, d{x}")
+
+
+class MatrixSum(MatrixAggregate):
+    """`MatrixSum(term, (i, low, high))`: SymPy's `Sum` of matrices, with `.T`, `.I` and a shape."""
+
+    of_scalars = Sum
 
     def __new__(cls, term: Any, *limits: Any) -> Any:
         total = read_matrix(term)
@@ -110,16 +138,6 @@ class MatrixSum(OverIndex, MatrixNode):
                 )
             total = cls.make(total, Tuple(index, low, high))
         return total
-
-    @property
-    def shape(self) -> tuple[Expr, Expr]:
-        return self.args[0].shape
-
-    def _entry(self, i: Any, j: Any, **hints: Any) -> Expr:
-        term, (index, *ends) = self.args
-        if Tuple(i, j).has(index):
-            term, index = substitute(term, {index: (fresh := renamed(index, Tuple(term, i, j)))}), fresh
-        return Sum(term[i, j], (index, *ends))
 
     def notation(self, pen: Pen) -> str:
         return written_sum(pen, pen.factor(self.args[0]), *map(pen, self.args[1]))
@@ -358,6 +376,12 @@ def typed(expr: Basic) -> Basic:
         require_alike("a product entry by entry", *args)
     elif isinstance(expr, Sum) and args[0].is_Matrix and not is_one_by_one(args[0]):
         return MatrixSum(*args)
+    elif isinstance(expr, Integral) and args[0].is_Matrix and {*map(len, args[1:])} == {3}:
+        return (
+            reduce(MatrixIntegral.make, args)
+            if args[0].shape != (1, 1)
+            else Integral(as_scalar(args[0]), *args[1:])
+        )
     elif isinstance(expr, AppliedUndef):  # a function of a vector is still a number
         function = expr.func if expr.is_commutative else Function(expr.name, real=True)
         return function(*(as_scalar(arg) if is_one_by_one(arg) else arg for arg in args))

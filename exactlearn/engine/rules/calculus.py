@@ -148,6 +148,8 @@ class ClosedForm(Rule):
     def attempt(cls, expr: Basic, search: Search) -> Step | None:
         if (site := first_site(expr, (), {})) is None:
             return None
+        if site.problem.args[0].is_Matrix:
+            raise NoClosedForm(f"no rule gives {site.problem}, whose terms are matrices: ask for an entry")
         hypotheses = tuple(claim for claim in own_conditions(site) if search.context.truth(claim) is None)
         for claim in hypotheses:
             search.context.require(claim)

@@ -21,7 +21,7 @@ from exactlearn.limits.clock import processor_time
 from exactlearn.model.branching import Cases
 from exactlearn.model.context import Context, Statement
 from exactlearn.model.laws.arbitrary import Arbitrary
-from exactlearn.model.matrices import Norm, typed
+from exactlearn.model.matrices import MatrixAggregate, Norm, typed
 from exactlearn.model.node import Algebraic, Noun
 from exactlearn.model.printing import Pen
 from exactlearn.model.queries import Binder, Expectation
@@ -195,7 +195,8 @@ class NormalForm(Rule):
 
     @classmethod
     def attempt(cls, expr: Any, search: Search) -> Step | None:
-        if not (search.is_algebraic and expr.has(Noun)) or is_event(expr) or not isinstance(expr, Expr):
+        is_open = expr.has(Noun) or (expr.has(MatrixSymbol) and expr.has(Sum, Integral, MatrixAggregate))
+        if not (search.is_algebraic and is_open) or is_event(expr) or not isinstance(expr, Expr):
             return None
         if not is_algebraic(expr, *search.context.facts) and not expr.has(MatrixSymbol):
             return None

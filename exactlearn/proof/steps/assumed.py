@@ -72,7 +72,8 @@ class Assumed:
     def is_met(self, assumption: Basic, point: Point) -> bool:
         try:
             return all(
-                _holds(Instance(point, case)(assumption)) for case in list(self.cases(assumption, point))
+                _holds(Instance(point, case).truth(assumption))
+                for case in list(self.cases(assumption, point))
             )
         except Undefined:
             return False

@@ -31,19 +31,23 @@ from sympy.solvers.solveset import NonlinearError
 from exactlearn import decide
 from exactlearn.algebra import equations_of
 from exactlearn.algebra.quantifiers import indices_in, is_formula, places
+from exactlearn.algebra.reader import is_owner
 from exactlearn.decide.unknowns import facts, meets
 from exactlearn.errors import ExactLearnError, NoClosedForm, Undefined
 from exactlearn.limits.clock import processor_time, time_cap
 from exactlearn.model.events import Event, Independent
 from exactlearn.model.laws.arbitrary import Arbitrary
 from exactlearn.model.laws.finite import Finite
-from exactlearn.model.matrices import Gradient, OverIndex
+from exactlearn.model.matrices import Gradient, MatrixIntegral, MatrixSum
 from exactlearn.model.node import Noun
-from exactlearn.model.random_vectors import ArbitraryJoint, UnlikeDraw, UnlikeDraws
+from exactlearn.model.queries import Expectation, MatrixExpectation
+from exactlearn.model.random_vectors import ArbitraryJoint, IndexedExtreme, UnlikeDraw, UnlikeDraws
+from exactlearn.model.reading import coordinates
 from exactlearn.model.samples import Sample
-from exactlearn.model.scope import Source, as_written, substitute
+from exactlearn.model.scope import Source, as_written, sources, substitute
 from exactlearn.model.statistics import Draw
 from exactlearn.model.structure import model_parts
+from exactlearn.model.variables import RandomVariable
 
 from . import small_values
 from .assumed import Assumed
@@ -54,10 +58,11 @@ _FRACTIONS = [Rational(*pair) for pair in ((1, 2), (1, 3), (2, 3), (1, 4), (3, 4
 _SIGNED = [*_WHOLE, *(-value for value in _WHOLE[:3]), S.Half, -S.Half]
 _EXTREME = [*_SIGNED, *map(Integer, (0, 0, 7, 10, -10)), Rational(1, 10), Rational(1, 100)]
 _POOLS = (_SIGNED, _FRACTIONS, [*_WHOLE, Rational(3, 2), Rational(5, 2)], [*_WHOLE, *_FRACTIONS], _EXTREME)
+_VALUE = Dummy("value")
 _REDRAWS, _SOLVER_SECONDS = 8, 0.1
 _FAILURES = (ExactLearnError, ArithmeticError, ValueError, TypeError, LookupError, NotImplementedError)
 _COUNTED = (sympy.factorial, sympy.binomial, sympy.factorial2, sympy.KroneckerDelta)
-_NEED_FORMULAS = (sympy.Derivative, Gradient, sympy.Integral, sympy.Limit, Noun, Source)
+_NEED_FORMULAS = (sympy.Derivative, Gradient, sympy.Integral, MatrixIntegral, sympy.Limit, Noun, Source)
 _UNKNOWNS = (Symbol, MatrixSymbol, IndexedBase, type, Arbitrary, ArbitraryJoint)
 
 
@@ -72,7 +77,7 @@ class Problem(Assumed):
             return [part for part in parts if isinstance(part, kinds)]
 
         series = [limits for part in of_kind(sympy.Sum, sympy.Product) for limits in part.limits]
-        ranges = [*series, *(part.args[1] for part in of_kind(OverIndex))]
+        ranges = [*series, *(part.args[1] for part in of_kind(MatrixSum, IndexedExtreme))]
         sizes = Tuple(
             *(size for part in parts if part.is_Matrix for size in part.shape),
             *(high for *_, high in ranges),
@@ -87,10 +92,15 @@ class Problem(Assumed):
         self.constants = sorted(
             {x for part in parts if part.is_Relational for x in part.args if x.is_Integer}
         )
+        # A conditional moment is easy to fix where the condition has one value.
+        self.given = {
+            v for a in assumptions if a.is_Relational for v in a.free_symbols if isinstance(v, RandomVariable)
+        }
         self.has_roots = any(not power.exp.is_integer for power in of_kind(sympy.MatPow))
         self.is_independent = any(isinstance(assumption, Independent) for assumption in assumptions)
         # Under an infinite sum or integral, data and functions are formulas that fall off fast.
-        ends = Tuple(*series, *(limits for part in of_kind(sympy.Integral) for limits in part.limits))
+        integrals = of_kind(sympy.Integral, MatrixIntegral)
+        ends = Tuple(*series, *(limits for part in integrals for limits in part.args[1:]))
         self.decay = 2 if ends.has(S.NegativeInfinity) else int(ends.has(S.Infinity))
         self.formulas = {
             x.base for part in of_kind(sympy.Sum) if part.has(S.Infinity) for x in part.atoms(Indexed)
@@ -113,6 +123,17 @@ class Problem(Assumed):
                 self.definitions[key] = equation
                 return True
         return False
+
+    def bounds(self, unknown: Expr) -> list[Lambda]:
+        """The assumptions that compare a symbol, or every entry of its family, with a number."""
+
+        def is_it(side: Basic) -> bool:
+            is_entry = isinstance(side, Indexed) and {*side.indices} <= self.general
+            return side == unknown or (is_entry and side.base == owner_of(unknown))
+
+        relations = (a for a in self.others if a.is_Relational and not a.is_Equality)
+        pairs = ((a, side) for a in relations for side in a.args if any(x.is_Rational for x in a.args))
+        return [Lambda(_VALUE, a.xreplace({side: _VALUE})) for a, side in pairs if is_it(side)]
 
     def unknowns(self, expr: Basic) -> list[Any]:
         """Those that it depends on, through the definitions too."""
@@ -154,8 +175,11 @@ class Trial(dict[Any, Any]):
             options = [S.One, S(2), S.Zero] if self.number else [S.One]
         else:
             options = _WHOLE if label in problem.counts else self.pool
+        bounds = problem.bounds(unknown)
         for choices in (options, _WHOLE, _EXTREME):
-            if allowed := [value for value in choices if meets(value, facts(unknown))]:
+            choices = [*choices, S.Zero, *_FRACTIONS] if bounds and label not in problem.sizes else choices
+            fitting = (value for value in choices if meets(value, facts(unknown)))
+            if allowed := [value for value in fitting if all(bound(value) is S.true for bound in bounds)]:
                 is_new = self.pool is not _EXTREME and label not in problem.positions
                 unused = [value for value in allowed if is_new and value not in self.values()]
                 return self._letter(owner, self.random.choice(unused or allowed))
@@ -211,6 +235,9 @@ class Trial(dict[Any, Any]):
         else:
             count = sum(int(at(size)) for size in getattr(law, "sizes", [S.One]))
             rows = small_values.any_law(self.random, count, self.problem.constants, is_product)
+            fixed = [v.args[1] for v in self.problem.given if getattr(v.source, "law", None) == law]
+            if fixed and count == law.dimension > 1 and self.number % 3 == 1:
+                rows = small_values.given_first(rows, fixed)
         masses = [self._letter(law, mass) for _, mass in rows[1:]]
         return Finite(list(zip([point for point, _ in rows], [1 - Add(*masses), *masses], strict=True)))
 
@@ -264,6 +291,24 @@ class Trial(dict[Any, Any]):
             for key in [key for key in self if owner_of(key) == unknown]:
                 self[key] = substitute(self.pop(key), self.letters)
 
+    def _shift(self, equation: Eq) -> bool:
+        """Meets E[X | Z] = h(Z) by moving X at each value of Z. False if both sides are constant here."""
+        at = Instance(self)
+        gap = ImmutableMatrix([at(equation.rhs) - at(equation.lhs)])
+        if not sources(gap):
+            return False
+        owner, _ = equation.lhs.opened()
+        if not isinstance(equation.lhs, (Expectation, MatrixExpectation)) or not is_owner(owner):
+            raise NoClosedForm("only a conditional mean is met at each value of the condition")
+        (seal,), moved = sources(owner), dict(zip(at.flat(owner), gap, strict=True))
+        variables = list(at.flat(Tuple(*seal.variables)))
+        rows = []
+        for point, mass in self[seal.law].table():
+            values = dict(zip(variables, coordinates(point), strict=True))
+            rows.append((tuple(substitute(v + moved.get(v, 0), values) for v in variables), mass))
+        self[seal.law] = Finite(rows)
+        return True
+
     def _roots(self, residuals: list[Expr], is_law: bool) -> dict[Dummy, Expr]:
         if not Tuple(*residuals).free_symbols <= self.letters.keys():
             raise NoClosedForm("the equation is to hold at every point")
@@ -304,6 +349,8 @@ class Trial(dict[Any, Any]):
                         break
                 unknown = self.random.choice(options)
                 with suppress(*_FAILURES, StopIteration, sympy.PolynomialError):
+                    if sources(assumption) and self._shift(assumption):
+                        continue
                     if isinstance(assumption, Eq):
                         related = [a for a in earlier if a.is_Equality and unknown in problem.unknowns(a)]
                         self._solve(unknown, [*related, assumption])
@@ -339,7 +386,7 @@ def instances(problem: Problem, numbers: range, deadline: float) -> Iterator[tup
                 trial.start_from_solver()
             for _ in range(2):  # an assumption for every index is met at those that the claim reads
                 trial.repair()
-                held = Instance(trial)(problem.claim)
+                held = Instance(trial).truth(problem.claim)
                 if (is_allowed := problem.allows(trial)) or not problem.general:
                     break
             if is_allowed and held in (S.true, S.false):

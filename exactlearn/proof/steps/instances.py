@@ -43,7 +43,15 @@ from exactlearn.model.events import Event, Independent
 from exactlearn.model.extended_reals import is_undefined
 from exactlearn.model.laws.arbitrary import Arbitrary
 from exactlearn.model.laws.joint import MultivariateNormal
-from exactlearn.model.matrices import Dot, EntrywiseDerivative, Gradient, Hessian, Norm, OneByOne
+from exactlearn.model.matrices import (
+    Dot,
+    EntrywiseDerivative,
+    Gradient,
+    Hessian,
+    MatrixIntegral,
+    Norm,
+    OneByOne,
+)
 from exactlearn.model.named import Defined
 from exactlearn.model.node import Noun
 from exactlearn.model.queries import (
@@ -151,6 +159,12 @@ class Instance(AtPoint):
             return relation.func(*sides)
         return S(holds(sides[0], relation.rel_op, sides[1]))
 
+    def truth(self, claim: Basic) -> Basic:
+        """A relation between random sides holds if it does so almost surely."""
+        if isinstance(claim, Relational) and sources(claim):
+            return S(holds(self(claim.lhs), claim.rel_op, self(claim.rhs)))
+        return self(claim)
+
     def _named(self, name: Defined) -> Basic:
         if isinstance(name, Cancelled):
             self(name.parts[0])
@@ -202,6 +216,11 @@ class Instance(AtPoint):
         with suppress(NoClosedForm):
             found = found if found.free_symbols and index in self.values else _exactly(found)
         return found
+
+    def _matrix_integral(self, expr: MatrixIntegral) -> Basic:
+        body, (x, *ends) = expr.args
+        own, ends = Dummy(x.name, **{"real": True, **x.assumptions0}), list(map(self, ends))
+        return self._with({x: own})(body).applyfunc(lambda entry: _exactly(Integral(entry, (own, *ends))))
 
     def _limit(self, limit: sympy.Limit) -> Expr:
         body, x, end, side = limit.args
@@ -402,6 +421,7 @@ _METHODS: list[tuple[Any, str]] = [
         "_of_matrices",
     ),
     ((Sum, Product, Integral, IndexedExtreme), "_aggregate"),
+    (MatrixIntegral, "_matrix_integral"),
     (sympy.Limit, "_limit"),
     ((sympy.Derivative, EntrywiseDerivative, Gradient), "_derivative"),
     (sympy.Subs, "_substituted"),

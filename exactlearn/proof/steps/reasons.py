@@ -17,7 +17,16 @@ from exactlearn.errors import ExactLearnError
 from exactlearn.limits.budget import seconds_of
 from exactlearn.limits.clock import processor_time
 from exactlearn.model.events import Independent
-from exactlearn.model.matrices import Dot, EntrywiseDerivative, Gradient, MatrixSum, Norm, OneByOne, compared
+from exactlearn.model.matrices import (
+    Dot,
+    EntrywiseDerivative,
+    Gradient,
+    MatrixIntegral,
+    MatrixSum,
+    Norm,
+    OneByOne,
+    compared,
+)
 from exactlearn.model.matrix_statements import DEFINITE, SEMIDEFINITE, taken_apart
 from exactlearn.model.queries import (
     Covariance,
@@ -41,7 +50,7 @@ _FACTS: dict[str, tuple[type, ...]] = {
     "properties of the determinant": (sympy.Determinant,),
     "properties of the trace": (sympy.Trace,),
     "writing out the inner products": (Norm, Dot),
-    "linearity of the integral": (sympy.Integral,),
+    "linearity of the integral": (sympy.Integral, MatrixIntegral),
     "the laws of logarithms": (sympy.log,),
     "the laws of products": (sympy.Product, SampleProduct),
     "the laws of exponents": (sympy.exp,),

@@ -219,7 +219,7 @@ class FailsAt(Rule):
     def check(self, step: Step, context: Context) -> bool:
         claim = judged_form(step.left, *assumptions_of(context))
         try:
-            fails = step.right is S.false and Instance(self.point)(claim) is S.false
+            fails = step.right is S.false and Instance(self.point).truth(claim) is S.false
             return fails and Assumed(*assumptions_of(context)).allows(self.point)
         except ExactLearnError:
             return False

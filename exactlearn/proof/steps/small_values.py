@@ -18,7 +18,7 @@ from exactlearn.numbers.matrices import solve
 from ..general.instances import fits, small_laws
 
 Rows = list[tuple[Any, Expr]]
-_MOST_COORDINATES, _FEW_POINTS = 6, 6
+_MOST_COORDINATES, _FEW_POINTS, _MOST_VALUES = 6, 6, 12
 
 
 def dense(random: Random, rows: int, cols: int, low: int = -2) -> ImmutableMatrix:
@@ -75,9 +75,17 @@ def any_law(random: Random, count: int, constants: Sequence[Expr], is_product: b
         return [(point, mass) for (point,), mass in _weighted(random, [list(points)], False)]
     _check(count)
     others = sorted({-1, 0, 1, 2, 3} - {*constants})
-    axes = ([*constants[:2], *random.sample(others, min(3, len(others)))] for _ in range(count))
-    rows = _weighted(random, [axis[: 3 if count < 3 else 2] for axis in axes], is_product)
+    asked = constants[: _MOST_VALUES if count == 1 else 2]
+    axes = ([*asked, *random.sample(others, min(3, len(others)))] for _ in range(count))
+    length = max(3, len(asked) + 1) if count < 3 else 2
+    rows = _weighted(random, [axis[:length] for axis in axes], is_product)
     return [(point if count > 1 else point[0], mass) for point, mass in rows]
+
+
+def given_first(rows: Rows, places: Sequence[int]) -> Rows:
+    """The law given that these coordinates are as at its first point."""
+    kept = [(point, mass) for point, mass in rows if all(point[k] == rows[0][0][k] for k in places)]
+    return [(point, mass / sum(mass for _, mass in kept)) for point, mass in kept]
 
 
 def on_line(random: Random, law: Arbitrary) -> Finite:
