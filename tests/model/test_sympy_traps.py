@@ -15,6 +15,7 @@ from sympy import (
     ImmutableMatrix,
     IndexedBase,
     Integers,
+    Integral,
     Interval,
     Lambda,
     MatrixSymbol,
@@ -87,6 +88,7 @@ def further_specimens():
     return [
         el.Borel(g), el.Bounded(g), el.Deviation(el.ArbitraryClass(bound=p), Sample(Y, n)),
         el.PositiveSemidefinite(el.MatrixSum(Psi[i, :].T * Psi[i, :], (i, 0, n - 1))),
+        el.Norm(Integral(x * Psi, (x, 0, 1))),
         el.Members(el.sigma(X > 0)), el.Atoms(el.MeasurableSpace([0, 1]) ** 2),
         el.Measurable(X, el.sigma(X > 0)), el.PosteriorVersion(el.Bernoulli(p), X, el.sigma()),
         fitted, fitted.evaluation,

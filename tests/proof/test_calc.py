@@ -1,5 +1,6 @@
 """What `calc` reports, what it refuses, and that its derivations cannot be tampered with."""
 
+import cProfile
 import pickle
 from dataclasses import replace
 
@@ -203,3 +204,9 @@ def test_a_tampered_counterexample_does_not_verify():
     assert verifies(step.rule.point[A])
     assert not verifies(ImmutableMatrix.eye(size))  # the claim holds there
     assert not verifies(ImmutableMatrix(size, size, lambda row, column: row + 2 * column))  # not symmetric
+
+
+def test_a_step_is_judged_under_a_profiler():
+    """Python 3.11 spins there once an asynchronous exception has been withdrawn."""
+    chain = cProfile.Profile().runcall(el.calc, Trace(A * B), "=", Trace(B * A))
+    assert chain.status == "proved"

@@ -23,6 +23,7 @@ from algebra.names import (
     n,
     noise,
     p,
+    read,
     rows,
     sigma,
     u,
@@ -162,6 +163,53 @@ def test_diff_goes_through_a_matrix_noun(matrix, variable, slope):
 def test_an_index_in_an_answer_is_not_named_as_a_size():
     signs = exact(Gradient(Norm(u, 1), u)).subs(n, 2).subs(u.subs(n, 2), ImmutableMatrix([3, -4]))
     assert el.calc(signs, "=", ImmutableMatrix([1, -1]))
+
+
+GIVEN_MEAN = "Eq(E(U1, given=U2), a + b*U2)"
+WITH_SLIPS = [
+    (f"Cov(U1, U2) ; = ; {{}}*Var(U2) ; {GIVEN_MEAN}", "b", "a"),
+    (f"E((U1 - a - b*U2)*{{}}) ; = ; 0 ; {GIVEN_MEAN}", "U2**2", "U3"),
+    ("E(x1) ; = ; {}*X*E(x2) ; Eq(E(x1, given=x2), X*x2)", "1", "2"),
+    ("E(U - c*V, given=V) ; = ; mu {} c*m ; Independent(U - c*V, V)", "-", "+"),
+    ("E(U1 + U2, given=U2) ; = ; E(U1, given=U2) {} U2", "+", "-"),
+    (
+        "Integral(f(x)*(u + x*v), (x, 0, 1)) ; = ; Integral(f(x), (x, 0, 1))*u + Integral({}*f(x), (x, 0, 1))*v",
+        "x",
+        "1",
+    ),
+    ("Derivative(Integral(a*x*A, (x, 0, 2)), a) ; = ; {}*A", "2", "4"),
+    (
+        "Integral(f(t)*E(rv('W', Normal(t, std=1))**2), (t, 0, 1)) ; = ; Integral(f(t)*({}), (t, 0, 1))",
+        "t**2 + 1",
+        "t**2",
+    ),
+    ("S1(q[i]*z[i]) ; <= ; a ; z[i] <= a ; Eq(S1(q[i]), 1) ; {}", "q[i] >= 0", "q[i] <= 3"),
+    ("Norm(u + v + y + A*u) ; <= ; Norm(u) + Norm(v) + Norm(y) + {}", "Norm(A*u)", "0"),
+    ("P(U1 < 4) ; <= ; {} ; Eq(P(Eq(U1, 1)), P(Eq(U1, 2))) ; Eq(P(Eq(U1, 3)), 0)", "1", "P(Eq(U1, 1))"),
+]
+
+
+@pytest.mark.parametrize(("row", "right", "slip"), WITH_SLIPS)
+def test_a_step_is_proved_and_its_slip_refuted(row, right, slip):
+    assert (status(row.format(right)), status(row.format(slip))) == ("proved", "refuted")
+
+
+def test_a_sum_or_an_integral_of_matrices_has_its_value():
+    for question, times in (("Integral(x*A, (x, 0, 2))", 2), ("Sum(i*A, (i, 1, 3))", 6)):
+        total, _, expected, _ = read(f"{question} ; = ; {times}*A")
+        assert exact(total) == expected
+
+
+def test_events_and_correlated_variables_are_not_independent():
+    for claim in (el.Independent(F, G), el.Independent(U1, U1**2)):
+        verdict = el.prove(claim)
+        assert verdict.status == "refuted"
+        assert verdict.derivation.verify()
+
+
+def test_an_assumption_is_not_about_a_drawn_value():
+    with pytest.raises(el.InvalidModel, match="given="):
+        judged("U1 ; = ; 0 ; Eq(E(U1), U2)")
 
 
 def test_a_range_that_may_be_reversed_is_a_condition():

@@ -133,5 +133,5 @@ def attempt(claim: Basic, prover: Prover) -> Verdict | None:
     for equation in _zero_covariances(claim):
         if (verdict := prover.prove(equation)).status == "refuted" and verdict.derivation:
             premise = replace(verdict.derivation, conditions=(*context.conditions, *context.facts))
-            return refuted(deduction(claim, False, Correlated(), [premise]), verdict.counterexample)
+            return refuted(deduction(claim, False, Correlated(), [premise]), verdict.counterexample or {})
     return unknown(claim, "neither the laws nor the assumptions give it, and no small law refutes it")

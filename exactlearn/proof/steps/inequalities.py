@@ -19,7 +19,8 @@ from exactlearn.model.matrices import Norm
 from exactlearn.model.scope import substitute
 from exactlearn.numbers.functions import FUNCTIONS
 
-from .lemmas import LEMMAS, Aggregate, Instantiation, aggregates, outer_parts, unfolded
+from .lemmas import LEMMAS
+from .measures import Aggregate, Instantiation, aggregates, outer_parts, unfolded
 
 Reasons = list[str]
 _DEPTH, _MOST_CASES, _MOST_FACTS = 5, 6, 30

@@ -32,9 +32,10 @@ from exactlearn.model.variables import Seal
 from exactlearn.model.working import Aside, Working
 
 from .assumed import Assumed
-from .counterexamples import Problem, instances
+from .counterexamples import instances
 from .inequalities import SOLVER, Comparison
 from .instances import Instance
+from .problem import Problem
 
 SECONDS = 3.0  # for checking a step; finding one has less
 CALCULUS_SECONDS = 1.0  # for SymPy to try one integral or series

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import combinations
-from typing import TYPE_CHECKING
 
 import sympy
 from sympy import And, Basic, Eq, Expr, Q, S, Symbol, Tuple
@@ -32,15 +31,13 @@ from exactlearn.model.variables import RandomVariable
 
 from ..verdict import Verdict, deduction, proved, refuted, unknown
 from . import reasons
-from .counterexamples import Problem, instances
+from .counterexamples import instances
 from .inequalities import SOLVER
+from .problem import Problem
 from .rules import CALCULUS_SECONDS, ByAlgebra, FailsAt, argue, assumptions_of, judged_form, shown
 
-if TYPE_CHECKING:
-    pass
-
 _PROOF_SECONDS, _INSTANCE_SECONDS = 0.6, 0.3  # after which no further means or instance is tried
-_MOST_SECONDS = 1.5  # after which one is stopped
+_MOST_SECONDS = 1.0  # after which one is stopped
 _FEW_TRIALS, _EQUATION_TRIALS, _MOST_TRIALS = 3, 25, 80
 _MOST_HYPOTHESES = 16
 
@@ -80,12 +77,13 @@ class Judge:
             self.proof,
             partial(self.refutation, _FEW_TRIALS, trials),
         ]
-        for attempt in attempts[0 if self.claim.is_Equality else 1 :]:
+        for place in range(0 if self.claim.is_Equality else 1, len(attempts)):
             try:
-                if (found := within(seconds_of(_MOST_SECONDS), attempt)) is not None:
+                if (found := within(seconds_of(_MOST_SECONDS), attempts[place])) is not None:
                     return found
             except TooLarge as refusal:
                 self.reason = str(refusal)
+                attempts[place % 2 + 2] = lambda: None  # its longer form would run out of time too
         return unknown(self.written, self.reason)
 
     def proof(self, is_quick: bool = False) -> Verdict | None:
