@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from sympy import Basic, Expr, Integral, Limit, MatrixExpr, Product, Sum, Tuple
 
 from exactlearn.errors import NoClosedForm, Undefined
+from exactlearn.model.matrices import MatrixAggregate
 from exactlearn.model.node import Noun
 
 from .assumptions import Assumptions, leaves_of
@@ -37,7 +38,7 @@ class Algebra(Assumptions):
         self.node(expr)  # for the signs and the inverses that it shows to exist
         self.complete()
         found = self.simplified(self.node(expr, Scope()))
-        if not self.holds_at_zeros():
+        if any(map(self.is_definite, found.free)) or not self.holds_at_zeros():
             raise unsupported(f"{expr} under these assumptions")
         return self.write_matrix(found) if isinstance(found, Matrix) else self.write(found)
 
@@ -127,7 +128,7 @@ class Setting:
             yield self.algebra(is_entrywise=True)
         if any(expr.has(Noun) for expr in everything):
             yield self.algebra(asks=True, is_entrywise=is_small)
-        if any(expr.has(Noun, Sum, Product, Integral, Limit) for expr in everything):
+        if any(expr.has(Noun, Sum, Product, Integral, Limit, MatrixAggregate) for expr in everything):
             yield self.algebra(asks=True, is_evaluating=True, is_entrywise=is_small)
 
     def equating(self, left: Basic, right: Basic, is_quick: bool = False) -> Algebra | None:

@@ -98,6 +98,15 @@ class SumReader(Reader):
         self.lengths.append(length)
         return ONE
 
+    def is_definite(self, atom: Atom) -> bool:
+        """Whether it is an integral or a series of a given function, which the engine may know."""
+        if atom.kind is not Kind.SUM or all(map(self.is_finite, atom.bound)) or atom.random:
+            return False
+        unknowns = (Kind.ENTRY, Kind.UNKNOWN, Kind.MATRIX, Kind.PROBE, Kind.INDEX, Kind.POINT)
+        return not any(
+            part.kind in unknowns for part in (*atom.free, *atom.args[0].free.difference(atom.bound))
+        )
+
     def _over_range(self, expr: Expr, body: Expr, limits: Tuple, scope: Scope, kind: Kind) -> Any:
         (index,), inside = self.ranged([limits], scope, kind)
         count = (self.length(index) or ONE * HALF).whole if kind is Kind.INDEX else None
@@ -105,7 +114,10 @@ class SumReader(Reader):
             terms = (self.read(body, scope.binding({limits[0]: index.args[0] + k})) for k in range(count))
             return (Value.product if isinstance(expr, Product) else Value.total)(terms)
         if expr.is_Matrix:
-            return self.matrix_total([index], self.read_matrix(body, inside))
+            total = self.matrix_total([index], self.read_matrix(body, inside))
+            definite = filter(self.is_definite, sorted(total.free)) if self.is_evaluating else ()
+            values = ((atom, self._evaluated(self.write(atom.value), Scope())) for atom in definite)
+            return self.substitute(total, {atom: value for atom, value in values if value is not None})
         return (self.product if isinstance(expr, Product) else self.totals)([index], self.read(body, inside))
 
     @reads

@@ -186,6 +186,7 @@ class Signs(Ring):
 
     def learn(self, value: Value, sign: int, is_assumed: bool = False, always: bool = False) -> None:
         """Notes a sign. With `always` it holds whatever the symbols are, and so holds of a lone factor."""
+        value = self.simplified(value)
         if not (own := self.sign(value)) & ~sign:
             return
         if not own & sign:

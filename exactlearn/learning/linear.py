@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from sympy import Add, Basic, Expr, ImmutableMatrix, Integer, MatrixBase, MatrixExpr, Ne, S, fraction
+from sympy import Determinant as SymPyDeterminant
 from sympy.matrices.expressions.matexpr import MatrixElement
 
 from exactlearn.errors import InvalidModel, NoClosedForm
@@ -101,6 +102,7 @@ class Determinant(Computed, Scalar):
 
     text, latex = "det(%s)", r"\det %s"
     meaning = "expanding the determinant"
+    of_any_size = SymPyDeterminant
 
     @guarded
     def __new__(cls, matrix: Any) -> Determinant:

@@ -370,6 +370,8 @@ def typed(expr: Basic) -> Basic:
         return added(args) if any(arg.is_Matrix for arg in args) else Add(*args)
     if expr.is_Mul or expr.is_MatMul:
         return multiplied(args)
+    if hasattr(expr, "of_any_size") and not isinstance(args[0], MatrixBase):  # a noun for listed matrices
+        return expr.of_any_size(*args)
     if isinstance(expr, (MatPow, Trace, Determinant)):
         require_square(args[0])
     elif isinstance(expr, HadamardProduct):

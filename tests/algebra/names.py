@@ -64,4 +64,5 @@ def read(row):
 
 def judged(row):
     *chain, assumptions = read(row)
-    return el.calc(*chain, assuming=assumptions)
+    with el.budget(10):  # so that no verdict depends on the machine's speed
+        return el.calc(*chain, assuming=assumptions)

@@ -36,6 +36,8 @@ import exactlearn as el
 from exactlearn import E, Gradient, MatrixSum, Norm, P, Var, calc, exact
 
 FALSE = rows("""
+    S1((r[i]**2 - 2*r[i] + 1)**Rational(1, 3))/n ; <= ; (S1(r[i])**2/n**2 - 2*S1(r[i])/n + 1)**Rational(1, 3)  # r = (1/2, 3/2)
+    Sum(1, (i, 1, k)) + Sum(1, (i, 1, -k - 1)) ; = ; -1  # k = 0
     Product(z[i], (i, 1, n))**2 ; > ; 0  # z[1] = 0
     Product(i - 3, (i, 1, n))**2 ; > ; 0  # n = 3
     Determinant(DiagMatrix(u))**2 ; > ; 0  # u = 0
@@ -183,6 +185,8 @@ WITH_SLIPS = [
         "t**2 + 1",
         "t**2",
     ),
+    ("Norm(u + a*v)**2 ; = ; Norm(u)**2 + {}*Dot(u, v) + Norm(v)**2 ; Eq(a**2, 1)", "2*a", "2"),
+    ("Gradient(log(el.Determinant(A)), A) ; = ; {}", "A.I.T", "A.I"),
     ("S1(q[i]*z[i]) ; <= ; a ; z[i] <= a ; Eq(S1(q[i]), 1) ; {}", "q[i] >= 0", "q[i] <= 3"),
     ("Norm(u + v + y + A*u) ; <= ; Norm(u) + Norm(v) + Norm(y) + {}", "Norm(A*u)", "0"),
     ("P(U1 < 4) ; <= ; {} ; Eq(P(Eq(U1, 1)), P(Eq(U1, 2))) ; Eq(P(Eq(U1, 3)), 0)", "1", "P(Eq(U1, 1))"),
@@ -195,9 +199,19 @@ def test_a_step_is_proved_and_its_slip_refuted(row, right, slip):
 
 
 def test_a_sum_or_an_integral_of_matrices_has_its_value():
-    for question, times in (("Integral(x*A, (x, 0, 2))", 2), ("Sum(i*A, (i, 1, 3))", 6)):
+    for question, times in (
+        ("Integral(x*A, (x, 0, 2))", 2),
+        ("Sum(i*A, (i, 1, 3))", 6),
+        ("Integral(exp(-x)*A, (x, 0, oo))", 1),
+    ):
         total, _, expected, _ = read(f"{question} ; = ; {times}*A")
         assert exact(total) == expected
+
+
+@pytest.mark.parametrize("question", ["Integral(A/x, (x, -1, 1))", "Integral(A*x, (x, -oo, oo))"])
+def test_an_integral_of_matrices_that_diverges_is_refused(question):
+    with pytest.raises(el.NoClosedForm, match="no finite value"):
+        exact(read(f"{question} ; = ; 0")[0])
 
 
 def test_events_and_correlated_variables_are_not_independent():

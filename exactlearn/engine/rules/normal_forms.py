@@ -7,11 +7,11 @@ from contextlib import suppress
 from itertools import takewhile
 from typing import TYPE_CHECKING, Any
 
-from sympy import Abs, Basic, Dummy, Expr, Indexed, Integral, Lt, MatrixSymbol, Or, S, Sum, Symbol, Tuple
+from sympy import Abs, And, Basic, Dummy, Expr, Indexed, Integral, Lt, MatrixSymbol, Or, S, Sum, Symbol, Tuple
 from sympy.core.function import AppliedUndef
 from sympy.matrices.expressions.matexpr import MatrixElement
 
-from exactlearn import calculus
+from exactlearn import calculus, decide
 from exactlearn.errors import ExactLearnError, InvalidModel, NoClosedForm, TooLarge, Undefined
 from exactlearn.kernel.derivation import Derivation, Step
 from exactlearn.kernel.normal_form import tidy
@@ -58,13 +58,22 @@ def _degree(product: Expr) -> int:
 
 def _finite_mean(body: Expr) -> list[Basic]:
     """For a product of columns' entries, by Hölder's inequality."""
-    sizes = [body if body.is_nonnegative else Abs(body, evaluate=False)]
+    is_square = all(power.is_even for power in body.as_powers_dict().values())
+    sizes = [body if is_square or body.is_nonnegative else Abs(body, evaluate=False)]
     if all(
         isinstance(base, MatrixElement) and isinstance(base.parent, RandomColumn)
         for base in body.as_powers_dict()
     ):
         sizes = [Norm(column) ** _degree(body) for column in sorted(body.atoms(RandomColumn), key=str)]
     return [Lt(Expectation(size), S.Infinity, evaluate=False) for size in sizes]
+
+
+def _is_bounded_by_squares(body: Expr, needs: list[Basic]) -> bool:
+    """By the Cauchy-Schwarz inequality, and Jensen's for a conditional mean."""
+    opened = {base: base.opened() for base in body.as_powers_dict() if isinstance(base, Expectation)}
+    bases = (inside[0] if (inside := opened.get(base)) else base for base in body.as_powers_dict())
+    is_whole = all(power in (1, 2) for power in body.as_powers_dict().values())
+    return is_whole and _degree(body) <= 2 and all(_finite_mean(base**2)[0] in needs for base in bases)
 
 
 def _with_plain_indices(value: Expr, query: Expr) -> Expr:
@@ -77,7 +86,7 @@ def _with_plain_indices(value: Expr, query: Expr) -> Expr:
     taken = {str(symbol) for symbol in query.atoms(Symbol) | used if not symbol.is_Dummy}
     letters = [*own, *(Symbol(name, integer=True) for name in "ijklmr" if name not in taken)]
     indices = sorted(
-        (x for x in value.atoms(Dummy) - value.free_symbols if x.is_integer), key=lambda x: x.dummy_index
+        (x for x in value.atoms(Dummy) - query.atoms(Dummy) if x.is_integer), key=lambda x: x.dummy_index
     )
     return value.xreplace(dict(zip(indices, letters, strict=False)))
 
@@ -168,7 +177,9 @@ class EngineValues:
         context = self.context
         needs: list[Basic] = []
         terms = (term for term in algebra.averaged if not all(atom.is_indicator for atom in term.atoms))
-        for body in sorted(map(algebra.write, terms), key=lambda body: (body.has(Binder), -_degree(body))):
+        for body in sorted(map(algebra.write, terms), key=lambda b: (b.has(Binder), -_degree(b), b.is_Mul)):
+            if _is_bounded_by_squares(body, [*needs, *context.facts]):
+                continue
             finite = Integrability(Context([*context.conditions, *context.facts, *needs]))
             if not finite.holds(body) and (is_algebraic(body) or not self._has_mean(body)):
                 needs += [need for need in _finite_mean(body) if need not in finite.context.facts]
@@ -182,7 +193,11 @@ class EngineValues:
             raise NoClosedForm(
                 f"{self.divergent[0]} has no finite value, so the rules of algebra do not apply"
             )
+        self.finite = {need: None for need in self.finite if algebra.read(need).constant != 1}
         needs += [*self.finite, *(algebra.write(length) >= 0 for length in algebra.lengths)]
+        added = Context([*self.required, *needs]).conditions
+        if added and decide.satisfiable([*context.conditions, *added]) is False:
+            raise NoClosedForm(f"no values meet all of {', '.join(map(str, added))}: take each case apart")
         needs += [AbsolutelyConvergent.make()] * algebra.needs_absolute_convergence
         return [need for need in needs if not context.grants(need)]
 
@@ -219,8 +234,15 @@ class NormalForm(Rule):
                 right = _with_plain_indices(typed(protect(algebra.normal_form(expr))), expr)
                 if not right.has(Noun):
                     values.required.update(dict.fromkeys(values.unproved_conditions(algebra)))
+                    if values.finite:
+                        break
                     return right if right.is_Matrix or sources(right) else tidy(right, context)
                 left_open = next(part for part in distinct_parts([right]) if isinstance(part, Noun))
+        if values.finite:
+            cases = _with_plain_indices(And(*values.finite), expr)
+            raise NoClosedForm(f"a mean in {expr} is finite only if {cases}: state that with assuming=")
+        if values.divergent:
+            raise NoClosedForm(f"an entry or a term of {expr} has no finite value")
         raise NoClosedForm(
             f"the laws and the assumptions do not give {left_open}: state it with assuming=, give the law "
             "mean= and variance=, or use prove for a claim about it"

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import product
 
-from sympy import Add, Basic, Dummy, Expr, Ge, Gt, Mul, Product, S, Sum, exp, log
+from sympy import Add, Basic, Dummy, Expr, Ge, Gt, Integral, Mul, Product, S, Sum, exp, log
 
 from exactlearn.algebra import Algebra
 from exactlearn.algebra.reader import Scope
@@ -76,7 +76,9 @@ class Comparison:
         low, high = (
             Add(*(term for term in Add.make_args(side) if term not in shared)) for side in (small, large)
         )
-        is_alike = low.func is high.func and (low.is_Function or low.is_Pow)
+        is_alike = low.func is high.func and (
+            low.is_Function or low.is_Pow or isinstance(low, (Sum, Integral))
+        )
         if is_alike and (found := self._rises(low, high, is_strict, scope, depth)) is not None:
             return found or ["monotonicity"]
         claim, facts = Instantiation(self.algebra, (small, large), scope, is_nonnegative), []

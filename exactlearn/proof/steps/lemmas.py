@@ -143,7 +143,11 @@ def _curvature(function: Expr, x: Symbol, algebra: Algebra, scope: Scope) -> int
         is_affine = all(arg.is_polynomial(x) and not arg.diff(x).has(x) for arg in function.args)
         return is_affine * (1 if isinstance(function, Abs) else -function.direction)
     poles = [part.args[0] for part in function.atoms(log, Pow) if not (part.is_Pow and part.exp.is_positive)]
-    poles += [part.base for part in function.atoms(Pow) if not part.exp.is_integer and not x.is_nonnegative]
+    poles += [
+        part.base
+        for part in function.atoms(Pow)
+        if not (part.exp.is_integer or (part.base == x and x.is_nonnegative))
+    ]
     kinds = {type(part) for part in function.atoms(Function) - function.atoms(AppliedUndef)}
     is_smooth = kinds <= {exp, log} and not function.has(Minimum)
     if not (is_smooth and all(algebra.is_positive(algebra.read(pole, scope)) for pole in poles)):
