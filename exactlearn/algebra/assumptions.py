@@ -178,7 +178,8 @@ class Assumptions(Writer):
                 and isinstance(applied := subject.args[0], AppliedUndef)
             ):
                 is_everywhere = x.is_Matrix or declared(x) == {"sign": ANY, "is_integer": False}
-                if is_everywhere and applied.name == function.name and applied.args == (x,):
+                is_alike = getattr(x, "shape", None) == getattr(function.args[0], "shape", None)
+                if is_everywhere and is_alike and applied.name == function.name and applied.args == (x,):
                     return True
         return False
 

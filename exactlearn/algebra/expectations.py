@@ -151,6 +151,8 @@ class Expectations(Inverses):
         if atom.kind is Kind.VARIABLE and isinstance(atom.label, RandomVariable):
             return atom.label, ONE
         letters = sorted(atom.label, key=lambda x: x.kind is Kind.UNIT) if atom.kind is Kind.TRACE else []
+        if len(letters) == 1 and isinstance(letters[0].label, RandomColumn):  # it has one entry
+            return letters[0].label, ONE
         if len(letters) != 2 or letters[1].kind is not Kind.UNIT or letters[1].random:
             return None
         column = letters[0].args[0].atom if letters[0].kind is Kind.TRANSPOSE else letters[0]

@@ -91,8 +91,9 @@ class SumReader(Reader):
         length = self.length(self.ranged([limits], scope)[0][0])
         if length is None or self.is_nonnegative(length):
             return ONE
-        is_fixed = not any(atom.random or atom.kind in (Kind.INDEX, Kind.POINT) for atom in length.atoms)
-        if not (is_fixed and scope.occurs_with(length)) or self.is_positive(-length):
+        is_linear = all(sum(power for _, power in monomial) in (0, 1) for monomial in length.terms)
+        is_plain = is_linear and all(atom.kind in (Kind.SYMBOL, Kind.ENTRY) for atom in length.atoms)
+        if not (is_plain and scope.occurs_with(length)) or self.is_positive(-length):
             return self.indicator(length, NONNEGATIVE)
         self.learn(length, NONNEGATIVE)
         self.lengths.append(length)

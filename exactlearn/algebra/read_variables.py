@@ -9,6 +9,7 @@ from typing import Any
 
 import sympy
 from sympy import Basic, Tuple
+from sympy.core.relational import Relational
 
 from exactlearn.errors import NoClosedForm
 from exactlearn.model.branching import Indicator
@@ -82,18 +83,18 @@ class VariableReader(DerivativeReader):
     @reads
     def _read_question(self, expr: Binder, scope: Scope) -> Any:
         opened = expr.opened() if isinstance(expr, _AVERAGES) else None
-        laws = (seal.law for source in expr.bound for seal in getattr(source, "seals", [source]))
+        laws = [seal.law for source in expr.bound for seal in getattr(source, "seals", [source])]
         if opened is None:
             return self._opaque(expr, scope)
         if moving := sorted({x for law in laws for x in law.free_symbols if x in scope.values}, key=str):
             with suppress(NoClosedForm):  # a law's parameter is being summed or integrated over
-                if len(moving) == 1:
+                if len(moving) == 1 and all(self._is_valid(law, moving[0], scope) for law in laws):
                     return self.node(self.closed_form(expr, moving[0]), scope)
             return self._opaque(expr, scope)
         body, items = opened
         events = [item for item in items if is_event(item)]
         given = frozenset(i.args[0] if isinstance(i, Indicator) else i for i in items if not is_event(i))
-        laws = (seal.law for source in lineage(*events) for seal in getattr(source, "seals", [source]))
+        laws = [seal.law for source in lineage(*events) for seal in getattr(source, "seals", [source])]
         if not all(map(is_owner, given)) or (
             Tuple(*events).has(sympy.Eq) and any(x.is_continuous for x in laws)
         ):
@@ -109,6 +110,10 @@ class VariableReader(DerivativeReader):
             scope.binding({}, bool(events)),
             partial(self._mean, weight * self.reciprocal(chance), given),
         )
+
+    def _is_valid(self, law: Any, parameter: Basic, scope: Scope) -> bool:
+        claims = (claim for claim, _ in law.requirements() if isinstance(claim, (Relational, sympy.And)))
+        return all(self.read(claim, scope).constant == 1 for claim in claims if claim.has(parameter))
 
     def _mean(self, weight: Value, given: Given, item: Any) -> Any:
         return (self.expect if isinstance(item, Value) else self.expect_matrix)(item * weight, given)

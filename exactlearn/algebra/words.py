@@ -104,6 +104,8 @@ class Words(Scalars):
         if letter not in memo:
             if letter.kind is Kind.TRANSPOSE:
                 memo[letter] = letter.args[0]
+            elif letter.shape == (1, 1):
+                memo[letter] = Matrix.of((letter,))
             elif letter.transposed is not None:
                 memo[letter] = letter.transposed()
             else:

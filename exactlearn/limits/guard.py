@@ -83,7 +83,10 @@ class _Overdue(BaseException):
 def _can_stop(innermost: FrameType | None) -> bool:
     frames = [frame for frame, _ in walk_stack(innermost)]
     modules = [frame.f_globals.get("__name__", "") for frame in frames]
-    if modules[0] in ("contextlib", __name__) or any(frame.f_code.co_name == "__del__" for frame in frames):
+    calls = {(module, frame.f_code.co_name) for module, frame in zip(modules, frames, strict=True)}
+    if modules[0] in ("contextlib", __name__) or any(name == "__del__" for _, name in calls):
+        return False
+    if ("z3.z3", "__init__") in calls:  # a half-made object would print an error as it is deleted
         return False
     own = modules.index(__name__) if __name__ in modules else 0
     return not any(module.startswith(_DELICATE) for module in modules[:own])

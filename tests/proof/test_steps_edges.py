@@ -36,6 +36,10 @@ import exactlearn as el
 from exactlearn import E, Gradient, MatrixSum, Norm, P, Var, calc, exact
 
 FALSE = rows("""
+    E(exp(t*rv("T", Exponential(rate=1)))) + E(exp((3 - t)*rv("T", Exponential(rate=1)))) ; = ; 1/(1 - t) + 1/(t - 2)  # it is infinite
+    S1(E(exp(i*T))) ; = ; S1(r[i]/(r[i] - i)) ; r[i] < 1  # it is infinite
+    Integral(Sum(1, (i, 1, floor(x))), (x, -2, 0)) ; < ; 0  # every range is empty
+    Sum(1, (i, 2**n + 5, n)) ; = ; n - 2**n - 4  # n = 1
     S1((r[i]**2 - 2*r[i] + 1)**Rational(1, 3))/n ; <= ; (S1(r[i])**2/n**2 - 2*S1(r[i])/n + 1)**Rational(1, 3)  # r = (1/2, 3/2)
     Sum(1, (i, 1, k)) + Sum(1, (i, 1, -k - 1)) ; = ; -1  # k = 0
     Product(z[i], (i, 1, n))**2 ; > ; 0  # z[1] = 0
@@ -76,11 +80,13 @@ FALSE = rows("""
     E(data.draw(n)*data.draw(1)) ; = ; mu**2  # n = 1
 """)
 NOWHERE_DEFINED = rows("""
+    Integral(Var(rv("K", Bernoulli(x))), (x, 0, 2)) ; = ; Rational(-2, 3)
     Subs(Derivative(Abs(x), x), x, 0) ; = ; 0
     1/(a - b) ; = ; 1/(a - b) + 1 ; Eq(a, b)
     E(rv("C", Cauchy(0, 1)) + U1) ; = ; E(rv("C", Cauchy(0, 1))) + E(U1)
 """)
 TRUE = rows("""
+    Norm(u + v + y, t) ; <= ; Norm(u, t) + Norm(v, t) + Norm(y, t)
     Integral(1/x**2, (x, -1, 1)) ; >= ; 0  # infinite
     2*Integral(1/x, (x, 0, 1)) ; = ; Integral(2/x, (x, 0, 1))  # infinite
     Derivative(S1(z[i]), a) ; = ; n ; Eq(z[i], a + b)
@@ -221,6 +227,17 @@ def test_events_and_correlated_variables_are_not_independent():
         assert verdict.derivation.verify()
 
 
+def test_a_mean_under_given_laws_is_not_assumed_to_exist():
+    """At n = 1 it is that of a Cauchy variable."""
+    with pytest.raises(el.NoClosedForm, match="finite only if"):
+        exact(read("E(rv('Z', Normal(0, std=1))/Norm(noise)) ; = ; 0")[0])
+
+
+def test_independence_needs_no_covariance():
+    heavy = el.rv("C", el.Cauchy(0, 1))
+    assert el.prove(el.Independent(heavy, 2 * heavy)).status != "proved"
+
+
 def test_an_assumption_is_not_about_a_drawn_value():
     with pytest.raises(el.InvalidModel, match="given="):
         judged("U1 ; = ; 0 ; Eq(E(U1), U2)")
@@ -240,7 +257,9 @@ def test_a_product_is_answered_as_a_product():
 def test_a_mean_that_is_finite_only_in_a_range_says_so():
     mean = E(exp(lam * el.rv("T", el.Exponential(rate=1))))
     verdict = calc(mean, "=", 1 / (1 - lam))
-    assert verdict.status != "proved" or any(c.has(lam) for c in verdict.derivation.conditions)
+    assert verdict.derivation.conditions == (lam < 1,)
+    with pytest.raises(el.NoClosedForm, match="finite only if lambda < 1"):
+        exact(mean * Norm(u))
 
 
 @pytest.mark.parametrize("chances", [("9/10", "9/10", "1/10"), ("1/2", "1/3", "1/2")])

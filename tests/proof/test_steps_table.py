@@ -1,8 +1,11 @@
 """Steps of each kind are proved and verified, and are refuted once a side is doubled or the sign reversed."""
 # ruff: noqa: E501
 
+import re
+
 import pytest
-from algebra.names import judged, read, rows
+from algebra.names import d, judged, n, read, rows
+from sympy import S
 
 from exactlearn import calc
 
@@ -164,3 +167,13 @@ def test_a_slip_is_refuted(row):
     verdict = calc(*slip, assuming=assumptions)
     assert verdict.status == "refuted"
     assert verdict.derivation.verify()
+
+
+@pytest.mark.parametrize("sizes", [{n: 1}, {d: 1}, {n: 1, d: 1}], ids=str)
+def test_a_matrix_identity_holds_at_size_one(sizes):
+    for row in (row for row in EQUATIONS if re.search("Trace|Determinant|noise|column", str(row))):
+        left, relation, right, assumptions = read(row)
+        left, right, *assumptions = (S(each).subs(sizes) for each in (left, right, *assumptions))
+        verdict = calc(left, relation, right, assuming=assumptions)
+        assert verdict.status != "refuted", row
+        assert "failed here" not in verdict.reason, row

@@ -25,10 +25,11 @@ from exactlearn.model.matrices import MatrixAggregate, Norm, typed
 from exactlearn.model.node import Algebraic, Noun
 from exactlearn.model.printing import Pen
 from exactlearn.model.queries import Binder, Expectation
-from exactlearn.model.random_vectors import RandomColumn, UnlikeDraw
+from exactlearn.model.random_vectors import ArbitraryJoint, RandomColumn, UnlikeDraw
 from exactlearn.model.reading import is_event, protect
 from exactlearn.model.scope import lineage, sources
 from exactlearn.model.structure import distinct_parts
+from exactlearn.model.unlike_samples import as_variables
 from exactlearn.model.variables import Seal
 
 from ..integrability import Integrability
@@ -50,6 +51,10 @@ def _laws(*exprs: Basic) -> list[Basic]:
 def is_algebraic(*exprs: Basic) -> bool:
     """Whether there is a node or a law that no other rule knows."""
     return any(part.has(Algebraic) for part in (*exprs, *_laws(*exprs)))
+
+
+def _is_partly_given(expr: Basic) -> bool:
+    return any(type(part) in (Arbitrary, ArbitraryJoint) for part in distinct_parts(_laws(expr)))
 
 
 def _degree(product: Expr) -> int:
@@ -167,10 +172,13 @@ class EngineValues:
         self.required.update(dict.fromkeys(new))
         return value
 
+    def not_finite(self) -> NoClosedForm:
+        cases = _with_plain_indices(And(*self.finite), self.written)
+        return NoClosedForm(f"a mean here is finite only if {cases}: state that with assuming=")
+
     def _has_mean(self, body: Expr) -> bool:
-        return (
-            not any(isinstance(law, Arbitrary) for law in _laws(body)) and self(Expectation(body)) is not None
-        )
+        body = as_variables(body) if len({draw.args[1] for draw in body.atoms(UnlikeDraw)}) == 1 else body
+        return not (is_algebraic(body) or _is_partly_given(body)) and self(Expectation(body)) is not None
 
     def unproved_conditions(self, algebra: Algebra) -> list[Basic]:
         """That what was averaged or exchanged converges, if that is unknown. What diverges is refused."""
@@ -181,7 +189,7 @@ class EngineValues:
             if _is_bounded_by_squares(body, [*needs, *context.facts]):
                 continue
             finite = Integrability(Context([*context.conditions, *context.facts, *needs]))
-            if not finite.holds(body) and (is_algebraic(body) or not self._has_mean(body)):
+            if not finite.holds(body) and not self._has_mean(body):
                 needs += [need for need in _finite_mean(body) if need not in finite.context.facts]
         for part in distinct_parts([self.written], (Binder,)):
             is_improper = isinstance(part, Integral) or (
@@ -194,6 +202,8 @@ class EngineValues:
                 f"{self.divergent[0]} has no finite value, so the rules of algebra do not apply"
             )
         self.finite = {need: None for need in self.finite if algebra.read(need).constant != 1}
+        if any(need.has(Indexed) for need in self.finite):  # it is no condition that a reader could check
+            raise self.not_finite()
         needs += [*self.finite, *(algebra.write(length) >= 0 for length in algebra.lengths)]
         added = Context([*self.required, *needs]).conditions
         if added and decide.satisfiable([*context.conditions, *added]) is False:
@@ -232,15 +242,17 @@ class NormalForm(Rule):
         for algebra in setting.algebras(expr):
             with suppress(NoClosedForm):
                 right = _with_plain_indices(typed(protect(algebra.normal_form(expr))), expr)
-                if not right.has(Noun):
-                    values.required.update(dict.fromkeys(values.unproved_conditions(algebra)))
-                    if values.finite:
-                        break
+                if right.has(Noun):
+                    left_open = next(part for part in distinct_parts([right]) if isinstance(part, Noun))
+                    continue
+                needs = values.unproved_conditions(algebra)
+                # Under given laws, whether a mean is finite is a fact, and so no condition.
+                values.finite |= {c: None for c in needs if c.has(Expectation) and not _is_partly_given(c)}
+                if not values.finite:
+                    values.required.update(dict.fromkeys(needs))
                     return right if right.is_Matrix or sources(right) else tidy(right, context)
-                left_open = next(part for part in distinct_parts([right]) if isinstance(part, Noun))
-        if values.finite:
-            cases = _with_plain_indices(And(*values.finite), expr)
-            raise NoClosedForm(f"a mean in {expr} is finite only if {cases}: state that with assuming=")
+            if values.finite:
+                raise values.not_finite()
         if values.divergent:
             raise NoClosedForm(f"an entry or a term of {expr} has no finite value")
         raise NoClosedForm(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import combinations
 from typing import TYPE_CHECKING
@@ -12,6 +13,7 @@ from sympy import Basic, Eq, Expr, Mul, S, Symbol, Tuple, exp
 from exactlearn.algebra import equations_of
 from exactlearn.algebra.reader import is_owner, owners_in
 from exactlearn.engine import EngineValues, Search
+from exactlearn.errors import Undefined
 from exactlearn.kernel.derivation import Step
 from exactlearn.kernel.rule import Rule
 from exactlearn.model.context import Context
@@ -131,7 +133,8 @@ def attempt(claim: Basic, prover: Prover) -> Verdict | None:
     if (found := Judge(claim, prover.search).refutation(0, _TRIALS)) is not None:
         return found
     for equation in _zero_covariances(claim):
-        if (verdict := prover.prove(equation)).status == "refuted" and verdict.derivation:
-            premise = replace(verdict.derivation, conditions=(*context.conditions, *context.facts))
-            return refuted(deduction(claim, False, Correlated(), [premise]), verdict.counterexample or {})
+        with suppress(Undefined):  # there may be no covariance
+            if (verdict := prover.prove(equation)).status == "refuted" and verdict.derivation:
+                premise = replace(verdict.derivation, conditions=(*context.conditions, *context.facts))
+                return refuted(deduction(claim, False, Correlated(), [premise]), verdict.counterexample or {})
     return unknown(claim, "neither the laws nor the assumptions give it, and no small law refutes it")

@@ -187,6 +187,8 @@ class Instance(AtPoint):
         if isinstance(expr, OneByOne):
             return first[0, 0]
         if isinstance(expr, Norm):
+            if others[0] < 1:
+                raise Undefined(f"{expr} is no norm here")
             sizes = [x if others[0] == 2 else abs(x) for x in first]
             return (
                 Maximum(*sizes)
