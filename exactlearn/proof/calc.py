@@ -16,7 +16,7 @@ from exactlearn.errors import ExactLearnError, InternalError, InvalidModel, TooL
 from exactlearn.kernel.derivation import Derivation, Step, composed
 from exactlearn.limits.budget import seconds_of
 from exactlearn.limits.clock import time_cap
-from exactlearn.limits.guard import guarded
+from exactlearn.limits.guard import guarded, within
 from exactlearn.model.context import Context
 from exactlearn.model.laws.arbitrary import Arbitrary
 from exactlearn.model.matrices import compared, typed
@@ -128,7 +128,8 @@ def _judged(claim: Basic, search: Search) -> Verdict:
         advice = "if they have one law, give it a name=, and if not, give them different ones"
         return replace(verdict, reason=f"{verdict.reason}. The laws of {alike} are written alike: {advice}")
     with time_cap(seconds_of(_OTHER_SECONDS)), calculus.time_limit(0):
-        other = verdict_on(claim, search.within(search.context), with_steps=False)
+        argued = partial(verdict_on, claim, search.within(search.context), with_steps=False)
+        other = within(seconds_of(2 * _OTHER_SECONDS), argued)
     if other.derivation is None:
         return verdict
     if other.status == "refuted":

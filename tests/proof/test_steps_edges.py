@@ -101,6 +101,7 @@ TRUE = rows("""
     E(data.draw(1), given=data.mean(Y)) ; = ; data.mean(Y)
 """)
 PROVED = rows("""
+    Derivative(E(exp(t*rv("T", Exponential(rate=1)))), t) ; = ; 1/(1 - t)**2
     Derivative(E(Y**2), mu) ; = ; 2*mu
     Derivative(E(U*V), c) ; = ; 1
     Gradient(E(column.T*column), u) ; = ; 2*u

@@ -38,11 +38,13 @@ _TRIALS = 25
 class SeparateSources(Rule):
     """Functions of independent variables are independent."""
 
-    reason = "they are functions of independent variables"
+    reason = "they are independent variables, or functions of such"
 
     def check(self, step: Step, context: Context) -> bool:
         if not isinstance(claim := step.left, Independent) or step.right is not S.true:
             return False
+        if claim in context.facts:
+            return True
         items, given = claim.args
         algebra = (
             EngineValues.asking(Search(context), claim).setting(*assumptions_of(context), SECONDS).algebra()

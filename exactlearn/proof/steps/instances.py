@@ -250,6 +250,8 @@ class Instance(AtPoint):
         moved = self._moved(variables[0], step)._slope(expr, variables[1:])
 
         def at_zero(value: Expr) -> Expr:
+            if substitute(value, {step: S.Zero}).is_infinite:
+                raise Undefined(f"{expr} is infinite here")
             slope = public_form(value).diff(step)
             switches = [k.args[0] for k in slope.atoms(*_KINKS)] + [
                 r.lhs - r.rhs for r in slope.atoms(Relational)
