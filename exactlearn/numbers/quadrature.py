@@ -58,16 +58,21 @@ class Goal:
                 return acb(0)  # this ends the work at once, and the result is thrown away
             return NOWHERE if analytic and z.imag.is_zero() else function(z)
 
-        value = acb.integral(
-            integrand,
-            low,
-            high,
-            rel_tol=self.share(arb(1)),
-            abs_tol=tolerance,
-            eval_limit=_MOST_EVALUATIONS,
-            depth_limit=_MOST_EVALUATIONS // 10,
-            use_heap=True,
-        )
+        try:
+            value = acb.integral(
+                integrand,
+                low,
+                high,
+                rel_tol=self.share(arb(1)),
+                abs_tol=tolerance,
+                eval_limit=_MOST_EVALUATIONS,
+                depth_limit=_MOST_EVALUATIONS // 10,
+                use_heap=True,
+            )
+        except SystemError as error:  # FLINT wraps what the integrand raised, such as the end of the time
+            while isinstance(cause := error.__cause__, SystemError):
+                error = cause
+            raise cause or error from None
         check_time(self.deadline)
         if not value.is_finite():
             raise NoClosedForm(_NOT_FINITE)
