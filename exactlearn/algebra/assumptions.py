@@ -39,7 +39,7 @@ from .expectations import Independence, randomness
 from .quantifiers import as_whole_matrix, places
 from .reader import Scope, is_owner
 from .scalars import SIGNS, declared
-from .terms import ANY, NEGATIVE, NONNEGATIVE, NONZERO, POSITIVE, ZERO, Atom, Kind, Matrix, Value, graded
+from .terms import ANY, NEGATIVE, NONNEGATIVE, NONZERO, ONE, POSITIVE, ZERO, Atom, Kind, Matrix, Value, graded
 from .writer import Writer
 
 _DEEPEST_INSTANCE, _MOST_EVENTS = 3, 5
@@ -312,7 +312,9 @@ class Assumptions(Writer):
             for one, other in zip(*(chain(*self.entries(side)) for side in (left, right)), strict=True):
                 self.equate(one, other)
             return
-        for side, other in ((left, right), (right, left)):
+        # A conditional covariance is a second moment less a product of means.
+        moments = (Matrix.of(w) for w, c in left if len(w) == 1 and w[0].kind is Kind.MOMENT and c == ONE)
+        for side, other in ((left, right), (right, left), *((moment, moment - gap) for moment in moments)):
             if (
                 (letter := side.atom) is not None
                 and letter not in other.free

@@ -203,7 +203,7 @@ def within(seconds: float, work: Callable[[], Value]) -> Value:
             _watch.allow(allowed)
     except _Overdue:
         _watch.allow(allowed)  # again, in case the exception arrived during the first
-    raise over_budget(f"this is not settled within {seconds:g} seconds: take it in smaller steps")
+    raise over_budget(f"this is not settled within {seconds:g} s: take it in smaller steps")
 
 
 def guarded(verb: Callable[Arguments, Value]) -> Callable[Arguments, Value]:

@@ -101,6 +101,7 @@ TRUE = rows("""
     E(data.draw(1), given=data.mean(Y)) ; = ; data.mean(Y)
 """)
 PROVED = rows("""
+    Var(x1) ; = ; X*Var(x2)*X.T + C ; Eq(E(x1, given=x2), X*x2) ; Eq(Var(x1, given=x2), C)
     Derivative(E(exp(t*rv("T", Exponential(rate=1)))), t) ; = ; 1/(1 - t)**2
     Derivative(E(Y**2), mu) ; = ; 2*mu
     Derivative(E(U*V), c) ; = ; 1

@@ -114,6 +114,8 @@ class Trial(dict[Any, Any]):
 
     def _formula(self, owner: Any, count: int, is_signed: bool, decay: int) -> Lambda:
         points, body = small_values.formula(self.random, count, is_signed and self.pool is _SIGNED, decay)
+        if self.pool is _EXTREME and is_signed and not decay:  # nearly straight, where convexity is tight
+            body += 100 * Add(*points)
         return Lambda(
             points, self._letter(owner, Rational(1, 50) if self.pool is _FRACTIONS else S.One) * body
         )
@@ -250,7 +252,7 @@ class Trial(dict[Any, Any]):
             ]
             options = [key for key in options if key not in problem.sizes] or options
             earlier = problem.others[:place]
-            for _ in range(_REDRAWS if options else 0):
+            for attempt in range(_REDRAWS if options else 0):
                 with suppress(*_FAILURES):
                     if all(
                         problem.is_met(a, self)
@@ -258,6 +260,8 @@ class Trial(dict[Any, Any]):
                     ):
                         break
                 unknown = self.random.choice(options)
+                if not attempt and self.number % 2 and assumption.is_Equality:
+                    unknown = min([unknown, *options], key=problem.cost_of_solving)
                 with suppress(*_FAILURES, StopIteration, sympy.PolynomialError):
                     if sources(assumption) and self._shift(assumption):
                         continue

@@ -111,6 +111,12 @@ class Problem(Assumed):
         pairs = ((a, side) for a in relations for side in a.args if any(x.is_Rational for x in a.args))
         return [Lambda(_VALUE, a.xreplace({side: _VALUE})) for a, side in pairs if is_it(side)]
 
+    def cost_of_solving(self, unknown: Any) -> tuple[bool, int]:
+        """Least for a real unknown that few assumptions hold, and in few powers."""
+        own = [assumption for assumption in self.others if unknown in self.unknowns(assumption)]
+        powers = [p for assumption in own for p in assumption.atoms(sympy.Pow) if unknown in self.unknowns(p)]
+        return bool(getattr(unknown, "is_integer", False)), len(own) + len(powers)
+
     def unknowns(self, expr: Basic) -> list[Any]:
         """Those that it depends on, through the definitions too."""
         labels = {entry.base.label for entry in expr.atoms(Indexed)}
