@@ -36,7 +36,7 @@ from exactlearn.model.structure import distinct_parts
 from exactlearn.model.variables import RandomVariable
 
 from .expectations import Independence, randomness
-from .quantifiers import as_whole_matrix, places
+from .quantifiers import conjuncts, places
 from .reader import Scope, is_owner
 from .scalars import SIGNS, declared
 from .terms import ANY, NEGATIVE, NONNEGATIVE, NONZERO, ONE, POSITIVE, ZERO, Atom, Kind, Matrix, Value, graded
@@ -88,9 +88,7 @@ class Assumptions(Writer):
     def assume(self, assumptions: Iterable[Basic], general: set[Basic]) -> None:
         """Each is read twice, since a later one may give a sign or a definition that an earlier one needs."""
         plain = []
-        for assumption in (
-            as_whole_matrix(part, general) for each in assumptions for part in And.make_args(each)
-        ):
+        for assumption in conjuncts(assumptions, general):
             if own := general & assumption.free_symbols:
                 self._general.append((assumption, own))
             else:
@@ -208,7 +206,7 @@ class Assumptions(Writer):
         if relation.rel_op == "==":
             self.equate(left, right)
         elif isinstance(left, Value):
-            self.learn(self.simplified(left - right), SIGNS[relation.rel_op], is_assumed=not scope.values)
+            self.learn(left - right, SIGNS[relation.rel_op], is_assumed=not scope.values)
             if relation.rel_op == "!=" and isinstance(relation.lhs, sympy.Determinant) and not right:
                 self.note_invertible(self.read_matrix(relation.lhs.arg, scope))
 
@@ -303,7 +301,7 @@ class Assumptions(Writer):
         if isinstance(value, Value):
             self.learn(value, atom.sign)
             for fact in [fact for fact in self.facts if atom in fact.value.free]:
-                self.learn(self.simplified(fact.value), POSITIVE if fact.is_strict else NONNEGATIVE)
+                self.learn(fact.value, POSITIVE if fact.is_strict else NONNEGATIVE)
 
     def _equate_matrices(self, left: Matrix, right: Matrix) -> None:
         if not (gap := left - right):

@@ -7,9 +7,8 @@ from collections.abc import Iterator
 from flint import fmpq
 
 from .matrix_sums import MatrixSums
-from .terms import ANY, NONNEGATIVE, NOTHING, ONE, Atom, Kind, Matrix, Value, Word, by_length, shape_of
+from .terms import ANY, HALF, NONNEGATIVE, NOTHING, ONE, Atom, Kind, Matrix, Value, Word, by_length, shape_of
 
-_HALF = Value.of(fmpq(1, 2))
 _WOODBURY = "the Sherman-Morrison formula"
 
 
@@ -201,7 +200,7 @@ class Inverses(MatrixSums):
             self._with_rules.add(letter)
             letter.transposed = lambda: self.matrix_power(self.transpose(matrix), exponent)
             own = Matrix.of((letter,))
-            if exponent == _HALF:
+            if exponent == HALF:
                 self.add_rule(self.multiply(own, own) - matrix, is_identity=True)
             self.add_rule(self.multiply(own, matrix) - self.multiply(matrix, own), is_identity=True)
         return self.value_of(letter)

@@ -79,12 +79,8 @@ class MatrixSums(Products):
         letter, rest = word[place], word[place + 1 :] + word[:place]
         indices, body = self.opened(letter.args[0].atom, frozenset().union(*(other.free for other in word)))
         term = self.unprobed(shape_of(letter), body)
-        return self.totals(
-            indices, Value.total(c * self._trace_or_size(w + rest, term.rows) for w, c in term)
-        )
-
-    def _trace_or_size(self, word: Word, size: Expr) -> Value:
-        return self._trace(word) if word else self.size(size)
+        product = Matrix(term.rows, term.rows, ((w + rest, c) for w, c in term))
+        return self.totals(indices, self.trace(product))
 
     def is_zero_matrix(self, matrix: Matrix) -> bool:
         return all(self.is_zero(weight) for _, weight in matrix) or self.is_zero(self.probed(matrix))

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from sympy import (
+    And,
     Basic,
     Derivative,
     Dummy,
@@ -88,7 +89,12 @@ def _bound_in(exprs: Sequence[Basic]) -> set[Basic]:
     return bound
 
 
-def as_whole_matrix(assumption: Basic, general: set[Basic]) -> Basic:
+def conjuncts(assumptions: Iterable[Basic], general: set[Basic]) -> list[Basic]:
+    """One by one, with a formula for every entry as one for its matrix."""
+    return [_as_whole_matrix(part, general) for each in assumptions for part in And.make_args(each)]
+
+
+def _as_whole_matrix(assumption: Basic, general: set[Basic]) -> Basic:
     """K[i, j] = f(i, j) for every i and j, as an equation for K."""
     for entry, formula in (assumption.args, assumption.args[::-1]) if isinstance(assumption, Eq) else ():
         if isinstance(entry, MatrixElement) and not formula.has(entry.parent):

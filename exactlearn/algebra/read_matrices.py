@@ -18,9 +18,9 @@ from exactlearn.model.reading import protect
 
 from .derivatives import by_entries, entry_of
 from .read_sums import SumReader
-from .reader import HALF, Scope, owners_in, reads, shape_in
+from .reader import Scope, owners_in, reads, shape_in
 from .ring import unsupported
-from .terms import NONNEGATIVE, ONE, Kind, Matrix, Value
+from .terms import HALF, NONNEGATIVE, ONE, Kind, Matrix, Value
 
 
 class MatrixReader(SumReader):
@@ -36,7 +36,10 @@ class MatrixReader(SumReader):
         return self.matrix_total(indices, self.placed(self.read(entry(*place), scope), shape, *positions))
 
     def _position(self, size: Expr, at: Expr, scope: Scope) -> Value:
-        position = self.read(at, scope) + 1
+        return self._among(size, self.read(at, scope) + 1, scope)
+
+    def _among(self, size: Expr, position: Value, scope: Scope) -> Value:
+        """The position, which is known to be from 1 to the size if the claim reads it."""
         if position.atoms and scope.atoms.isdisjoint(position.atoms):
             self.defined_if(position - 1, NONNEGATIVE, scope)
             self.defined_if(self.size(size) - position, NONNEGATIVE, scope)

@@ -19,8 +19,8 @@ from exactlearn.model.scope import sources, substitute
 from exactlearn.model.statistics import Draw, Extreme, Greatest, SampleProduct, Statistic, Total
 from exactlearn.model.unknown_functions import Member, MemberValue, Supremum
 
-from .reader import HALF, Reader, Scope, reads
-from .terms import NONNEGATIVE, ONE, POSITIVE, Atom, Kind, Value
+from .reader import Reader, Scope, reads
+from .terms import HALF, NONNEGATIVE, ONE, POSITIVE, Atom, Kind, Value
 
 
 class SumReader(Reader):
@@ -101,7 +101,7 @@ class SumReader(Reader):
 
     def is_definite(self, atom: Atom) -> bool:
         """Whether it is an integral or a series of a given function, which the engine may know."""
-        if atom.kind is not Kind.SUM or all(map(self.is_finite, atom.bound)) or atom.random:
+        if atom.kind is not Kind.SUM or self.is_finite_sum(atom) or atom.random:
             return False
         unknowns = (Kind.ENTRY, Kind.UNKNOWN, Kind.MATRIX, Kind.PROBE, Kind.INDEX, Kind.POINT)
         return not any(

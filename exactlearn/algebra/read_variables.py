@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -32,16 +32,20 @@ from exactlearn.model.variables import RandomVariable
 from .expectations import Given
 from .read_derivatives import DerivativeReader
 from .reader import Scope, is_owner, reads
+from .scalars import INDICATOR
 from .terms import NONNEGATIVE, POSITIVE, Atom, Kind, Value
 
 _AVERAGES = (Expectation, Probability, Variance, Covariance, MatrixExpectation, MatrixCovariance)
 
 
+def _laws_of(found: Iterable[Basic]) -> list[Any]:
+    return [seal.law for source in found for seal in getattr(source, "seals", [source])]
+
+
 class VariableReader(DerivativeReader):
     def variable(self, variable: Basic) -> Value:
         if isinstance(variable, Event):
-            traits = {"limit": 2, "sign": NONNEGATIVE, "is_integer": True}
-            return self.atom(Kind.VARIABLE, variable, (), None, random=frozenset([variable]), **traits)
+            return self.atom(Kind.VARIABLE, variable, (), None, random=frozenset([variable]), **INDICATOR)
         atom = self.intern(Kind.VARIABLE, variable, (), None, random=frozenset([variable]))
         return self._supported(atom, variable.source.law)
 
@@ -72,18 +76,13 @@ class VariableReader(DerivativeReader):
             law, index, _ = owner.source.law.args
             return self._supported(atom, law, Scope({index: position}, True))
 
-        position = self.read(expr.args[1], scope)
-        if position.atoms and scope.atoms.isdisjoint(position.atoms):
-            self.defined_if(position - 1, NONNEGATIVE, scope)
-            self.defined_if(
-                self.size(owner.n if name else owner.source.law.args[2]) - position, NONNEGATIVE, scope
-            )
-        return build(position)
+        count = owner.n if name else owner.source.law.args[2]
+        return build(self._among(count, self.read(expr.args[1], scope), scope))
 
     @reads
     def _read_question(self, expr: Binder, scope: Scope) -> Any:
         opened = expr.opened() if isinstance(expr, _AVERAGES) else None
-        laws = [seal.law for source in expr.bound for seal in getattr(source, "seals", [source])]
+        laws = _laws_of(expr.bound)
         if opened is None:
             return self._opaque(expr, scope)
         if moving := sorted({x for law in laws for x in law.free_symbols if x in scope.values}, key=str):
@@ -94,15 +93,13 @@ class VariableReader(DerivativeReader):
         body, items = opened
         events = [item for item in items if is_event(item)]
         given = frozenset(i.args[0] if isinstance(i, Indicator) else i for i in items if not is_event(i))
-        laws = [seal.law for source in lineage(*events) for seal in getattr(source, "seals", [source])]
         if not all(map(is_owner, given)) or (
-            Tuple(*events).has(sympy.Eq) and any(x.is_continuous for x in laws)
+            Tuple(*events).has(sympy.Eq) and any(x.is_continuous for x in _laws_of(lineage(*events)))
         ):
             return self._opaque(expr, scope)
         weight = Value.product(self.read(event, scope) for event in events)
         chance = self.expect(weight, given)
         if events:
-            self.conditions[sympy.And(*events)] = None
             self._dividing(chance, scope)
         return self._average(
             expr,

@@ -9,7 +9,6 @@ from functools import singledispatchmethod
 from typing import Any
 
 import sympy
-from flint import fmpq
 from sympy import Basic, Dummy, Expr, Integral, Product, S, Sum, Symbol, Tuple
 from sympy.core.function import AppliedUndef
 from sympy.core.relational import Relational
@@ -33,14 +32,14 @@ from exactlearn.model.reading import is_event, protect
 from exactlearn.model.samples import Sample
 from exactlearn.model.scope import sources
 from exactlearn.model.variables import RandomVariable, Seal
+from exactlearn.numbers.rationals import to_fmpq
 
 from .derivatives import Partial
 from .expectations import Expectations, Given, randomness
 from .ring import unsupported
 from .scalars import SIGNS, declared, has_indicator
-from .terms import NONNEGATIVE, NONZERO, NOTHING, ONE, POSITIVE, Atom, Kind, Matrix, Value
+from .terms import HALF, NONNEGATIVE, NONZERO, NOTHING, ONE, POSITIVE, Atom, Kind, Matrix, Value
 
-HALF = Value.of(fmpq(1, 2))
 _OWNERS = (RandomVariable, RandomColumn, Sample, Event)
 _gamma, _exp, _sin, _cos = sympy.gamma, sympy.exp, sympy.sin, sympy.cos
 # Functions that are written in others.
@@ -114,7 +113,6 @@ class Reader(Expectations):
         self.symbols: dict[Basic, Atom] = {}  # those in which bound indices have been written
         self.closed: tuple[type, ...] = ()  # kinds of node that are not opened, to find what a proof needs
         self.is_evaluating = False  # whether the engine is asked about whole nouns, sums and integrals
-        self.conditions: dict[Basic, None] = {}  # events that are conditioned on
 
     def write_matrix(self, matrix: Matrix) -> Expr:
         raise NotImplementedError
@@ -130,7 +128,7 @@ class Reader(Expectations):
     def node(self, expr: Basic, scope: Scope | None = None) -> Any:
         """A `Matrix` for a matrix, and for an event its indicator."""
         if expr.is_Rational:
-            return Value.of(fmpq(expr.p, expr.q))
+            return Value.of(to_fmpq(expr))
         scope = scope or self.outermost
         if expr in scope.values:
             return scope.values[expr]

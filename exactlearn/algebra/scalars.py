@@ -19,7 +19,7 @@ from exactlearn.decide.unknowns import facts, sign_limits
 from exactlearn.errors import Undefined
 from exactlearn.limits.budget import check_size
 from exactlearn.numbers.functions import FUNCTIONS
-from exactlearn.numbers.rationals import from_fmpq
+from exactlearn.numbers.rationals import from_fmpq, to_fmpq
 
 from .linear_maps import LinearMap
 from .ring import primitive
@@ -44,7 +44,7 @@ from .terms import (
 
 _LONGEST_SHIFT = 60  # of a gamma function's argument
 _TRIAL_DIVISION = 2**15
-_INDICATOR = {"limit": 2, "sign": NONNEGATIVE, "is_integer": True}
+INDICATOR = {"limit": 2, "sign": NONNEGATIVE, "is_integer": True}
 _ODD = (sympy.sin, sympy.erf, sympy.atan, sympy.asin, sympy.asinh, sympy.atanh, sympy.erfinv)
 
 
@@ -88,7 +88,7 @@ class Scalars(Signs):
         if all(arg.constant is not None for arg in args):
             number = kind(*(from_fmpq(arg.offset) for arg in args))
             if number.is_Rational:
-                return Value.of(fmpq(number.p, number.q))
+                return Value.of(to_fmpq(number))
             if not number.is_finite and number.is_finite is not None:
                 raise Undefined(f"{kind.__name__} has no finite value there")
         if kind in (*_ODD, sympy.cos) and primitive(args[0])[0] < 0:
@@ -162,7 +162,7 @@ class Scalars(Signs):
         *tested, last = (sign for sign in chances if sign & possible)
         for sign in tested:
             kind = Kind.BELOW if sign == NEGATIVE else Kind.EQUAL
-            atom = self.intern(kind, None, [value], partial(self.indicator, signs=sign), **_INDICATOR)
+            atom = self.intern(kind, None, [value], partial(self.indicator, signs=sign), **INDICATOR)
             atom.excludes = chances[ZERO].atom
             chances[sign] = self.value_of(atom)
         chances[last] = 1 - Value.total(chances.values())

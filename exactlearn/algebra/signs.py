@@ -100,11 +100,13 @@ class Signs(Ring):
         return sign
 
     def _by_terms(self, value: Value) -> int:
-        signs = ((self._of_monomial(monomial), weight) for monomial, weight in value.terms.items())
-        sign = of_sum(sign if weight > 0 else opposite(sign) for sign, weight in signs)
-        if len(value.terms) == 1:  # a sum forgets that its one term is not 0
-            ((monomial, weight),) = value.terms.items()
-            return self._of_monomial(monomial) if weight > 0 else opposite(self._of_monomial(monomial))
+        signs = [
+            self._of_monomial(monomial) if weight > 0 else opposite(self._of_monomial(monomial))
+            for monomial, weight in value.terms.items()
+        ]
+        if len(signs) == 1:  # a sum forgets that its one term is not 0
+            return signs[0]
+        sign = of_sum(signs)
         if self.known and value:
             scale, part = primitive(value)
             known = self.known.get(part, ANY)

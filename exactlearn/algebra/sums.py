@@ -1,6 +1,7 @@
 """Sums and integrals, by linearity. A sum is split into monomials, each from 1 to a plain end.
 
-Limits the wrong way round count negatively, as in SymPy, so shifting and splitting need no conditions.
+Here limits the wrong way round count negatively, so shifting and splitting need no conditions. A user's
+reversed sum is empty, which `read_sums.py` sees to.
 """
 
 from __future__ import annotations

@@ -261,7 +261,7 @@ class Value:
         return half * half * (self if exponent % 2 else ONE)
 
 
-NOTHING, ONE = Value({}), Value.of(1)
+NOTHING, HALF, ONE = Value({}), Value.of(fmpq(1, 2)), Value.of(1)
 
 
 class Matrix:

@@ -19,14 +19,14 @@ from exactlearn.limits.clock import time_cap
 from exactlearn.limits.guard import guarded, within
 from exactlearn.model.context import Context
 from exactlearn.model.laws.arbitrary import Arbitrary
-from exactlearn.model.matrices import compared, typed
+from exactlearn.model.matrices import typed
 from exactlearn.model.reading import read_query
 from exactlearn.model.variables import Seal
 
-from .steps.rules import ByPremise
+from .steps.rules import ByPremise, in_one_step, related
 from .steps.search import Judge, is_only_ours, missing_hypothesis, note_general
 from .verb import verdict_on
-from .verdict import Verdict, unknown
+from .verdict import Verdict, proved, unknown
 
 _SIGNS = {"=": "=", "==": "=", "<=": "<=", "≤": "<=", ">=": ">=", "≥": ">=", "<": "<", ">": ">"}
 _OTHER_SECONDS = 0.4  # for the arguments that evaluate each side
@@ -90,24 +90,20 @@ def _read_chain(chain: Sequence[Any]) -> tuple[list[Basic], list[str]]:
     return lines, signs
 
 
-def _relation(left: Basic, sign: str, right: Basic) -> Basic:
-    return compared(left, "==" if sign == "=" else sign, right)
-
-
 @guarded
 def _prepared(chain: Sequence[Any], assuming: Any) -> tuple[list[Basic], Basic, Search, int]:
     lines, signs = _read_chain(chain)
     if any(line.is_Matrix for line in lines):  # 0 may stand for a zero matrix, and a scalar for a 1 by 1 one
         like = min(lines, key=lambda line: line is S.Zero or (line.is_Matrix and line.shape == (1, 1)))
-        lines = [_relation(line, min(signs, key=lambda sign: sign == "="), like).lhs for line in lines]
-    claims = list(map(_relation, lines, signs, lines[1:]))
+        lines = [related(line, min(signs, key=lambda sign: sign == "="), like).lhs for line in lines]
+    claims = list(map(related, lines, signs, lines[1:]))
     search = Search(Context())
     for assumption in read_assumptions(assuming):
         search.context.require(assumption)
     decimals = require_valid(Tuple(*lines), search)
     check_consistent(search.context)
     note_general(lines, search.context)
-    return claims, _relation(lines[0], composed(signs) or "=", lines[-1]), search, decimals
+    return claims, related(lines[0], composed(signs) or "=", lines[-1]), search, decimals
 
 
 def _written_alike(claim: Basic) -> str:
@@ -136,9 +132,7 @@ def _judged(claim: Basic, search: Search) -> Verdict:
         return other
     for condition in other.derivation.conditions:
         search.context.require(condition)
-    sign = "=" if claim.is_Equality else claim.rel_op
-    step = Step(claim.lhs, sign, claim.rhs, ByPremise(), premises=(other.derivation,))
-    return Verdict(claim, "proved", Derivation(claim, (step,), S.true))
+    return proved(in_one_step(claim, ByPremise(), (), (other.derivation,)))
 
 
 def calc(*chain: Any, assuming: Any = None) -> ChainVerdict:

@@ -220,8 +220,9 @@ class NormalForm(Rule):
 
     @classmethod
     def attempt(cls, expr: Any, search: Search) -> Step | None:
-        is_open = expr.has(Noun) or (expr.has(MatrixSymbol) and expr.has(Sum, Integral, MatrixAggregate))
-        if not (search.is_algebraic and is_open) or is_event(expr) or not isinstance(expr, Expr):
+        if not search.is_algebraic or is_event(expr) or not isinstance(expr, Expr):
+            return None
+        if not (expr.has(Noun) or (expr.has(MatrixSymbol) and expr.has(Sum, Integral, MatrixAggregate))):
             return None
         if not is_algebraic(expr, *search.context.facts) and not expr.has(MatrixSymbol):
             return None

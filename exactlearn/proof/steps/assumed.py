@@ -6,11 +6,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
 from typing import Any
 
-from sympy import And, Basic, Dummy, ImmutableMatrix, Indexed, Integer, MatrixSlice, MatrixSymbol, S
+from sympy import Basic, Dummy, ImmutableMatrix, Indexed, Integer, MatrixSlice, MatrixSymbol, S
 from sympy.core.function import AppliedUndef
 from sympy.matrices.expressions.matexpr import MatrixElement
 
-from exactlearn.algebra.quantifiers import as_whole_matrix, places
+from exactlearn.algebra.quantifiers import conjuncts, places
 from exactlearn.decide.unknowns import facts, meets
 from exactlearn.errors import Undefined
 from exactlearn.model.context import Context
@@ -24,9 +24,7 @@ Point = Mapping[Any, Any]
 
 class Assumed:
     def __init__(self, assumptions: Sequence[Basic], general: set[Basic]) -> None:
-        self.assumptions = [
-            as_whole_matrix(part, general) for each in assumptions for part in And.make_args(each)
-        ]
+        self.assumptions = conjuncts(assumptions, general)
         self.general = general
 
     def cases(self, assumption: Basic, point: Point) -> Iterator[dict[Basic, Basic]]:

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from functools import cached_property, partial
 from itertools import combinations
 
-from flint import fmpq
 from sympy import (
     Abs,
     Basic,
@@ -26,7 +25,7 @@ from exactlearn.algebra.derivatives import by_entries, entry_limits, entry_of
 from exactlearn.algebra.expectations import randomness
 from exactlearn.algebra.read_sums import as_indexed
 from exactlearn.algebra.reader import Scope, is_owner
-from exactlearn.algebra.terms import NONNEGATIVE, ONE, Atom, Kind, Value
+from exactlearn.algebra.terms import HALF, NONNEGATIVE, ONE, Atom, Kind, Value
 from exactlearn.model.branching import Indicator, Minimum
 from exactlearn.model.matrices import Dot, Norm, OneByOne
 from exactlearn.model.named import Defined
@@ -34,7 +33,6 @@ from exactlearn.model.queries import Covariance, E, Expectation, Probability, Va
 from exactlearn.model.reading import is_event
 from exactlearn.model.statistics import Extreme, SampleProduct, Total
 
-_HALF = Value.of(fmpq(1, 2))
 MOST_ELEMENTS = 6
 
 
@@ -144,7 +142,7 @@ class Instantiation:
             return []
         for square in squares:
             algebra.learn(square, NONNEGATIVE, always=True)
-        return [algebra.power(square, _HALF) for square in squares]
+        return [algebra.power(square, HALF) for square in squares]
 
     def has(self, kind: Kind) -> bool:
         return any(atom.kind is kind for atom in self.atoms)

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from itertools import chain, islice
+from itertools import islice
 from typing import Any
 
 from sympy import Abs, And, Basic, Derivative, Eq, Indexed, Integral, S, Symbol, Tuple
@@ -16,7 +16,7 @@ from exactlearn.algebra import Algebra, Setting
 from exactlearn.algebra.quantifiers import places
 from exactlearn.engine import EngineValues, Search
 from exactlearn.errors import ExactLearnError, NoClosedForm, TooLarge, Undefined
-from exactlearn.kernel.derivation import Step
+from exactlearn.kernel.derivation import Derivation, Step
 from exactlearn.kernel.rule import Rule
 from exactlearn.limits.budget import seconds_of
 from exactlearn.limits.clock import deadline
@@ -48,8 +48,20 @@ def assumptions_of(context: Context) -> tuple[list[Basic], set[Basic]]:
     return stated, {symbol for fact in context.facts if isinstance(fact, ForEvery) for symbol in fact.args}
 
 
+def related(left: Basic, relation: str, right: Basic) -> Basic:
+    return compared(left, "==" if relation == "=" else relation, right)
+
+
 def relation_of(step: Step) -> Basic:
-    return compared(step.left, "==" if step.relation == "=" else step.relation, step.right)
+    return related(step.left, step.relation, step.right)
+
+
+def in_one_step(
+    claim: Basic, rule: Rule, hypotheses: tuple[Basic, ...], premises: tuple[Derivation, ...]
+) -> Derivation:
+    """The proof of a relation, as a chain from one side to the other."""
+    relation = "=" if claim.is_Equality else claim.rel_op
+    return Derivation(claim, (Step(claim.lhs, relation, claim.rhs, rule, hypotheses, premises),), S.true)
 
 
 def _with_definitions(derivative: Basic, assumptions: Sequence[Basic], general: set[Basic]) -> Basic:
@@ -103,8 +115,12 @@ def argue(claim: Relational, setting: Setting, is_quick: bool = False) -> tuple[
 
 def _by_comparison(claim: Relational, setting: Setting, is_quick: bool) -> tuple[Algebra, list[str]] | None:
     pairs = [claim.args, claim.args[::-1]] if claim.is_Equality else [(claim.lts, claim.gts)]
-    plain = ((algebra, False) for algebra in setting.algebras(claim))
-    for algebra, uses_solver in islice(chain(plain, [(setting.algebra(), True)]), 1 if is_quick else None):
+
+    def means() -> Iterator[tuple[Algebra, bool]]:
+        yield from ((algebra, False) for algebra in setting.algebras(claim))
+        yield setting.algebra(), True
+
+    for algebra, uses_solver in islice(means(), 1 if is_quick else None):
         with suppress(NoClosedForm, Undefined):
             if (
                 reasons := Comparison(algebra, uses_solver).proof(pairs, claim.rel_op in ("<", ">"))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import combinations
@@ -16,7 +16,6 @@ from exactlearn.algebra import general_symbols
 from exactlearn.algebra.quantifiers import indices_in
 from exactlearn.engine import EngineValues, Search, is_algebraic
 from exactlearn.errors import ExactLearnError, NoClosedForm, TooLarge
-from exactlearn.kernel.derivation import Derivation, Step
 from exactlearn.limits.budget import seconds_of
 from exactlearn.limits.clock import deadline
 from exactlearn.limits.guard import within
@@ -34,7 +33,16 @@ from . import reasons
 from .counterexamples import instances
 from .inequalities import SOLVER
 from .problem import Problem
-from .rules import CALCULUS_SECONDS, ByAlgebra, FailsAt, argue, assumptions_of, judged_form, shown
+from .rules import (
+    CALCULUS_SECONDS,
+    ByAlgebra,
+    FailsAt,
+    argue,
+    assumptions_of,
+    in_one_step,
+    judged_form,
+    shown,
+)
 
 _PROOF_SECONDS, _INSTANCE_SECONDS = 0.6, 0.3  # after which no further means or instance is tried
 _MOST_SECONDS = 1.0  # after which one is stopped
@@ -71,19 +79,22 @@ class Judge:
 
     def verdict(self) -> Verdict:
         trials = _EQUATION_TRIALS if self.claim.is_Equality else _MOST_TRIALS
-        attempts: list[Callable[[], Verdict | None]] = [
+        attempts: list[partial[Verdict | None]] = [
             partial(self.proof, is_quick=True),
             partial(self.refutation, 0, _FEW_TRIALS),
-            self.proof,
+            partial(self.proof),
             partial(self.refutation, _FEW_TRIALS, trials),
         ]
-        for place in range(0 if self.claim.is_Equality else 1, len(attempts)):
+        too_slow = []  # a method whose short form runs out of time would do so again
+        for attempt in attempts if self.claim.is_Equality else attempts[1:]:
+            if attempt.func in too_slow:
+                continue
             try:
-                if (found := within(seconds_of(_MOST_SECONDS), attempts[place])) is not None:
+                if (found := within(seconds_of(_MOST_SECONDS), attempt)) is not None:
                     return found
             except TooLarge as refusal:
                 self.reason = str(refusal)
-                attempts[place % 2 + 2] = lambda: None  # its longer form would run out of time too
+                too_slow.append(attempt.func)
         return unknown(self.written, self.reason)
 
     def proof(self, is_quick: bool = False) -> Verdict | None:
@@ -109,15 +120,8 @@ class Judge:
             context.require(condition)
         lemmas = found[1]
         name = partial(reasons.listed, lemmas) if lemmas else partial(reasons.of_step, claim, setting)
-        sign = "=" if claim.is_Equality else claim.rel_op
         rule = ByAlgebra(name, any(SOLVER in lemma for lemma in lemmas))
-        return proved(
-            Derivation(
-                self.written,
-                (Step(self.written.lhs, sign, self.written.rhs, rule, hypotheses, premises),),
-                S.true,
-            )
-        )
+        return proved(in_one_step(self.written, rule, hypotheses, premises))
 
     def refutation(self, start: int, stop: int) -> Verdict | None:
         if self.claim != (held_fixed := judged_form(self.written, (), set())):
