@@ -87,7 +87,7 @@ class _Checker:
             self.rounded.clear()
         elif isinstance(item, Skipped):
             yield _not_read(item.place, item.written, item.reason)
-        else:
+        elif isinstance(item, Directive):
             yield from self._directive(item)
 
     def _directive(self, directive: Directive) -> Iterator[Claim]:
@@ -125,6 +125,9 @@ class _Checker:
                 tuple(declaration.text for declaration in step.declarations) if judged else (),
                 chain,
                 place,
+                finding.kind,
+                (finding.evidence or "proved") if finding.status == "ok" else "",
+                finding.needs,
             )
         if steps[0].finding.status != "unchecked" and trees[0] in (Name("e"), Name("pi")):
             return  # it gave the constant's value

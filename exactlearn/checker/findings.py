@@ -8,6 +8,8 @@ from typing import Literal
 from .items import Chain, Place
 
 Status = Literal["ok", "rounded", "wrong", "unchecked"]
+Kind = Literal["claim", "definition", "condition"]
+Evidence = Literal["", "proved", "tested"]
 STATUSES: tuple[Status, ...] = ("ok", "rounded", "wrong", "unchecked")
 
 
@@ -18,6 +20,9 @@ class Finding:
     status: Status
     detail: str = ""  # one sentence: the right value, a counterexample, or why it was not checked
     slip: str = ""  # the likely slip, where one fits
+    kind: Kind = "claim"
+    evidence: Evidence = ""  # of an `ok`; nothing stands for "proved"
+    needs: str = ""  # the usual hypothesis under which it holds, such as "X and Y are independent"
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +40,9 @@ class Claim:
     declarations: tuple[str, ...] = ()  # those that the verdict rests on, as written
     chain: Chain | None = field(default=None, repr=False, compare=False)  # the one it stands in
     position: int = field(default=0, repr=False, compare=False)  # of its sign in that chain
+    kind: Kind = "claim"
+    evidence: Evidence = ""  # of an `ok`
+    needs: str = ""  # the usual hypothesis under which an unchecked step holds
 
     @property
     def line(self) -> int:

@@ -1,6 +1,7 @@
 """What a document holds, in reading order, once its markup is gone."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,6 +16,25 @@ class Place:
 
 
 @dataclass(frozen=True, slots=True)
+class Block:
+    """A part of a document with which its values and laws end."""
+
+    kind: Literal[
+        "section", "item", "exercise", "example", "theorem", "definition", "proof", "solution", "other"
+    ]
+    number: int  # no two in a document have the same
+
+
+# The blocks round a place, outermost first. A proof lies in its theorem, and a solution in its exercise.
+Scope = tuple[Block, ...]
+
+
+def reaches(stated: Scope, used: Scope) -> bool:
+    """Whether what was stated in one scope still holds in the other."""
+    return used[: len(stated)] == stated
+
+
+@dataclass(frozen=True, slots=True)
 class Side:
     text: str  # with macros expanded, and without alignment marks, labels, tags and comments
     written: str  # as it stands in the source
@@ -22,7 +42,7 @@ class Side:
 
 @dataclass(frozen=True, slots=True)
 class RelationSign:
-    """A relation sign. `relation` is one of = ~= < <= > >= != and ~ ("has the law"), or "other"."""
+    """A relation sign. `relation` is one of = ~= < <= > >= != := propto, ~ ("has the law") and "other"."""
 
     relation: str
     written: str
@@ -38,6 +58,11 @@ class Chain:
     before: str = ""  # the sentence so far, with its formulas, up to 300 characters
     after: str = ""  # the rest of the sentence, likewise
     implication: bool = False  # whether an arrow such as \implies or \iff stands next to it
+    scope: Scope = ()
+    labels: tuple[str, ...] = ()  # by which \eqref and the like point to it
+    is_displayed: bool = False
+    # What joins it to the chain before: an arrow, or the next row of one display.
+    link: Literal["", "implies", "iff", "row"] = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +70,16 @@ class Prose:
     """A paragraph's words, with its formulas. It comes before the chains in it."""
 
     text: str
+    scope: Scope = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    """Its cells, with macros expanded and without dollars. It comes before the chains in it."""
+
+    rows: tuple[tuple[str, ...], ...]
+    place: Place
+    scope: Scope = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,4 +106,4 @@ class Skipped:
     place: Place
 
 
-Item = Chain | Prose | Heading | Directive | Skipped
+Item = Chain | Prose | Table | Heading | Directive | Skipped

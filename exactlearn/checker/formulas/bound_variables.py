@@ -89,6 +89,8 @@ class VariableBuilder:
         return [self.at(tree.variable, scalar(value), tree.body) for value in self.elements(domain.items)]
 
     def on_integration(self, tree: nodes.Integration) -> Any:
+        if tree.low is None or tree.high is None:
+            raise Unreadable("an integral lacks its two limits")
         function, symbol = self.in_terms_of(tree.variable, tree.body)
         return Integral(function, (symbol, self.number(tree.low), self.number(tree.high)))
 
@@ -113,6 +115,8 @@ class VariableBuilder:
         return add([ends[0], multiply([S.NegativeOne, ends[1]])])
 
     def on_differentiation(self, tree: Differentiation) -> Any:
+        if tree.is_gradient or not isinstance(tree.variable, nodes.Name):
+            raise Unreadable("it is not said what the derivative is taken in")
         function, symbol = self.in_terms_of(tree.variable, tree.body)
         if function.free_symbols and symbol not in function.free_symbols:
             raise Unreadable(f"it is not said how the formula depends on {symbol.name}")

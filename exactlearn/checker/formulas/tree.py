@@ -60,6 +60,10 @@ class Name(Tree):
     subscript: Tree | None = None
     primes: int = 0
     accent: str = ""  # "bar", "hat", ...
+    font: str = (
+        ""  # "bold", "script", "blackboard" or "upright"; "unknown" for a command that nothing defines
+    )
+    superscript: Tree | None = None  # the index or label in x^{(i)}, without its brackets
 
 
 class Dots(Tree):
@@ -81,6 +85,18 @@ class Unary(Tree):
 
 class Negative(Unary):
     """-x"""
+
+
+class PlusOrMinus(Unary):
+    """±x; and ∓x is its negative"""
+
+
+class Accented(Unary):
+    accent: str  # on something other than a name
+
+
+class Subscripted(Unary):
+    subscript: Tree  # on something other than a name: (AB)_{ij}, (x)_+
 
 
 class InRound(Unary):
@@ -232,11 +248,14 @@ class Over(Scoped):
 
     notation: LargeOperator
     domain: Tree | None
+    condition: Tree | None = None  # on the variable, as in a sum over j ≠ i
 
 
 class Integration(Scoped):
-    low: Tree
-    high: Tree
+    """With no limits it is indefinite, or over all values. With `low` alone, that is its region."""
+
+    low: Tree | None
+    high: Tree | None
 
 
 class Evaluation(Scoped):
@@ -247,9 +266,10 @@ class Evaluation(Scoped):
 
 
 class Differentiation(Tree):
-    variable: Name
+    variable: Tree | None  # a name, or a power of one as σ²; None for a gradient that names none
     order: int
     body: Tree
+    is_gradient: bool = False  # written with ∇
 
 
 DOTS = Dots()
@@ -319,13 +339,17 @@ def equated(tree: Tree | None) -> tuple[Tree, ...]:
 
 def stem_of(tree: Tree | None) -> str:
     """The stem of a name that carries no subscript, prime or accent; otherwise nothing."""
-    return tree.stem if isinstance(tree, Name) and not (tree.subscript or tree.primes or tree.accent) else ""
+    is_plain = isinstance(tree, Name) and not (
+        tree.subscript or tree.superscript or tree.primes or tree.accent
+    )
+    return tree.stem if isinstance(tree, Name) and is_plain else ""
 
 
 def spelling(tree: Tree, index: Callable[[Tree], str] | None = None) -> str:
     """Such as "K'", "X_1" or "Xbar_n"; or the text of a subscript. `index` spells a name's subscript."""
     if isinstance(tree, Name):
         below = "" if tree.subscript is None else "_" + (index or spelling)(tree.subscript)
+        below += "" if tree.superscript is None else f"^({spelling(tree.superscript)})"
         return tree.stem + tree.accent + below + "'" * tree.primes
     if isinstance(tree, Numeral):
         return tree.text
