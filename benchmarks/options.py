@@ -1,6 +1,7 @@
 """What the command line asks of every group, and how a group prints its table."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 
 @dataclass(frozen=True)
@@ -12,6 +13,11 @@ class Options:
     peers: bool
     quick: bool
     only: tuple[str, ...]  # names of problems; none means all
+    folders: tuple[Path, ...]  # of documents
+    slips: int
+    sample: int
+    details: Path | None
+    processes: int | None
 
     def wants(self, problem: str) -> bool:
         return not self.only or problem in self.only
