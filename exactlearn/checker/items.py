@@ -3,6 +3,11 @@
 from dataclasses import dataclass
 from typing import Literal
 
+BlockKind = Literal[
+    "section", "item", "exercise", "example", "theorem", "definition", "proof", "solution", "other"
+]
+Link = Literal["", "implies", "iff", "row"]
+
 
 @dataclass(frozen=True, slots=True)
 class Place:
@@ -19,9 +24,7 @@ class Place:
 class Block:
     """A part of a document with which its values and laws end."""
 
-    kind: Literal[
-        "section", "item", "exercise", "example", "theorem", "definition", "proof", "solution", "other"
-    ]
+    kind: BlockKind
     number: int  # no two in a document have the same
 
 
@@ -62,7 +65,7 @@ class Chain:
     labels: tuple[str, ...] = ()  # by which \eqref and the like point to it
     is_displayed: bool = False
     # What joins it to the chain before: an arrow, or the next row of one display.
-    link: Literal["", "implies", "iff", "row"] = ""
+    link: Link = ""
 
 
 @dataclass(frozen=True, slots=True)

@@ -30,7 +30,7 @@ FORMULAS = [
     (r"a\leqslant b\not=c\simeq d>=e != f", "a [<=] b [!=] c [~=] d [>=] e [!=] f"),
     (r"5!=120", "5! = 120"),
     (r"5 !=120", "5 ! = 120"),
-    (r"a\overset{?}{=}b\stackrel{(1)}{=}c\overset{\text{def}}=d", "a [other] b = c [other] d"),
+    (r"a\overset{?}{=}b\stackrel{(1)}{=}c\overset{\text{def}}=d", "a [other] b = c [:=] d"),
     (r"X_1,\dots,X_n\stackrel{iid}{\sim}N(0,1)", r"X_1,\dots,X_n [~] N(0,1)"),
     (r"X\overset{d}{=}Y", "X [other] Y"),
     (r"n=2, X, Y\sim P", "n = 2 | X, Y [~] P"),

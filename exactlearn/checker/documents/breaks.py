@@ -12,11 +12,13 @@ from .source import GROUP, blank
 Break = tuple[str, int, int, str]
 
 _NOISE = re.compile(
-    rf"\\(?:(?:label|tag\*?|[hv]?phantom|vspace\*?|footnote|cline|IEEEeqnarraymulticol\{{\d\}})\s*{GROUP}"
-    r"|(?:ensuremath|nonumber|notag|displaystyle|textstyle|qedhere|qed|allowbreak|displaybreak|hline|IEEEnonumber"
+    rf"\\(?:(?:label|tag\*?|index|glossary|nomenclature|marginpar|marginnote|todo|footnotetext|[hv]?phantom|vspace\*?|footnote|cline|IEEEeqnarraymulticol\{{\d\}})\s*{GROUP}"
+    r"|(?:ensuremath|footnotemark|nonumber|notag|displaystyle|textstyle|qedhere|qed|allowbreak|displaybreak|hline|IEEEnonumber"
     r"|IEEEyesnumber|checkmark|mathstrut)(?![A-Za-z])"
     r"|l?eqno(?![A-Za-z]).*)"
+    r"|\(\\#eq:[\w:/-]++\)"
 )
+LABEL = re.compile(rf"\\(?:label|tag\*?)\s*+({GROUP})|\(\\#(eq:[\w:/-]++)\)")
 _SYMBOLS = separators.any_of([each for each in [*RELATIONS, *ARROWS] if each[0] != "\\"])
 _SYMBOL_STARTS = re.escape("".join({each[0] for each in [*RELATIONS, *ARROWS]}))
 # One step passes over all that cannot hold a break, and takes the token after it.
@@ -29,7 +31,8 @@ _TOKEN = re.compile(
     re.DOTALL,
 )
 _KINDS = {
-    **{word: role for role in ("sign", "arrow", "stop", "comma", "gap") for word in with_role(role)},
+    **{word: role for role in ("arrow", "stop", "comma", "gap") for word in with_role(role)},
+    **dict.fromkeys(RELATIONS, "sign"),
     **{word: "close" if row.closes(word) else "open" for word, row in with_role("bracket").items()},
     "&": "cell",
     "{": "{",
@@ -43,7 +46,7 @@ _POSITION = re.compile(r"(?:\s*+\[[tbc]\])?")
 _ARGUMENT = re.compile(rf"\*?\s*+(?:{GROUP}|\\[A-Za-z]+|[^\s{{}}\\])")
 _ARROW_LABELS = re.compile(rf"(?:\[[^\[\]]*+\])?\s*+(?:{GROUP})?")
 _NEXT_SIGN = re.compile(rf"\s*+(?:\{{\s*+({SIGN})\s*+\}}|({SIGN}))")
-_NEXT_ARROW = re.compile(rf"\s*+\{{?\s*+(?:{separators.any_of(ARROWS)})\s*+\}}?")
+_NEXT_ARROW = re.compile(rf"\s*+\{{?\s*+({separators.any_of(ARROWS)})\s*+\}}?")
 _SIGN_SCRIPT = re.compile(rf"(?:\\limits)?[\^_](?:{GROUP}|[^\s{{\\])")
 _TEXT = re.compile(rf"{TEXT}({GROUP})")
 # A sign under such a mark asks, defines, or speaks of limits or laws.
@@ -51,6 +54,11 @@ _NOT_A_CLAIM = re.compile(
     r"\?|!|def|\\(?:triangle|Delta|wedge|to|infty)|approx|mod|^\W*(?:\\[a-z]+\W*)?(?:[dDLpPa.]|law|set)\W*$",
     re.IGNORECASE,
 )
+_DEFINES = re.compile(
+    r"(?:[\W_]|\\(?:text|math)[a-z]*+|\\(?:rm|tiny|mbox|script[a-z]++))*"
+    r"(?:[dD]ef(?:n|inition)?|\\(?:Delta|(?:big|var)?triangle(?:up)?))\W*"
+)
+_REFERENCE = re.compile(r"\\[a-zC]*ref\s*+\{[^{}]*+\}")
 _FRAME = re.compile(r"(?:\\A?boxed|\\(?:text)?color\{\w+\}|\A|[\s&])\s*\Z")
 _FUNCTION = re.compile(r"(?:[^\W\d]|\})(?:_\w)?\s*\Z")
 
@@ -100,7 +108,7 @@ class _Scanner:
             elif kind == "sign":
                 position = self._sign(token, start, position)
             elif kind:
-                breaks.append((kind, start, position, ""))
+                breaks.append((kind, start, position, ARROWS.get(token, "")))
             else:
                 position = self._command(token, start, position)
         if opened:
@@ -126,7 +134,7 @@ class _Scanner:
             start, relation = start + 1, "="
         elif text[end : end + 1] in "^_\\?" and (script := _SIGN_SCRIPT.match(text, end)):
             end = script.end()
-            relation = "other" if _NOT_A_CLAIM.search(script[0]) else relation
+            relation = _marked(relation, script[0])
         self.breaks.append(("sign", start, end, relation))
         return end
 
@@ -203,11 +211,11 @@ class _Scanner:
     def _marked_sign(self, start: int, end: int) -> int:
         mark = _ARGUMENT.match(self.text, end)
         if mark and (sign := _NEXT_SIGN.match(self.text, mark.end())):
-            relation = "other" if _NOT_A_CLAIM.search(mark[0]) else RELATIONS[sign[1] or sign[2]]
+            relation = _marked(RELATIONS[sign[1] or sign[2]], mark[0])
             self.breaks.append(("sign", start, sign.end(), relation))
             return sign.end()
         if mark and (arrow := _NEXT_ARROW.match(self.text, mark.end())):
-            self.breaks.append(("arrow", start, arrow.end(), ""))
+            self.breaks.append(("arrow", start, arrow.end(), ARROWS[arrow[1]]))
             return arrow.end()
         return end
 
@@ -229,6 +237,13 @@ class _Scanner:
             else:
                 del self.breaks[count:]
         return end
+
+
+def _marked(relation: str, mark: str) -> str:
+    """The relation of a sign that bears a mark."""
+    if relation == "=" and _DEFINES.fullmatch(mark):
+        return ":="
+    return "other" if _NOT_A_CLAIM.search(_REFERENCE.sub("1", mark)) else relation
 
 
 def _after(pattern: re.Pattern[str], text: str, position: int) -> int:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ..items import Chain, Side
+from ..items import Chain, Link, Scope, Side
 from .limits import CONTEXT_CHARACTERS
 from .macros import Expanded
 from .separators import NUMBER, ONLY_WORDS, OPERATOR, TEXT, first_operator, last_operator
@@ -32,9 +32,10 @@ class Linker:
 
     def __init__(self) -> None:
         self.open: list[OpenChain] = []
+        self._arrow: tuple[OpenChain, Link] | None = None  # one that stood alone, and what came before it
 
     def close(self) -> list[OpenChain]:
-        finished, self.open = self.open, []
+        finished, self.open, self._arrow = self.open, [], None
         return finished
 
     def add(self, row: list[OpenChain], new_formula: bool) -> Iterator[OpenChain]:
@@ -43,8 +44,11 @@ class Linker:
         if self.open and len(row) == 1 and not first.signs and _is_remark(first.parts[0]):
             self.open[0].remarks += first.remarks + first.parts[0].texts
             self.open[0].implication |= first.implication
+            self.open[0].labels += first.labels
             if first.implication:
+                arrow = self.open[-1], first.link or first.link_after
                 yield from self.close()
+                self._arrow = arrow
             return
         columns = {each.column: each for each in self.open if each.aligned} if len(self.open) > 1 else {}
         now: list[OpenChain] = []
@@ -59,6 +63,8 @@ class Linker:
                 linked = statement.aside and not head.texts and _link(target, statement, False)
             if not linked and first_operator(head.texts[0] if head.texts else "") not in ("", "-", "−"):
                 head.doubtful = True
+            if not linked:
+                self._join(statement, now, new_formula)
             kept = target if linked and target else statement
             if not now or now[-1] is not kept:
                 now.append(kept)
@@ -68,6 +74,18 @@ class Linker:
                 self.open[0].implication = True
             yield from (each for each in self.open if id(each) not in continued)
         self.open = list({id(each): each for each in now}.values()) if len(now) > 1 else now
+
+    def _join(self, statement: OpenChain, before: list[OpenChain], new_formula: bool) -> None:
+        """Note what stands before a statement, and what joins the two."""
+        arrow, self._arrow = self._arrow, None
+        if before:
+            statement.previous = before[-1]
+        elif arrow:
+            statement.previous, statement.link = arrow
+        elif self.open:
+            statement.previous = last = self.open[-1]
+            is_row = not (new_formula or last.aside or statement.implication) and statement.parts[0].texts
+            statement.link = statement.link or last.link_after or ("row" if is_row else "")
 
     def _main(self, statement: OpenChain, above: OpenChain | None) -> OpenChain | None:
         """The statement of the last row that the start of this one would continue."""
@@ -125,6 +143,9 @@ def _link(chain: OpenChain, new: OpenChain, new_formula: bool) -> bool:
     chain.parts += new.parts[1:]
     chain.signs += new.signs
     chain.remarks += new.remarks
+    chain.labels += new.labels
+    chain.link_after = new.link_after
+    chain.is_displayed |= new.is_displayed
     chain.aligned |= new.aligned
     chain.implication |= new.implication
     chain.ignored |= new.ignored
@@ -165,7 +186,9 @@ def typed_chains(formula: Expanded, source: Source, context: str) -> list[Chain]
     return [make_chain(each, source, context) for each in statements + linker.close() if each.signs]
 
 
-def make_chain(statement: OpenChain, source: Source, context: str, floor: int = 0) -> Chain:
+def make_chain(
+    statement: OpenChain, source: Source, context: str, floor: int = 0, scope: Scope = ()
+) -> Chain:
     """`context` is the source without its comments and code; no sentence starts before `floor`."""
     sides = tuple([_side(part, source) for part in statement.parts])
     start, end = statement.parts[0].start, statement.parts[-1].end
@@ -180,7 +203,18 @@ def make_chain(statement: OpenChain, source: Source, context: str, floor: int = 
     signs = statement.signs
     if _is_congruence(statement, after):
         signs = [replace(each, relation="other") for each in signs]
-    return Chain(sides, tuple(signs), tidy(before.rpartition("。")[2]), after, statement.implication)
+    before, labels = tidy(before.rpartition("。")[2]), tuple(dict.fromkeys(statement.labels))
+    return Chain(
+        sides,
+        tuple(signs),
+        before,
+        after,
+        statement.implication,
+        scope,
+        labels,
+        statement.is_displayed,
+        statement.link,
+    )
 
 
 def _is_congruence(statement: OpenChain, after: str) -> bool:

@@ -12,6 +12,7 @@ from . import limits
 from .macros import Macros
 from .project import Project
 from .reader import Reader
+from .scopes import Outline
 from .source import Source
 
 _FORMATS = {"tex": "tex", "ipynb": "ipynb", "txt": "txt"} | dict.fromkeys(
@@ -59,10 +60,10 @@ def read_items(text: str, format: str, path: str = "", project: Project | None =
 def _markdown_items(sources: list[Source], indented_code: bool) -> Iterator[Item]:
     from . import markdown
 
-    macros = Macros()
+    macros, outline = Macros(), Outline()
     for source in sources:
         text, marks = markdown.hide(source, indented_code)
-        yield from Reader(source, text, macros).items(marks, markdown.scan(text, macros))
+        yield from Reader(source, text, macros, outline).items(marks, markdown.scan(text, macros))
 
 
 def _markdown_cells(text: str, name: str) -> list[tuple[int, str]]:

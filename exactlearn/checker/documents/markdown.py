@@ -1,130 +1,57 @@
 """Finds the formulas, headings and directives of Markdown and plain text."""
 
-from __future__ import annotations
-
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
-from functools import cache
-from typing import TYPE_CHECKING
 
 from .bare import bare_formulas, has_prose
 from .macros import DEFINERS, Macros
+from .markdown_blocks import Blocks
+from .scopes import leads
 from .separators import BEGIN, CLOSERS, closing_dollar, environment_end
 from .source import BLANK_LINE, FILLER, Edit, Finder, Mark, Source, Span, directive_in, hole, overwrite
+from .tables import latex_tables, pipe_tables
 
-if TYPE_CHECKING:
-    from markdown_it import MarkdownIt
-    from markdown_it.token import Token
-
-_FRONT_MATTER = re.compile(r"---[ \t]*\n(?=[\w\"'#-][^\n]*:|#).*?\n(?:---|\.\.\.)[ \t]*(?=\n|\Z)", re.DOTALL)
-# Without any of these, a text is only paragraphs and lists, and need not be parsed.
-_BLOCK_MARKUP = re.compile(r"```|~~~|    |\t|[#>]|^[ ]*[-=]+[ ]*$", re.MULTILINE)
-_LINES_AT_ONCE = 2_000
-_MATH_FENCES = ("math", "{math}", "{=latex}", "{=tex}", "{.math}")
+_FRONT_MATTER = re.compile(
+    r"\s*+---[ \t]*\n(?=[\w\"'#-][^\n]*:|#).*?\n(?:---|\.\.\.)[ \t]*(?=\n|\Z)", re.DOTALL
+)
+# Without any of these, a text is only paragraphs, and need not be parsed.
+_BLOCK_MARKUP = re.compile(r"```|~~~|    |\t|[#>]|^[ ]*+(?:[-=+*:!?\[]|\d++[.)])", re.MULTILINE)
 _HIDDEN = re.compile(
-    r"\\[`\\<]|\$`[^`]++`\$|`++|<!--|<(?P<tag>pre|code|script|style)\b[^<>]*+>"
+    r"(?P<role>\{(?:math|eq)\}|:(?:math|eqref|eqlabel):)`(?P<content>[^`]++)`"
+    r"|(?<=\$\$)[ \t]*+(?P<label>\{#eq-[^{}\n]*+\}|\([\w:-]++\)(?=[ \t]*+(?:\n|\Z)))"
+    r"|\\[`\\<]|\$`[^`]++`\$|`++|<!--|<(?P<tag>pre|code|script|style)\b[^<>]*+>"
     r"|\]\([^\s()$]*+\)|https?://[^\s<>)]++|%(?<![^\n]%)[ \t]*+exactlearn:.*"
 )
 _OPENER = re.compile(rf"\$\$?|{BEGIN}|\\\\[(\[]|\\[(\[$\\]|\\(?P<definer>{DEFINERS})(?![A-Za-z])")
 _CLOSERS = CLOSERS | {r"\\(": r"\\\\\)", r"\\[": r"\\\\\]"}
 # After a number, "%" is a percent sign, unless words follow it.
 _ESCAPE = re.compile(r"\\.|&(?:lt|gt|amp);|(?:(?<!\d)(?<!\d )%|%(?= *+[^\W\d_]{2}))[^\n]*+\n?")
+_REFERENCES = {"{eq}": r"\ref", ":eqref:": r"\eqref"}
 _ENTITIES = {"&lt;": "<   ", "&gt;": ">   ", "&amp;": "&    "}
 _DOUBLED_COMMAND = re.compile(r"\\\\[A-Za-z]{2}")
 _SINGLE_COMMAND = re.compile(r"(?<!\\)\\[A-Za-z]")
 _PROSE_LINE = re.compile(r"^(?:#+ |[^\\\n{}=]*?(?:[^\W\d_]{2,}+ ){3})", re.MULTILINE)
 
 
-@cache
-def _parser(indented_code: bool) -> MarkdownIt:
-    from markdown_it import MarkdownIt
-
-    parser = MarkdownIt("commonmark").disable(["inline", "text_join", "html_block", "reference"])
-    return parser if indented_code else parser.disable("code")
-
-
-def _blocks(source: Source, text: str, indented_code: bool) -> Iterator[tuple[Token, int, int]]:
-    """Block tokens with their first and last lines, parsed a part at a time to bound the memory."""
-    starts, first, count = source.line_starts, 0, _LINES_AT_ONCE
-    lines = len(starts) - 1
-    while first < lines:
-        last = min(lines, first + count)
-        tokens = _parser(indented_code).parse(text[starts[first] : starts[last]])
-        keep = last - first
-        if last < lines:
-            # The last block may go on, so the next part starts with it.
-            tops = (t for t in reversed(tokens) if t.level == (t.type == "list_item_open"))
-            keep = next((t.map[0] for t in tops if t.map), keep)
-        for token in tokens:
-            if token.map and token.map[0] < keep:
-                yield token, first + token.map[0], first + token.map[1]
-        first, count = first + keep, _LINES_AT_ONCE if keep else count * 4
-
-
-def _opens(content: str) -> tuple[int, int]:
-    nested = content.count(r"\begin{") - content.count(r"\end{") + content.count(r"\[") - content.count(r"\]")
-    return content.count("$$"), nested - content.count(r"\\[") + content.count(r"\\]")
-
-
-def _hide_blocks(source: Source, text: str, indented_code: bool) -> tuple[str, list[Mark]]:
-    starts = source.line_starts
-    edits: list[Edit] = []
-    marks: list[Mark] = []
-    quoted: dict[int, int] = {}  # for each line, where its quotation marks end
-    dollars = nested = 0
-    heading = None
-    for token, first, last in _blocks(source, text, indented_code):
-        start, end = starts[first], starts[last] - 1
-        if first and not text[starts[first - 1] : start].strip(" \t\n>"):
-            dollars = nested = 0
-        # In a display, a line that starts with ">" or holds only "=" is maths.
-        in_display = dollars % 2 or nested > 0
-        if token.type == "inline" or (token.type == "code_block" and in_display):
-            more = _opens(token.content)
-            dollars, nested = dollars + more[0], nested + more[1]
-            if heading is not None and not (dollars % 2 or nested > 0):
-                marks.append(Mark("heading", heading, heading))
-            heading = None
-        elif token.type == "heading_open" and not in_display:
-            heading = start
-        elif token.type == "blockquote_open" and not in_display:
-            for line in range(first, last):
-                after = quoted.get(line, starts[line])
-                mark = text.find(">", after, starts[line + 1])
-                if mark >= 0 and (line == first or not text[after:mark].strip()):
-                    edits.append((mark, " "))
-                    quoted[line] = mark + 1
-        elif token.type == "fence" and token.info.strip() in _MATH_FENCES:
-            edits += _as_display(text, token, start, end, starts[first + 1] - 1, starts[last - 1])
-        elif token.type in ("fence", "code_block") and end > start:
-            edits.append(hole(start, min(end, len(text))))
-    return overwrite(text, edits), marks
-
-
-def _as_display(text: str, fence: Token, start: int, end: int, first_end: int, last_start: int) -> list[Edit]:
-    opener = text.find(fence.markup, start)
-    closer = text.find(fence.markup, max(last_start, first_end), end)
-    if closer < 0:
-        return []
-    delimiter = "" if "$" in fence.content or r"\[" in fence.content.replace("\\\\", "") else "$$"
-    return [(opener, delimiter.ljust(first_end - opener)), (closer, delimiter.ljust(end - closer))]
-
-
 def hide(source: Source, indented_code: bool) -> tuple[str, list[Mark]]:
-    """The text without its comments, code and quotation marks, and its headings and directives."""
+    """The text without its comments, code and quotation marks, and its structure and directives."""
     text = source.text
     marks: list[Mark] = []
     if front := _FRONT_MATTER.match(text):
         text = re.sub(r"[^\n]", FILLER, front[0]) + text[front.end() :]
     if _BLOCK_MARKUP.search(text):
-        text, marks = _hide_blocks(source, text, indented_code)
+        text, marks = Blocks(source, text).hide(indented_code)
     finder = Finder(text)
     edits: list[Edit] = []
+    comments: list[int] = []  # where each starts and ends
     position = 0
     while match := _HIDDEN.search(text, position):
         token = match[0]
         start, position = match.span()
-        if token[0] == "`":
+        if match["role"] or match["label"]:
+            edits.append((start, _role(match).ljust(len(token), FILLER)))
+        elif token[0] == "`":
             closer, end = finder.find(f"(?<!`)`{{{len(token)}}}(?!`)", position)
             if closer < finder.paragraph_end(position):
                 position = end
@@ -137,6 +64,7 @@ def hide(source: Source, indented_code: bool) -> tuple[str, list[Mark]]:
         elif token == "<!--":
             closer, position = finder.find("-->", position)
             marks += directive_in(text, match.end(), closer)
+            comments += [start, position]
             edits.append((start, FILLER * (position - start)))
         elif token[0] != "\\":
             if match["tag"]:
@@ -144,8 +72,21 @@ def hide(source: Source, indented_code: bool) -> tuple[str, list[Mark]]:
                 position = end if closer < len(text) else position
             edits.append(hole(start, position))
     text = overwrite(text, edits)
-    # A heading that was commented out is none.
-    return text, [each for each in marks if each.kind != "heading" or text[each.start] != FILLER]
+    # A heading or a list that was commented out is none.
+    marks = [each for each in marks if each.kind == "directive" or not _within(comments, each.start)]
+    return text, [*marks, *leads(text), *pipe_tables(text), *latex_tables(text)]
+
+
+def _within(comments: list[int], offset: int) -> bool:
+    return bisect_right(comments, offset) % 2 == 1
+
+
+def _role(match: re.Match[str]) -> str:
+    """A role in LaTeX's spelling, with its content at the same offset. A label is left out."""
+    role = match["role"] or ""
+    if "math" in role:
+        return f"${match['content']}$".rjust(len(match[0]))
+    return f"{_REFERENCES[role]}{{{match['content']}}}" if role in _REFERENCES else ""
 
 
 def scan(text: str, macros: Macros) -> Iterator[Span]:

@@ -14,9 +14,12 @@ from exactlearn.files import decode
 
 from ..items import Heading, Item, Skipped
 from . import latex, limits
+from .latex_blocks import blocks
 from .macros import Macro, Macros
 from .reader import Reader
+from .scopes import Outline, leads
 from .source import Mark, Source, Span
+from .tables import latex_tables
 
 OUTSIDE = "is hidden, or outside the working folder and the paths named; name it too, to check its steps"
 _WAY_OUT = 'correct the name, check the main file, or put "% exactlearn: ignore" before the command'
@@ -61,6 +64,7 @@ class Project:
     def __init__(self, path: str, named: Sequence[str] | None = None) -> None:
         self.path = path
         self.macros = Macros()
+        self.outline = Outline()
         self.included: list[str] = []  # the files whose steps were read
         self.errors: dict[str, str] = {}  # why an included file could not be read, by its path
         self.code_pages: dict[str, str] = {}  # of the files that are not Unicode
@@ -101,7 +105,10 @@ class Project:
 
     def _items(self, source: Source, file: _File) -> Iterator[Item]:
         text, marks = latex.hide(source.text)
-        reader = Reader(source, text, self.macros, lambda mark: self._include(mark, source, file))
+        reader = Reader(
+            source, text, self.macros, self.outline, lambda mark: self._include(mark, source, file)
+        )
+        marks += [*blocks(text), *leads(text), *latex_tables(text)]
         return reader.items(marks, latex.scan(text, self.macros))
 
     def _include(self, mark: Mark, source: Source, parent: _File) -> Iterator[Item]:

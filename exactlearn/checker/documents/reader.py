@@ -1,17 +1,19 @@
 """Turns the formulas and marks of one source into items, minding the prose between them."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator
-from heapq import merge
 
 from exactlearn.errors import ExactLearnError
 
-from ..items import Directive, Heading, Item, Prose, RelationSign, Skipped
+from ..items import Directive, Heading, Item, Prose, RelationSign, Skipped, Table
 from .chains import Linker, make_chain, typed_chains
 from .macros import Macros
+from .scopes import Outline, is_answer
 from .separators import NUMBER, RELATIONS, SIGN
-from .source import HOLE, Finder, Mark, Source, Span, tidy
+from .source import HOLE, STRUCTURE, Finder, Mark, Source, Span, tidy
 from .statements import OpenChain, OpenSide, rows_of
+from .tables import plain_cell
 
 _GAP = r"(?:[\s~]|\\[,; ]|&nbsp;)*+"
 _SPACE = re.compile(rf"{_GAP}(?:(?:\\\\|\\newline|<br ?/?>){_GAP})?")
@@ -32,6 +34,10 @@ _LINE_RUNS_IN = re.compile(r"(?:[×÷·−+=(]|\s[-*/])[ \t]*\n[ \t]*\Z")
 _LINE_RUNS_ON = re.compile(r"[ \t]*+\n[ \t]*+(?:[×÷·−/]|[-*+](?:[\d(\\]|[ \t]++[\d(\\][^=\n]*+(?!=)))")
 _OF = re.compile(r"\b(?:of|de|von)\s+\Z")
 _WORD_BEFORE = re.compile(r"[^\W\d_],?\s+\Z")
+_LABEL_AFTER = re.compile(
+    r"\s*+:eqlabel:`([^`\n]++)`|[ \t]*+(?:\{#(eq-[\w:-]++)|\(([\w:-]++)\)[ \t]*+$)", re.M
+)
+_LABEL_OPTION = re.compile(r"^[ \t>]*+:?(?:label|name):[ \t]*+(\S++)", re.M)
 _LOOK_BACK = 24
 
 Include = Callable[[Mark], Iterator[Item]]
@@ -40,10 +46,13 @@ Include = Callable[[Mark], Iterator[Item]]
 class Reader:
     """`text` is the source with its comments and code blanked out."""
 
-    def __init__(self, source: Source, text: str, macros: Macros, include: Include | None = None) -> None:
+    def __init__(
+        self, source: Source, text: str, macros: Macros, outline: Outline, include: Include | None = None
+    ) -> None:
         self.source = source
         self.text = text
         self.macros = macros
+        self.outline = outline
         self.include = include
         self.finder = Finder(text)
         self.linker = Linker()
@@ -51,32 +60,47 @@ class Reader:
         self.prose_end = 0
         self.section_start = 0
         self.ignoring = False
-        self.headings: list[int] = []
+        self.emitted: OpenChain | None = None
+        self.boundaries: list[int] = []  # at which a paragraph ends without a blank line
 
     def items(self, marks: list[Mark], found: Iterable[Span | Mark]) -> Iterator[Item]:
         """`marks` are known beforehand; `found` may depend on the macros read so far."""
-        marks.sort(key=lambda each: each.start)
-        self.headings = [len(self.text), *(each.start for each in reversed(marks) if each.kind == "heading")]
-        # By their ends, so that a directive inside a formula comes before it.
-        for each in merge(marks, found, key=lambda each: each.end):
+        answers = {each.start for each in marks if each.kind == "section" and is_answer(each.text)}
+        marks = [each for each in marks if each.kind != "heading" or each.start not in answers]
+        marks.sort(key=lambda each: (each.start, each.kind != "close"))
+        self.boundaries = [each.start for each in marks if each.kind in ("heading", *STRUCTURE)]
+        self.boundaries.append(len(self.text))
+        marks.reverse()
+        for each in found:
+            while marks and marks[-1].start < each.end:
+                mark = marks.pop()
+                # Inside a formula, what looks like a list item is a term. A directive comes before it.
+                if mark.start <= each.start or mark.kind not in STRUCTURE or mark.kind == "close":
+                    yield from self._mark(mark)
+            low, high = bisect_right(self.boundaries, each.start), bisect_left(self.boundaries, each.end)
+            self.boundaries[low:high] = [each.start] * max(0, high - low)
             yield from self._formula(each) if isinstance(each, Span) else self._mark(each)
+        for mark in reversed(marks):
+            yield from self._mark(mark)
         yield from self._finish()
         yield from self._prose(len(self.text))
 
     def _prose(self, until: int) -> Iterator[Prose]:
         """The paragraphs that start before an offset."""
-        while self.prose_end < until:
+        while self.prose_end < min(until, len(self.text)):
             start = self.prose_end
-            while self.headings[-1] <= start:
-                self.headings.pop()
-            self.prose_end = min(self.finder.paragraph_end(start) + 2, self.headings[-1])
+            boundary = self.boundaries[bisect_right(self.boundaries, start)]
+            self.prose_end = min(self.finder.paragraph_end(start) + 2, boundary)
             if words := tidy(self.text[start : self.prose_end].replace(HOLE, " ")):
-                yield Prose(words)
+                yield Prose(words, self.outline.scope)
 
     def _chains(self, statements: Iterable[OpenChain]) -> Iterator[Item]:
         for each in statements:
             if each.signs and not each.ignored:
-                yield make_chain(each, self.source, self.text, self.section_start)
+                if each.previous is not self.emitted or each.previous is None:
+                    each.link = ""
+                self.emitted, each.previous = each, None
+                yield make_chain(each, self.source, self.text, self.section_start, self.outline.scope)
 
     def _finish(self) -> Iterator[Item]:
         last, self.last = self.last, None
@@ -93,6 +117,13 @@ class Reader:
         if mark.kind == "heading":
             self.section_start = mark.start
             yield Heading()
+        elif mark.kind in STRUCTURE:
+            self.outline.follow(mark)
+        elif mark.kind == "table":
+            rows = tuple(tuple(plain_cell(cell, self.macros) for cell in row) for row in mark.rows)
+            yield from (
+                () if self.ignoring else [Table(rows, self.source.place(mark.start), self.outline.scope)]
+            )
         elif mark.kind == "directive":
             yield from self._directive(mark)
         elif mark.kind == "include" and self.include:
@@ -137,8 +168,9 @@ class Reader:
         after_sign = not adjacent and text[max(0, span.start - 4) : span.start].rstrip()[-1:] in RELATIONS
         name = self._before(_NAME_AND_SIGN, span) if after_sign else None
         has_sign = bool(sign or name)
-        for index, row in enumerate(rows_of(formula, self.source, span.bare)):
+        for index, row in enumerate(rows_of(formula, self.source, span.bare, self._labels(span))):
             for statement in row:
+                statement.is_displayed = not span.inline
                 statement.ignored = self.ignoring
                 has_sign |= bool(statement.signs)
             if index == 0:
@@ -148,6 +180,14 @@ class Reader:
                 yield from self._prose(span.start + 1)
         self.ignoring &= not has_sign
         self.last = span
+
+    def _labels(self, span: Span) -> list[str]:
+        """Those that Markdown puts outside a display."""
+        text = self.source.text
+        if span.inline or span.bare:
+            return []
+        found = _LABEL_AFTER.match(text, span.end) or _LABEL_OPTION.search(text, span.start, span.end)
+        return [found[found.lastindex or 0]] if found else []
 
     def _before(self, pattern: re.Pattern[str], span: Span) -> re.Match[str] | None:
         return pattern.search(self.text, max(0, span.start - _LOOK_BACK), span.start)

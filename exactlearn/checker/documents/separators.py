@@ -7,8 +7,18 @@ from ..formulas.notations import with_role
 from .source import GROUP, Finder
 
 _NAMED = ("=", "~=", "<", "<=", ">", ">=", "!=", "~")
-RELATIONS = {word: row.name if row.name in _NAMED else "other" for word, row in with_role("sign").items()}
-ARROWS = with_role("arrow")
+_DEFINING = r":= ::= ≔ ≜ ≝ \coloneqq \coloneq \Coloneqq \colonequals \triangleq \defeq \eqdef"
+RELATIONS = (
+    {word: row.name if row.name in _NAMED else "other" for word, row in with_role("sign").items()}
+    | dict.fromkeys(_DEFINING.split(), ":=")
+    | dict.fromkeys((r"\propto", r"\varpropto", "∝"), "propto")
+)
+_BOTH_WAYS = re.compile(r"<.*>|[⇔⟺↔]|iff|(?i:leftright|updown)")
+_BACKWARDS = re.compile(r"[⇐⟸]|impliedby|(?i:left)")
+ARROWS = {
+    word: "iff" if _BOTH_WAYS.search(word) else "" if _BACKWARDS.search(word) else "implies"
+    for word in with_role("arrow")
+}
 
 
 def any_of(spellings: Iterable[str]) -> str:

@@ -54,12 +54,22 @@ class Span:
 
 @dataclass(slots=True)
 class Mark:
-    """A "heading", a "directive", an "include", or a "fault" in the markup."""
+    """A "heading", a "directive", an "include", a "table", a "fault" in the markup, or one of STRUCTURE."""
 
     kind: str
     start: int
     end: int
     text: str = ""
+    name: str = ""  # of an environment or the like; for an item, the style of its label
+    level: int = 0  # of a section
+    opener: "Mark | None" = None  # which a "close" closes
+    rows: tuple[tuple[str, ...], ...] = ()
+
+    def closed_at(self, offset: int) -> "Mark":
+        return Mark("close", offset, offset, opener=self)
+
+
+STRUCTURE = ("section", "open", "close", "lead", "item", "theorem")
 
 
 class Finder:

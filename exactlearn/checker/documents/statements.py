@@ -1,12 +1,12 @@
 """Splits a formula into rows, and each row into statements."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from ..items import RelationSign
+from ..items import Link, RelationSign
 from . import separators
-from .breaks import Break, find_breaks, without_noise
+from .breaks import LABEL, Break, find_breaks, without_noise
 from .macros import Expanded
 from .separators import NUMBER, ONLY_WORDS, first_operator, last_operator
 from .source import Source
@@ -24,6 +24,7 @@ _FIGURE = re.compile(r"\d|\\(?:[dt]?frac|[dt]?binom|sqrt)")
 _DOTS = re.compile(r"\\[lc]?dots[bc]?|\.\.\.|…")
 _DIGIT_COMMA = re.compile(r"\d,\d")
 _THOUSANDS = re.compile(r"\d,\d{3}(?!\d)")
+_MOST_LABELS = 10
 _COLON = re.compile(r"[^\s\\]:\s|\\colon")
 
 
@@ -50,6 +51,11 @@ class OpenChain:
     aligned: bool = False  # an ampersand stands next to that sign
     indented: bool = False  # an ampersand stands before its first side
     ignored: bool = False
+    is_displayed: bool = False
+    labels: list[str] = field(default_factory=list)
+    link: Link = ""  # what joins it to `previous`
+    previous: "OpenChain | None" = None
+    link_after: Link = ""  # an arrow at the end of its row
 
 
 @dataclass(slots=True)
@@ -61,24 +67,40 @@ class _Piece:
     breaks: list[str]
 
 
-def rows_of(formula: Expanded, source: Source, typed: bool) -> Iterator[list[OpenChain]]:
+def rows_of(
+    formula: Expanded, source: Source, typed: bool, labels: Sequence[str] = ()
+) -> Iterator[list[OpenChain]]:
+    """A label in a row is that row's. One outside the rows, like the `labels` given, is everyone's."""
     text = without_noise(formula.text)
     breaks = find_breaks(text, typed)
     splitter = _Splitter(text, formula, source, breaks)
     start = 0
     row: list[Break] = []
-    breaks.append(("row", len(text), len(text), ""))
-    breaks.reverse()
-    while breaks:
-        each = breaks.pop()
+    rows: list[list[OpenChain]] = []
+    shared = list(labels)
+    for each in [*breaks, ("row", len(text), len(text), "")]:
         if each[0] not in ("row", "note"):
             row.append(each)
             continue
+        found = [m[2] or m[1][1:-1].strip() for m in LABEL.finditer(formula.text, start, each[1])]
         if row or text[start : each[1]].strip():
-            yield splitter.statements(row, start, each[1])
+            rows.append(splitter.statements(row, start, each[1]))
+            for statement in rows[-1]:
+                statement.labels += [] if statement.aside else found[:_MOST_LABELS]
+        else:
+            shared += found
         if each[0] == "note":
-            yield [OpenChain([splitter.part(each[1], each[1])], remarks=[_words(text[each[1] : each[2]])])]
+            remark = _words(text[each[1] : each[2]])
+            rows.append([OpenChain([splitter.part(each[1], each[1])], remarks=[remark])])
         start, row = each[2], []
+    for statements in rows:
+        for statement in statements:
+            statement.labels += [] if statement.aside else shared[:_MOST_LABELS]
+        yield statements
+
+
+def _link_in(breaks: list[str]) -> Link:
+    return "iff" if "iff" in breaks else "implies" if "implies" in breaks else ""
 
 
 def _words(text: str) -> str:
@@ -149,7 +171,7 @@ class _Splitter:
         separators, doubtful = self._separators(breaks, current, end, sign)
         pieces: list[_Piece] = []
         pending: list[str] = []
-        for kind, first, last, _ in [*separators, ("end", end, end, "")]:
+        for kind, first, last, link in [*separators, ("end", end, end, "")]:
             if first > start:
                 low, high, closed = self._trim(start, first)
                 if low < high:
@@ -157,7 +179,7 @@ class _Splitter:
                     pending = []
                 elif closed:
                     pending.append("comma")
-            pending.append(kind)
+            pending += [kind, link] if kind == "arrow" else [kind]
             start = last
         part = self._deal(result, pieces, pending, sign, end)
         part.doubtful |= doubtful
@@ -194,6 +216,7 @@ class _Splitter:
         if not sign:
             part.closed |= "comma" in last or "stop" in last
             current.implication |= "arrow" in last
+            current.link_after = _link_in(last)
         elif "arrow" in last or (current.signs and (last.count("cell") > 1 or "reason" in last)):
             part = self._begin(result, OpenSide([], *self.formula.origin(end, end)), last)
         return part
@@ -205,7 +228,7 @@ class _Splitter:
         if not previous.signs and (not previous.parts[0].texts or self._is_label(previous.parts[0])):
             result.pop()
         aside = bool(result) and not arrow and (previous.aside or "cell" in breaks or "reason" in breaks)
-        result.append(OpenChain([part], implication=arrow, fresh=True, aside=aside))
+        result.append(OpenChain([part], implication=arrow, fresh=True, aside=aside, link=_link_in(breaks)))
         return part
 
     @staticmethod
