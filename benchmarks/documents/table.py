@@ -60,7 +60,9 @@ def _check(folder: Path, document: Path) -> Checked:
     except Exception as error:
         return Checked(folder, (document,), failure=f"{type(error).__name__}: {error}")
     files = (document, *(Path(path).resolve() for path in report.included))
-    return Checked(folder, files, tuple(c for c in report.claims if c.relation), process_time() - start)
+    return Checked(
+        folder, files, tuple(c for c in report.claims if c.outcome != "skipped"), process_time() - start
+    )
 
 
 def _check_all(folders: Sequence[Path], pool: Executor) -> list[Checked]:
@@ -189,7 +191,7 @@ def _unaltered(checked: Sequence[Checked], options: Options) -> Iterator[dict[st
     groups = {folder.name: {folder} for folder in options.folders}
     for name, folders in {**groups, **({"All": set(options.folders)} if len(groups) > 1 else {})}.items():
         own = [claim for folder, claim in steps.values() if folder in folders]
-        counts = Counter(c.status for c in own if c.kind == "claim" or c.status != "unchecked")
+        counts = Counter(claim.outcome for claim in own if claim.outcome in STATUSES)
         seconds = sum(each.seconds for each in checked if each.folder in folders)
         figures = len(own), counts.total(), *(counts[status] for status in STATUSES)
         row(name, *map(str, figures), f"{len(own) / seconds:.0f}" if seconds else "")

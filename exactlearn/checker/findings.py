@@ -52,6 +52,15 @@ class Claim:
     def column(self) -> int:
         return self.place.column
 
+    @property
+    def outcome(self) -> str:
+        """The status, unless nothing was claimed or read: then "definition", "condition" or "skipped"."""
+        if self.status != "unchecked":
+            return self.status
+        if not self.relation and self.chain is None:
+            return "skipped"
+        return "unchecked" if self.kind == "claim" else self.kind
+
 
 def tally(claims: Iterable[Claim]) -> dict[str, int]:
     counts = Counter(claim.status for claim in claims)

@@ -39,7 +39,9 @@ class Redactor:
         expanded = _WORD.findall(" ".join(side.text for side in claim.chain.sides)) if claim.chain else []
         # A value worked out from a lent number would give that number away.
         uses_number = any(word[0].isdigit() and self.text(word, written) != word for word in expanded)
-        detail, slip = (self.text(text, written, uses_number) for text in (claim.detail, claim.slip))
+        detail, slip, needs = (
+            self.text(text, written, uses_number) for text in (claim.detail, claim.slip, claim.needs)
+        )
         if chain := claim.chain:  # a page typesets the sides, and must not expand their macros
             chain = replace(chain, sides=tuple(replace(side, text=side.written) for side in chain.sides))
-        return replace(claim, detail=detail, slip=slip, chain=chain)
+        return replace(claim, detail=detail, slip=slip, needs=needs, chain=chain)

@@ -55,7 +55,11 @@ def check(
     strict: Annotated[bool, typer.Option("--strict", help="Let a rounded step fail the run too.")] = False,
     show: Annotated[
         list[Listed] | None,
-        typer.Option("--show", case_sensitive=False, help="List these steps too, with their reasons."),
+        typer.Option(
+            "--show",
+            case_sensitive=False,
+            help="List these steps too, with their reasons; all adds definitions.",
+        ),
     ] = None,
     factor: Budget = 1,
 ) -> None:

@@ -25,11 +25,16 @@ def test_json_has_the_documented_shape(run, write):
     status, printed, _ = run("check", write("notes.md", "\n" + WRONG), "--format", "json")
     step = {"line": 2, "column": 19, "left": "0.1875+0.1875", "relation": "=", "right": "0.385"}
     assert status == 1
+    summary = {"ok": 0, "rounded": 0, "wrong": 1, "unchecked": 0}
     assert json.loads(printed) == {
         "files": [
-            {"path": "notes.md", "claims": [{**step, "status": "wrong", "detail": "the left side is 0.375"}]}
+            {
+                "path": "notes.md",
+                "claims": [{**step, "status": "wrong", "kind": "claim", "detail": "the left side is 0.375"}],
+            }
         ],
-        "summary": {"ok": 0, "rounded": 0, "wrong": 1, "unchecked": 0},
+        "summary": summary,
+        "coverage": {**summary, "definition": 0, "condition": 0, "skipped": 0},
     }
 
 

@@ -41,9 +41,9 @@ class _Shown(NamedTuple):
 
 
 def as_html(survey: Survey, shown: Collection[str], is_page: bool = True) -> str:
-    """The steps with a status that is `shown`: a page that needs no other file, or a part of one."""
+    """The listed steps: a page that needs no other file, or a part of one."""
     template, advice = ("check.html", hint(survey, shown)) if is_page else ("check_fragment.html", "")
-    files = [(file, [_shown(c) for c in file.claims if c.status in shown]) for file in survey.files]
+    files = [(file, list(map(_shown, file.listed(shown)))) for file in survey.files]
     return fill(template, title="Checked steps", summary=totals(survey), hint=advice, files=files)
 
 
@@ -98,7 +98,7 @@ def _formula(text: str, display: bool) -> Markup:
 def _source(claim: Claim) -> tuple[str, str, str]:
     """The source line before the sign, the sign, and the line after it."""
     line, start = claim.place.source_line, claim.column - 1
-    end = start + (len(claim.relation) if line.startswith(claim.relation, start) else 1)
+    end = start + (len(claim.relation) if claim.relation and line.startswith(claim.relation, start) else 1)
     before = ("…" if start > _WINDOW else "") + line[max(start - _WINDOW, 0) : start].lstrip()
     after = line[end : end + _WINDOW].rstrip() + ("…" if len(line) > end + _WINDOW else "")
     return inert(before), inert(line[start:end]), inert(after)

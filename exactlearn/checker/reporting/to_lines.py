@@ -18,12 +18,11 @@ _PROPERTY_ESCAPES = _MESSAGE_ESCAPES | str.maketrans({":": "%3A", ",": "%2C"})
 
 
 def as_text(survey: Survey, shown: Collection[str], colour: bool = False) -> Iterator[str]:
-    """The steps with one of the statuses `shown`, and then the summary."""
+    """The listed steps, and then the summary."""
     for file in survey.files:
-        for claim in file.claims:
-            if claim.status in shown:
-                yield from _finding(file.path, claim, colour)
-                yield ""
+        for claim in file.listed(shown):
+            yield from _finding(file.path, claim, colour)
+            yield ""
     yield totals(survey)
 
 
@@ -34,7 +33,7 @@ def _finding(path: str, claim: Claim, colour: bool) -> Iterator[str]:
     place, style = claim.place, _COLOURS[claim.status]
     cell = "" if place.cell is None else f"cell {place.cell}:"
     where = inert((f"{path}:" if path else "") + f"{cell}{place.line}:{place.column}:")
-    yield f"{styled(where, _BOLD)} {styled(claim.status + ':', style)} {inert(sentence(claim))}"
+    yield f"{styled(where, _BOLD)} {styled(claim.outcome + ':', style)} {inert(sentence(claim))}"
     excerpt, indent = _excerpt(place.source_line, place.column - 1)
     number = f"{place.line:5}"
     margin = " " * len(number)
@@ -73,11 +72,17 @@ def as_json(survey: Survey) -> Iterator[str]:
         for number, claim in enumerate(file.claims, 1):
             yield f"  {inert_json(_fields(claim))}{',' if number < len(file.claims) else ''}"
         yield " ]}," if position < len(files) else " ]}"
-    yield f'], "summary": {inert_json(survey.summary)}}}'
+    yield f'], "summary": {inert_json(survey.summary)}, "coverage": {inert_json(survey.coverage)}}}'
 
 
 def _fields(claim: Claim) -> dict[str, object]:
-    optional = {"slip": claim.slip, "reading": claim.reading, "declarations": claim.declarations}
+    optional = {
+        "slip": claim.slip,
+        "reading": claim.reading,
+        "declarations": claim.declarations,
+        "evidence": claim.evidence if claim.status == "ok" else "",
+        "needs": claim.needs,
+    }
     return {
         **({} if claim.place.cell is None else {"cell": claim.place.cell}),
         "line": claim.line,
@@ -86,24 +91,24 @@ def _fields(claim: Claim) -> dict[str, object]:
         "relation": claim.relation,
         "right": claim.right,
         "status": claim.status,
+        "kind": claim.kind,
         "detail": claim.detail,
         **{name: value for name, value in optional.items() if value},
     }
 
 
 def as_github(survey: Survey, shown: Collection[str], failing: Collection[str]) -> Iterator[str]:
-    """An annotation for each step with a status that is `shown`: an error if that status is `failing`."""
+    """An annotation for each listed step: an error if its status is `failing`."""
     for file in survey.files:
         if file.error:
             yield _command("error", {"file": file.path, "title": "Not checked"}, [file.error])
-        for claim in file.claims:
-            if claim.status in shown:
-                yield _annotation("error" if claim.status in failing else "notice", file.path, claim)
+        for claim in file.listed(shown):
+            yield _annotation("error" if claim.status in failing else "notice", file.path, claim)
     yield totals(survey)
 
 
 def _annotation(level: str, path: str, claim: Claim) -> str:
-    title = f"Step is {claim.status}"
+    title = f"Step is {claim.status}" if claim.outcome == claim.status else claim.outcome.capitalize()
     if claim.place.cell is None:
         place = {"line": str(claim.line), "col": str(claim.column)}
     else:  # GitHub would count the line in the notebook's JSON
