@@ -26,7 +26,8 @@ from exactlearn.model.branching import public_form
 
 CASES = json.loads(Path(__file__).with_name("expressions.json").read_text(encoding="utf-8"))
 NAMES = {
-    name: Symbol(name, real=True) for name in ["x", "y", "a", "n", "p", "K", "X_1", "X_2", "X_3", "theta"]
+    name: Symbol(name, real=True)
+    for name in ["x", "y", "a", "n", "p", "k", "K", "X_1", "X_2", "X_3", "theta"]
 }
 NAMES["Kprime"] = Symbol("K'", real=True)
 
@@ -45,7 +46,7 @@ def has_value(text, expected, reading=None):
 def test_listed_expressions(case):
     if case["value"] is None:
         with pytest.raises(Unreadable):
-            parse(case["latex"])
+            Builder().build(parse(case["latex"]))
     else:
         assert has_value(case["latex"], case["value"])
 
@@ -107,6 +108,23 @@ X_1+\dots+X_3 :: X_1+X_2+X_3
 \$1,200 + \$5 :: 1205
 12 \text{ percent} :: 3/25
 1.5e3 :: 1500
+\int_0^1 dx\, x^2 :: 1/3
+\int_0^1 dx \int_0^x dy\, xy :: 1/8
+\int_{x=0}^2 x\,\mathrm{d}x :: 2
+\sum_{k=1}^3 -2k :: -12
+\sum_1^3 X_i :: X_1+X_2+X_3
+\sum^2_{i,j=1} ij :: 9
+\prod_{k=1}^3 k / \prod_{k=1}^2 k :: 3
+\frac{\partial (x^2y)}{\partial x} :: 2*x*y
+\frac{d(1+y)^3}{dy} :: 3*(1+y)**2
+\frac{\partial^2 x^2y^3}{\partial x\,\partial y} :: 6*x*y**2
+\partial_x x^3 :: 3*x**2
+\frac{\partial}{\partial x^2} \frac{1}{x^2} :: -1/x**4
+\langle (1, 2), (3, 4) \rangle :: 11
+11,\! 111,\! 100 :: 11111100
+400{} \times 0.15{} :: 60
+\mathrm{erf}^{-1}(0) :: 0
+x^(n+1) :: x**(n+1)
 2\{1+\theta\} :: 2+2*theta
 """
 
@@ -134,6 +152,11 @@ x^20 :: script :: x**20 :: 0
 \ln 6/3 :: divided argument :: log(6)/3 :: log(2)
 \ln(3)^2 :: raised argument :: log(3)**2 :: log(9)
 1+x^2|_0^1 :: bar :: 1 :: 2
+\sum_{k=1}^3 k^2 + k :: later terms :: 20 :: 14 + k
+\prod_{k=1}^3 k\cdot 2 :: product :: 12 :: 48
+\prod_{k=1}^3 k x :: long product :: 6*x**3 :: 6*x
+\sum_k^3 2^k :: first index :: 14 :: 15
+\frac{d}{dx}(x+1)x :: derivative :: 2*x+1 :: x
 """
 
 
@@ -176,9 +199,6 @@ REFUSED = r"""
 1=1
 \frac{dy}{dx}
 \int x\,dx
-\int_0^1 dx\, x^2
-\sum_{k=1}^3 k^2 + k
-\prod_{k=1}^3 k\cdot 2
 \sum_i x_i
 2+4+\dots+64
 1+4+9+\dots+100
@@ -196,6 +216,22 @@ x^{(2)}
 \overline{3}+1
 101_2
 5{-2}
+\frac{\partial y}{\partial x}
+\frac{\partial}{\partial x_1} (x_1 + \sum_{i=1}^n x_i)
+\nabla_x x^2
+\sum_{k=1, k\ne 2}^3 k
+x^{(t+1)}
+2^\top
+A^{-T}
+A^\dagger
+x^T(y+1)
+\mathbf{1}_n
+(x)_+
+p(x \mid y)
+A \otimes B
+\langle x \rangle
+\int_{x0}^1 x\,dx
+\arg\min_{x\in\{1,2\}} x
 E[X]
 \sup_{f\in F} f
 """
@@ -209,7 +245,7 @@ def test_refused(text):
 
 def test_a_refusal_names_the_piece():
     with pytest.raises(Unreadable, match=r"unknown command \\foo"):
-        parse(r"3\foo{4}")
+        Builder().build(parse(r"3\foo{4}"))
 
 
 @pytest.mark.parametrize(
@@ -279,7 +315,7 @@ E[|X-1|] :: E|X-1| :: \mathsf{E}\left|X-1\right|
 E[2|X| \mid Y] :: E\left[2|X| \,\middle|\, Y\right]
 E[X]^2 :: E(X)^2 :: E^2[X]
 E[X]E[Y] :: EX\,EY
-E[\sup_{f\in F}|P_nf-Pf|] :: E\sup_{f\in\mathcal F}|P_n f-Pf|
+E[\sup_{f\in F}|P_nf-Pf|] :: E\sup_{f\in F}|P_n f-Pf|
 P(X>1|Y=0) :: \Pr[X>1\mid Y=0] :: \mathbb{P}\{X>1 \vert Y=0\} :: Prob(X>1 | Y=0) :: {Pr}(X>1|Y=0)
 P(|X|>1 \mid |Y|<2) :: P(|X|>1||Y|<2)
 P(X=1,Y=2) :: P(X=1 and Y=2) :: P(\{X=1\}\cap\{Y=2\}) :: P(X=1\text{ and }Y=2) :: P(X=1\wedge Y=2)

@@ -36,11 +36,6 @@ def statuses(document):
     return [claim.status for claim in check(document, "md").claims][-1:]
 
 
-def gradient(builder, tree):
-    function, symbol = builder.in_terms_of(tree.variable, tree.body)
-    return function.diff(symbol)
-
-
 def common_divisor(builder, tree):
     return Integer(sympy.igcd(*builder.at_each(tree, tree.domain)))
 
@@ -82,7 +77,6 @@ NEW_ROWS = [
         r"\avg_{k = 1, 2, 6} k",
         "3",
     ),
-    (LargeOperator("gradient", r"\nabla ∇", gradient, "variable"), r"∇_w (w^2 + w) - 2w", "1"),
     (Query("second moment", "MS", lambda x, given: E(x**2, given)), r"\operatorname{MS}(X \mid X > 0)", "2"),
 ]
 

@@ -115,14 +115,30 @@ class VariableBuilder:
         return add([ends[0], multiply([S.NegativeOne, ends[1]])])
 
     def on_differentiation(self, tree: Differentiation) -> Any:
-        if tree.is_gradient or not isinstance(tree.variable, nodes.Name):
-            raise Unreadable("it is not said what the derivative is taken in")
-        function, symbol = self.in_terms_of(tree.variable, tree.body)
-        if function.free_symbols and symbol not in function.free_symbols:
-            raise Unreadable(f"it is not said how the formula depends on {symbol.name}")
-        derivative = Derivative(function, (symbol, tree.order))
-        point = self.bound.get(spelling(tree.variable), symbol)
+        variable, exponent = tree.variable, S.One
+        if isinstance(variable, nodes.Power) and nodes.is_integer(variable.exponent) and tree.order == 1:
+            exponent, variable = self.number(variable.exponent), variable.base
+        if (
+            tree.is_gradient
+            or not isinstance(variable, nodes.Name)
+            or variable.font == "bold"
+            or not exponent
+        ):
+            raise Unreadable("a derivative is worked out only in a single number")
+        if not _is_explicit(tree.body, variable):
+            raise Unreadable(f"it is not said how the formula depends on {spelling(variable)}")
+        function, symbol = self.in_terms_of(variable, tree.body)
+        derivative = Derivative(function, (symbol, tree.order)) / (exponent * symbol ** (exponent - 1))
+        point = self.bound.get(spelling(variable), symbol)
         return derivative if point == symbol else Subs(derivative, symbol, point)
+
+
+def _is_explicit(body: Tree, variable: nodes.Name) -> bool:
+    """Whether the variable stands in the body, and nothing else there may be it, as x_i may be x_1."""
+    names = nodes.free_names(body)
+    kin = [name for name in names if name.stem == variable.stem]
+    is_apart = kin == [variable] or all(nodes.is_integer(name.subscript) for name in kin)
+    return not names or (variable in names and is_apart)
 
 
 def _unevaluated(combine: Combine) -> type[Expr]:

@@ -20,13 +20,41 @@ from .notations import SPELLINGS
 from .numerals import read_numeral, read_repeating
 from .readings import Reading, chosen, may_be_binomial
 from .shapes import Function, Postfix, Superscript
-from .tree import DOTS, Name, Tree, Unreadable, free_names, lone_names, spelling, stem_of
+from .tree import Name, Tree, Unreadable, free_names, lone_names, spelling, stem_of
 
 MAX_WORK = 800_000  # in steps of short arithmetic, which is a few seconds
 _SYMBOLIC_WORK = 15
 _FUNCTION_WORK = 250
 _CONSTANTS = {"e": S.Exp1, "pi": S.Pi}
+_T = Symbol("T", real=True)
 _MOST_MEMBERS = 500
+_CHECKED = (Name, nodes.Call, nodes.RaisedCall, nodes.Over)
+_NO_VALUE: dict[type[Tree], str] = {
+    nodes.Dots: "the dots have no pattern",
+    nodes.PlusOrMinus: "± gives it two values",
+    nodes.Accented: "an accent stands on something other than a name",
+    nodes.Subscripted: "a subscript stands on something other than a name",
+    nodes.Given: "it is conditional on something, outside a probability or a mean",
+}
+
+
+def _check_plain(tree: Tree) -> None:
+    """Refuses the marks on a name or an operator that its value would leave out."""
+    if isinstance(tree, nodes.Over) and tree.condition:
+        raise Unreadable("it is not said which indices meet a condition")
+    if isinstance(tree, nodes.RaisedCall) and nodes.is_transposition(tree.exponent):
+        raise Unreadable("it may be the transpose of a matrix that is not given")
+    name = tree.name if isinstance(tree, (nodes.Call, nodes.RaisedCall)) else tree
+    if not isinstance(name, Name):
+        return
+    if name.font == "unknown":
+        raise Unreadable("unknown command \\" + name.stem.partition("{")[0])
+    if name.superscript:
+        raise Unreadable("a superscript may be an index, a label or a derivative")
+    if name.stem.isdigit():
+        raise Unreadable(f"this {name.stem} may be a vector or an indicator")
+    if name.stem in nodes.MARKS or name.stem == "emptyset":
+        raise Unreadable(f"the mark {name.stem} is not a value")
 
 
 class Builder(VariableBuilder):
@@ -50,7 +78,9 @@ class Builder(VariableBuilder):
                 self._root = None
         method = getattr(self, tree.method, None)
         if method is None:
-            raise Unreadable("the dots have no pattern" if tree == DOTS else "a part of it is not a value")
+            raise Unreadable(_NO_VALUE.get(type(tree), "a part of it is not a value"))
+        if isinstance(tree, _CHECKED):
+            _check_plain(tree)
         value = method(tree)
         if isinstance(value, Rational):
             self._work += 1 + (int(arithmetic.bits(value) ** 1.5) >> 16)
@@ -102,11 +132,9 @@ class Builder(VariableBuilder):
         key = spelling(tree)
         if key in self.bound:
             return self.bound[key]
-        if len(key) == 1 and not key.isalpha():
-            raise Unreadable(f"the mark {key} is not a value")
         indices = self._indices(tree.subscript)
         if indices is None:
-            return _CONSTANTS.get(key) or Symbol(key, real=True)
+            return (tree.font != "bold" and _CONSTANTS.get(key)) or Symbol(key, real=True)
         if not all(index.is_Integer and abs(index.p) < 10**18 for index in indices):
             return sympy.Function(spelling(tree, lambda _: ""), real=True)(*indices)
         is_list = isinstance(tree.subscript, nodes.Listing) or any(not 0 <= index.p < 10 for index in indices)
@@ -119,7 +147,7 @@ class Builder(VariableBuilder):
             return None
         if not (isinstance(below, nodes.Built) or any(spelling(n) in self.bound for n in free_names(below))):
             return None
-        if isinstance(below, nodes.Juxtaposition) and all(isinstance(part, Name) for part in below.items):
+        if isinstance(below, nodes.Juxtaposition) and _lists_indices(below.items):
             return [self.number(part) for part in below.items]
         return [self.number(part) for part in nodes.items_of(below)]
 
@@ -158,6 +186,8 @@ class Builder(VariableBuilder):
         return -(value if is_matrix(value) else scalar(value))
 
     def on_juxtaposition(self, tree: nodes.Juxtaposition) -> Any:
+        if isinstance(tree.items[-1], nodes.Numeral) and isinstance(tree.items[-2], Name):
+            raise Unreadable(f"no sign stands before {tree.items[-1].text[:20]}")
         return multiply([self.build(factor) for factor in tree.items])
 
     def on_multiplication(self, tree: nodes.Multiplication) -> Any:
@@ -177,7 +207,8 @@ class Builder(VariableBuilder):
         if isinstance(row, Superscript) and mark not in self.bound and row.fits(base):
             return row.meaning(base)
         exponent = self.build(tree.exponent)
-        if exponent == Symbol("T", real=True) and (not scalar(base).is_number or base == 1):
+        is_mark = isinstance(tree.exponent, Name) and tree.exponent.font == "upright"
+        if exponent in (_T, -_T) and (is_mark or not scalar(base).is_number or base == 1):
             raise Unreadable("it may be the transpose of a matrix that is not given")
         return arithmetic.power(base, exponent)
 
@@ -221,6 +252,8 @@ class Builder(VariableBuilder):
         return value
 
     def on_comparison(self, tree: nodes.Comparison) -> Any:
+        if "~" in tree.signs:
+            raise Unreadable("a law stands in a subscript")
         sides = [self.number(side) for side in tree.sides]
         return And(*map(_compared, sides, tree.signs, sides[1:]))
 
@@ -260,6 +293,12 @@ class Builder(VariableBuilder):
         if not pairs:
             raise Undefined("none of its cases applies")
         return Cases(pairs)
+
+
+def _lists_indices(items: Sequence[Tree]) -> bool:
+    """True of ij, i1 and 1i, but 2i is a product."""
+    is_product = isinstance(items[0], nodes.Numeral) and items[0].text not in ("0", "1")
+    return not is_product and all(isinstance(item, (Name, nodes.Numeral)) for item in items)
 
 
 def _compared(left: Expr, relation: str, right: Expr) -> Any:

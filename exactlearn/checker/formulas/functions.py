@@ -140,8 +140,12 @@ def norm(builder: Builder, tree: Application) -> Expr:
     return _norm(vector, scalar(builder.build(tree.subscript)) if tree.subscript else Integer(2))
 
 
+def _is_vector(value: Basic) -> bool:
+    return isinstance(value, Tuple) or (isinstance(value, ImmutableMatrix) and 1 in value.shape)
+
+
 def _norm(vector: Basic, order: Expr) -> Expr:
-    if not (isinstance(vector, Tuple) or (isinstance(vector, ImmutableMatrix) and 1 in vector.shape)):
+    if not _is_vector(vector):
         raise Unreadable("a norm is read only for a vector with its entries")
     sizes = [absolute(scalar(entry)) for entry in vector]
     if order is S.Infinity:
@@ -149,6 +153,16 @@ def _norm(vector: Basic, order: Expr) -> Expr:
     if not (order.is_Rational and order >= 1):
         raise Unreadable("it is not clear which norm is meant")
     return root(add([power(size, order) for size in sizes]), order)
+
+
+def inner_product(builder: Builder, tree: Application) -> Expr:
+    (pair,) = _operands(builder, tree, 1)
+    vectors = (
+        [each for each in pair if _is_vector(each)] if isinstance(pair, Tuple) and len(pair) == 2 else []
+    )
+    if tree.subscript or len(vectors) != 2 or len(vectors[0]) != len(vectors[1]):
+        raise Unreadable("angle brackets are read only round two vectors of one length, with their entries")
+    return add([multiply([scalar(left), scalar(right)]) for left, right in zip(*vectors, strict=True)])
 
 
 def _logarithm(value: Basic, base: Expr) -> Expr:

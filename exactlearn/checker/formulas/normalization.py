@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable
 
-from .notations import FONTS, GREEK, SPELLINGS, TEXTS
+from .notations import FONT_OF, FONTS, GREEK, SPELLINGS, TEXTS
 from .shapes import Function, Unread
 from .tree import Application, Degrees, Tree, Unreadable, WithUnit, children
 
@@ -20,7 +20,8 @@ _TYPOGRAPHY = {
     "‖": r"\|",
     "∛": r"\sqrt[3]",
     "″": "''",
-    "∂": r"\partial ",
+    "∥": r"\|",
+    "𝟙": r"\mathbb{1}",
     "𝔼": r"\mathbb{E}",
     "ℙ": r"\mathbb{P}",
     "𝕍": r"\mathbb{V}",
@@ -59,6 +60,8 @@ def _character(found: re.Match[str]) -> str:
         usual = row.usual(found[0])
         return usual + " " * usual.startswith("\\")
     plain = _plain(found[0])
+    if unicodedata.name(found[0], "").startswith("MATHEMATICAL BOLD") and plain.isalpha():
+        return rf"\mathbf{{{clean(plain)}}}"
     described = unicodedata.name(plain[0], "").replace("LAMDA", "LAMBDA").split()
     if described[:1] == ["GREEK"]:
         word = described[-1].capitalize() if "CAPITAL" in described else described[-1].lower()
@@ -77,10 +80,12 @@ def _balanced(depth: int) -> str:
     return r"(?:[^{}]" + (rf"|\{{{_balanced(depth - 1)}\}}" if depth else "") + ")*+"
 
 
-_INSIDE = _balanced(6)
-_ARGUMENT = rf"\s*(?:\{{{_INSIDE}\}}|\\(?:{TEXTS}|{FONTS})\s*\{{{_INSIDE}\}}|\\[A-Za-z]+|\w)"
-_COUNT = rf"(\{{{_INSIDE}\}}|\d+|[a-z])"
+INSIDE = _balanced(6)
+_ARGUMENT = rf"\s*(?:\{{{INSIDE}\}}|\\(?:{TEXTS}|{FONTS})\s*\{{{INSIDE}\}}|\\[A-Za-z]+|\w)"
+_COUNT = rf"(\{{{INSIDE}\}}|\d+|[a-z])"
 _SIZE = r"\\(?:[bB]igg?)"
+_ARG = rf"\\(?:{TEXTS}|{FONTS})\*?\{{ *arg *\}}"
+_BOLD = r"\\(?:" + "|".join(command for command, font in FONT_OF.items() if font == "bold") + ")"
 _COMMANDS = {"C": r"\binom", "P": r"\permutations"}
 
 
@@ -111,10 +116,10 @@ _FROM_UNICODE: list[_Rewriting] = [
 _REWRITINGS: list[_Rewriting] = [
     (r"\\\x20\\text\{if", r"\\\{(?=(?:(?!\\[{}]).)*\\ \\text\{if )((?:(?!\\[{}]).)*)\\\}", _stacked_cases),
     (r"\\\\", r"\\\\(?:\[[-\d. ]+[a-z]{2}\])?", r" \\\\ "),
-    ("brace", rf"\\(?:under|over)brace\s*(\{{{_INSIDE}\}})(?:\s*[_^]{_ARGUMENT})?", r"\1"),
+    ("brace", rf"\\(?:under|over)brace\s*(\{{{INSIDE}\}})(?:\s*[_^]{_ARGUMENT})?", r"\1"),
     (
         "color phantom space label tag",
-        rf"\\(?:(?:text)?color(?:\[\w+\])?|[hv]?phantom|[hm]space\*?|label|tag\*?)\s*\{{{_INSIDE}\}}",
+        rf"\\(?:(?:text)?color(?:\[\w+\])?|[hv]?phantom|[hm]space\*?|label|tag\*?)\s*\{{{INSIDE}\}}",
         " ",
     ),
     (
@@ -123,8 +128,22 @@ _REWRITINGS: list[_Rewriting] = [
         rf"ensuremath){_END}",
         " ",
     ),
-    (r"\\(?:rm|bf|it|sf|cal)\b", r"\{\s*\\(?:rm|bf|it|sf|cal)\b\s*([^{}]*)\}", r"\\mathrm{\1}"),
-    (r"\\[a-z]*[vV]ert", rf"\\([vV])ert{_END}", lambda found: "|" if found[1] == "v" else r"\|"),
+    (r"\\(?:rm|bf|it|sf|cal)\b", rf"\{{\s*\\(rm|bf|it|sf|cal)\b\s*({INSIDE})\}}", r"\\math\1{\2}"),
+    (r"\\n(?:on|n)\b", r"[.,]?\s*\\n(?:on|n)\s*$", " "),  # the usual short forms of \nonumber
+    ("mathop", rf"\\mathop\s*\{{(?=\s*\\)({INSIDE})\}}", r" \1 "),
+    (
+        "underset",
+        rf"\\underset\s*(\{{{INSIDE}\}})\s*\{{(?=[^}}]{{0,30}}(?:min|max|sup|inf|lim|sum|prod|\bE\b))({INSIDE})\}}",
+        r" \2_\1",
+    ),
+    ("substack", rf"\\substack\s*\{{({INSIDE})\}}", lambda found: found[1].replace(r"\\", ",")),
+    ("mathclap", rf"\\mathclap\s*\{{({INSIDE})\}}", r"\1"),
+    (r"\\iii?nt", rf"\\(ii+)nt{_END}", lambda found: r"\int " * len(found[1])),
+    (r"\\right\.", r"\\right\.\s*([-+]?)\s*\\left\.", r"\1"),
+    (r"\\left\s*< \\right\s*>", r"\\(l)eft\s*<|\\(r)ight\s*>", r"\\\1\2angle "),
+    (r"\\parallel \\mid\s*\\mid", rf"\\(?:parallel|mid\s*\\mid){_END}", r"\\|"),
+    (r"_\{_", r"_\{_(?=\{)", "_{"),
+    (r"\\[a-z]*[vV]ert", rf"\\([vV])ert{_END}\s*", lambda found: "|" if found[1] == "v" else r"\|"),
     (r"\\middle \\[bB]igg?m", rf"(?:\\middle|{_SIZE}m)\s*(?:\||\\mid{_END})", r"\\mid "),
     (
         r"\\left \\right \\[bB]ig",
@@ -142,15 +161,21 @@ _REWRITINGS: list[_Rewriting] = [
         r"(?<![\d^_])(?<![\^_]\x20)(?:\d{1,3}|\d*\.\d{3})(?:(?:\\[,;: ]|[~ ])\d{3})+(?!\d)(?!\s*[\^!])",
         lambda found: re.sub(r"[^\d.]", "", found[0]),
     ),
-    (r",\\!", r"(?<=\d),\\!(?=\d)", "{,}"),
+    (r",\\!", r"(?<=\d),\\!\s*(?=\d)", "{,}"),
     (
         r"\\[,;:!>\s] ~ quad space",
         rf"(?<!\\)\\(?:[,;:!>\s]|(?:q?quad|(?:en|thin|med|thick)space){_END})|~",
         " ",
     ),
     (
+        "arg",
+        rf"(?:{_ARG}|\\?arg) *(?:\\(?:{TEXTS}|{FONTS})\*?\{{ *(min|max) *\}}|\\?(min|max){_END})",
+        r"\\arg\1\2 ",
+    ),
+    ("arg", rf"\\(?:{TEXTS}|{FONTS})\*?\s*\{{\s*(\\argm(?:in|ax))\s*\}}", r"\1 "),
+    (
         r"\\(?:math|op|text|mbox)",
-        rf"\\(?:{FONTS}|{TEXTS})\s*\{{\s*(d[a-z]?|e|[-+*/()\[\]!|=<>]|\\?%|)\s*\}}(?!\s*$)|\\(?:mathrm|text)\{{\s*(e|\\?%|)\s*\}}",
+        rf"(?!{_BOLD}\s*\{{\s*[de])\\(?:{FONTS}|{TEXTS})\s*\{{\s*(d[a-eg-z]?|e|[-+*/()\[\]!|=<>]|\\?%|)\s*\}}(?!\s*$)|\\(?:mathrm|text)\{{\s*(e|\\?%|)\s*\}}",
         r" \1\2",
     ),
     (
@@ -159,10 +184,20 @@ _REWRITINGS: list[_Rewriting] = [
         r" \1 ",
     ),
     ("circ degree", rf"\^\s*(?:\\circ{_END}|\{{\s*\\circ\s*\}})|\\(?:text)?degree{_END}", "°"),
-    ("prime", r"\^\s*(?:\\prime|\{(?:\s*\\prime)+\s*\})", lambda found: "'" * found[0].count("prime")),
+    (
+        r"\^\s*\{\s*(?:\*|\\ast|\\star|\\prime)",
+        rf"\^\s*\{{\s*(\*|\\(?:ast|star|prime){_END})\s*(?=[-\w]|\\(?!prime))",
+        r"^{\1}^{",
+    ),
+    (
+        r"prime \^\s*\{?'",
+        r"\^\s*(?:\\prime|'|\{(?:\s*(?:\\prime|'))+\s*\})",
+        lambda found: "'" * (found[0].count("prime") + found[0].count("'")),
+    ),
     (r"\\not", rf"\\not\s*(?:=|\\(in){_END})", lambda found: r"\notin " if found[1] else r"\ne "),
     ("cent", rf"\\(?:{TEXTS})\s*\{{\s*per ?cent\s*\}}|\bper ?cent\b", "%"),
     (r"\.\s?\. \\cdot\s*\\cdot", r"\.\s?\.\s?\.|(?:\\cdot\s*){3}(?!s)", r"\\dots "),
+    (r"\s[_^]", r"(\\(?!cdot|times)[A-Za-z]++)\s+(?=[_^])", r"\1"),
     (
         r"[CP]\}?\s*_",
         rf"(?:\{{\s*\}}|^|(?<=[-+*/(\s])|(?<=[^\\]\{{)|(?<=\\cdot)|(?<=\\times))[\^_]{_COUNT}\s*(?:\\\w+\{{)?([CP])(?:(?<=\{{.)\}})?_{_COUNT}",
@@ -174,11 +209,11 @@ _REWRITINGS: list[_Rewriting] = [
         r"\\\{\s*\\begin\{(?:array|matrix|aligned)\}(?:\{[lcr ]*\})?(.*?)\\end\{\w+\}\s*\\right\.",
         r"\\begin{cases}\1\\end{cases}",
     ),
-    (r"\\begin", r"[,.;]\s*(?=&|\\\\|\\end)|(?<=\\begin\{array\})\s*\{[lcr ]*\}", ""),
-    (r"\\begin", r"\\\\\s*(?=\\end)", ""),
+    (r"\\begin", r"[,.;]\s*(?=&|\\\\|\\end)|(?<=\\begin\{array\})\s*\{[lcr |:]*\}|\\hline", ""),
+    (r"\\begin", r"\\\\\s*(?=\\end|\\\\)", ""),
     (
         r"\\int",
-        rf"\\[dt]?frac\s*\{{((?:[^{{}}]|\{{{_INSIDE}\}})*?)(d\s*(?:[a-z]|\\[a-z]+))\s*\}}\s*\{{(?!\s*d)({_INSIDE})\}}",
+        rf"\\[dt]?frac\s*\{{((?:[^{{}}]|\{{{INSIDE}\}})*?)(d\s*(?:[a-z]|\\[a-z]+))\s*\}}\s*\{{(?!\s*d)({INSIDE})\}}",
         _differential_last,
     ),
 ]
@@ -202,6 +237,15 @@ def clean(text: str) -> str:
     return text
 
 
+def _is_quantity(formula: str, written: str, words: str) -> bool:
+    """Whether the words after a formula are its last factor, such as RSS or a bold letter, and no unit."""
+    if re.match(r"\\textbf\{\w{1,2}\}", written):
+        return True
+    has_letters = re.search(r"(?<![\\A-Za-z])[A-Za-z]|\\(?:" + "|".join(GREEK) + ")", formula)
+    is_capital = re.match(r"/?\s*\\\w+\{[A-Z]", written)
+    return bool(is_capital and (has_letters or (formula.endswith("}") and words.isupper())))
+
+
 def split_unit(text: str) -> tuple[str, str]:
     """The formula alone, and its unit."""
     unit = ""
@@ -221,6 +265,8 @@ def split_unit(text: str) -> tuple[str, str]:
     words = " ".join(re.sub(r"\\[a-z]+|[{}]", "", found[1]).split()).rstrip(".,")
     # Some converters set every letter upright, so a lone one is a unit only if it is a common one.
     if "mathrm" in found[1] and re.fullmatch(r"/?[^msgh](\^-?\d)?", words):
+        return text, unit
+    if _is_quantity(text[: found.start()], found[1], words):
         return text, unit
     if _CHANGES_VALUE.search(words):
         raise Unreadable(f'"{words}" may change its value')

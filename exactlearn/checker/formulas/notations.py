@@ -3,7 +3,8 @@ r"""The table of notations. A row's class is its shape; it gives a name, the spe
 Cleaning, the splitting of chains, the lexer, the parser and the builder all take their notation from here.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import NoReturn
 
 import sympy
 from sympy import Not, S, erf, erfinv, sqrt
@@ -33,7 +34,7 @@ from .shapes import (
     Syntax,
     Unread,
 )
-from .tree import Degrees, Division, Dots, Name, Percent
+from .tree import Degrees, Division, Dots, Name, Percent, Unreadable
 
 GREEK = frozenset(
     """
@@ -42,11 +43,20 @@ GREEK = frozenset(
     varepsilon vartheta varphi varrho varsigma varkappa
     """.split()  # noqa: SIM905
 )
-FONTS = (
-    "mathrm|mathbf|mathit|mathsf|mathtt|mathbb|mathbbm|mathds|mathcal|mathscr|mathfrak|mathnormal|"
-    "boldsymbol|bm|pmb|Bbb|operatorname|mathop"
-)
+FONT_OF = {
+    command: font
+    for font, commands in {
+        "bold": "mathbf boldsymbol bm pmb bold textbf vec",
+        "script": "mathcal mathscr mathfrak",
+        "blackboard": "mathbb mathbbm mathds Bbb",
+        "upright": "mathrm mathsf mathtt operatorname "
+        "text textrm textsf texttt textnormal textup textsc mbox hbox",
+        "": "mathit mathnormal mathop textit emph",
+    }.items()
+    for command in commands.split()
+}
 TEXTS = "text|textrm|textit|textbf|textsf|texttt|textnormal|textup|textsc|mbox|hbox|emph"
+FONTS = "|".join(command for command in FONT_OF if command not in TEXTS.split("|"))
 
 
 def _relation(name: str, spellings: str) -> Syntax:
@@ -71,6 +81,19 @@ def _hyperbolic(name: str, inverse: str = "") -> Function:
 def _extreme(name: str, spellings: str, noun: type) -> Function:
     over = LargeOperator(name, "", bound_variables.extreme(noun), "variable")
     return Function(name, spellings, of_several(noun), bare=True, over=over)
+
+
+def _symbol(stem: str, spellings: str) -> Syntax:
+    return Syntax(stem, spellings, lambda: Name(stem))
+
+
+def _no_value(what: str) -> Callable[..., NoReturn]:
+    """The meaning of notation that only the judge of symbolic steps works with."""
+
+    def meaning(*_: object) -> NoReturn:
+        raise Unreadable(f"{what} is not worked out")
+
+    return meaning
 
 
 _FLOOR, _CEILING = of_number(sympy.floor, any_fraction=True), of_number(sympy.ceiling, any_fraction=True)
@@ -104,7 +127,8 @@ TABLE: tuple[Notation, ...] = (
         "log", "log", logarithm(S.Exp1, 2, 10), bare=True, family="logarithm", ambiguity="log", subscript=True
     ),
     Function("sqrt", "sqrt", of_values(arithmetic.root), bare=True),
-    Function("erf", "erf", of_number(erf), bare=True),
+    Function("erf", "erf", of_number(erf), bare=True, inverse="erfinv"),
+    Function("erfinv", "erfinv", of_number(erfinv, (-1, 1))),
     Function("erfc", "erfc", of_number(sympy.erfc, bits=HYPERBOLIC_BITS), bare=True),
     LetterFunction("Phi", "Phi", of_number(lambda x: (1 + erf(x / sqrt(2))) / 2), inverse="Phi^-1"),
     # The word "probit" is no spelling, as some books use it for Phi itself.
@@ -133,6 +157,7 @@ TABLE: tuple[Notation, ...] = (
     NORM := Fence("norm", r"\lVert \rVert", functions.norm, role="", subscript=True),
     FLOOR := Fence("floor", r"\lfloor \rfloor ⌊ ⌋", _FLOOR),
     Fence("ceiling", r"\lceil \rceil ⌈ ⌉", _CEILING),
+    INNER := Fence("inner product", r"\langle \rangle ⟨ ⟩", functions.inner_product, subscript=True),
     ROOT := Command("root", r"\sqrt √", of_values(arithmetic.root, 2)),
     BINOMIAL := Command("binomial", r"\binom \dbinom \tbinom", of_values(functions.binomial, 2)),
     PERMUTATIONS := Command("permutations", r"\permutations", of_values(functions.permutations, 2)),
@@ -140,11 +165,18 @@ TABLE: tuple[Notation, ...] = (
     Postfix("double_factorial", "!!", of_values(lambda n: functions.factorial(n, 2))),
     PRIME := Postfix("transpose", "' ′ ’", of_values(functions.transpose)),
     Infix("entrywise product", r"\odot ⊙", of_values(functions.entrywise_product, 2)),
+    KRONECKER := Infix("Kronecker product", r"\otimes ⊗", _no_value("a Kronecker product")),
+    COMPOSITION := Infix("composition", r"\circ ∘", _no_value("a composition or entrywise product")),
+    SET_DIFFERENCE := Infix("set difference", r"\setminus \backslash ∖", _no_value("a difference of sets")),
     Superscript("transpose", r"^T ^t \top \intercal ⊤", functions.transpose, is_matrix),
     Superscript("complement", "^c ^C", Not, is_event),
     LargeOperator("sum", r"\sum ∑", bound_variables.series(add)),
     PRODUCT := LargeOperator("prod", r"\prod ∏", bound_variables.series(multiply)),
     LargeOperator("lim", r"\lim", bound_variables.limit, "limit"),
+    LargeOperator("argmin", r"\argmin", _no_value("the place of a minimum"), "variable"),
+    LargeOperator("argmax", r"\argmax", _no_value("the place of a maximum"), "variable"),
+    UNION := LargeOperator("union", r"\bigcup ⋃", _no_value("an indexed union")),
+    INTERSECTION := LargeOperator("intersection", r"\bigcap ⋂", _no_value("an indexed intersection")),
     # The letters E, P, V and D are names too, so the parser tells from their place what they are.
     MEAN := Query("E", "", E),
     PROBABILITY := Query("P", "Pr Prob prob", P),
@@ -188,6 +220,8 @@ TABLE: tuple[Notation, ...] = (
     # The grammar's own marks
     Syntax("+", "+", terminal="SIGN", role="operator"),
     Syntax("-", "- −", terminal="SIGN", role="operator"),
+    Syntax("±", r"\pm ±", terminal="SIGN", role="operator"),
+    Syntax("∓", r"\mp ∓", terminal="SIGN", role="operator"),
     Syntax("*", r"* \cdot \times \ast × · ⋅ ∗", terminal="TIMES", role="operator"),
     Syntax("*", r"\bullet \cdotp ∙ •", terminal="TIMES"),  # at the start of a row, it marks an item
     Syntax("/", "/ ⁄ ∕", terminal="TIMES", role="operator"),
@@ -198,8 +232,13 @@ TABLE: tuple[Notation, ...] = (
     Syntax("percent", r"% \%", Percent, terminal="POSTFIX"),
     Syntax("degrees", "°", Degrees, terminal="POSTFIX"),
     Syntax("integral", r"\int ∫", terminal="INTEGRAL"),
-    Syntax("dots", r"\dots \ldots \cdots \dotsb \dotsc \dotsm … ⋯", Dots),
-    Syntax("ell", r"\ell ℓ", lambda: Name("ell")),
+    NABLA := Syntax("nabla", r"\nabla ∇"),
+    PARTIAL := Syntax("partial", r"\partial ∂"),
+    Syntax("dots", r"\dots \ldots \cdots \dotsb \dotsc \dotsm \vdots \ddots … ⋯ ⋮ ⋱", Dots),
+    _symbol("ell", r"\ell ℓ"),
+    _symbol("emptyset", r"\emptyset \varnothing ∅"),
+    _symbol("dagger", r"\dagger \dag †"),
+    *(_symbol(suit, rf"\{suit}suit") for suit in ("heart", "diamond", "club", "spade")),
     Syntax("and", r"\cap ∩", terminal="_AND", role="operator"),
     Syntax("and", r"\wedge \land ∧", terminal="_AND", role="comma"),
     Syntax("and", r"\& and", terminal="_AND"),
@@ -218,10 +257,8 @@ TABLE: tuple[Notation, ...] = (
     Accent("bar", r"\bar \overline \widebar"),
     Accent("hat", r"\hat \widehat"),
     Accent("tilde", r"\tilde \widetilde"),
-    *(Accent(name, "\\" + name) for name in ("vec", "dot", "ddot", "check")),
-    Unread("plus or minus", r"\pm \mp ± ∓", "gives it two values", role="operator"),
-    Unread("tensor", r"\otimes \oplus", role="operator"),
-    Unread("angle brackets", r"\langle \rangle", role="bracket"),
+    *(Accent(name, "\\" + name) for name in ("dot", "ddot", "check", "breve")),
+    Unread("direct sum", r"\oplus", role="operator"),
     Unread("quantifier", r"\forall \exists \because", role="stop"),
     Unread("gap", r"\quad \qquad \hfill", role="gap"),
 )

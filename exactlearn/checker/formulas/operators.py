@@ -1,85 +1,35 @@
-"""Functions, queries and large operators, each with the pieces after it that it acts on."""
+"""Functions and queries, each with the pieces after it that it acts on."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 
+from . import derivatives, ranges
 from . import tree as nodes
-from .notations import (
-    ABS,
-    BINOMIAL,
-    INFINITY,
-    MEAN,
-    NORM,
-    PERMUTATIONS,
-    PROBABILITY,
-    PRODUCT,
-    SPELLINGS,
-    VARIANCE,
-)
+from .notations import ABS, BINOMIAL, MEAN, NORM, PERMUTATIONS, PROBABILITY, SPELLINGS, VARIANCE
 from .pieces import (
-    Approach,
+    Applied,
+    Arrange,
     Bar,
-    Bracket,
     DerivativeSign,
     Operator,
     Piece,
-    Postfixed,
     Scripted,
     Spelled,
     applies,
+    bracket_at,
+    core_of,
     finished,
+    is_operator,
     joined,
+    large_operator,
     raised,
     scripts,
 )
 from .readings import choice
-from .shapes import Function, LargeOperator, LetterFunction, Query
-from .tree import ONE, TWO, InRound, IntervalOf, Name, Over, Tree, Unreadable, is_integer, items_of, stem_of
-
-Arrange = Callable[[Sequence[Piece]], Tree]
-Rewrap = Callable[[Tree], Tree]
-Applied = tuple[Tree, int]  # and the place of the next piece
+from .shapes import Function, LetterFunction, Query
+from .tree import ONE, TWO, InRound, Name, Tree, Unreadable, is_integer, items_of, stem_of
 
 _MINUS_ONE = nodes.Negative(ONE)
 _LETTERS = {"E": MEAN, "P": PROBABILITY, "V": VARIANCE, "D": VARIANCE}
-
-
-def is_operator(piece: Piece, kind: type[Operator] = Operator) -> bool:
-    return isinstance(piece.base if isinstance(piece, Scripted) else piece, kind)
-
-
-def is_series(tree: Tree) -> bool:
-    return isinstance(tree, Over) and tree.notation.below == "range"
-
-
-def _core(piece: Piece) -> Piece:
-    while isinstance(piece, (Scripted, Postfixed)):
-        piece = piece.base
-    return piece
-
-
-def _large(piece: Piece) -> LargeOperator | None:
-    base, below = (piece.base, piece.below) if isinstance(piece, Scripted) else (piece, None)
-    row = base.notation if isinstance(base, Spelled) else None
-    if isinstance(row, Function):
-        return row.over if below else None
-    return row if isinstance(row, LargeOperator) else None
-
-
-def bracket_at(pieces: Sequence[Piece], place: int) -> tuple[Bracket, Rewrap] | None:
-    """The bracket at this place, and a way to put its exponent or factorial on another tree."""
-    if place >= len(pieces) or not isinstance(piece := pieces[place], Tree):
-        return None
-    bracket = _core(piece)
-    if not isinstance(bracket, Bracket) or bracket.opening != bracket.closing or scripts(piece)[1]:
-        return None
-
-    def rewrap(tree: Tree, outer: Tree = piece) -> Tree:
-        if not isinstance(outer, (Scripted, Postfixed)):
-            return tree
-        return finished(replace(outer, base=rewrap(tree, outer.base)))
-
-    return bracket, rewrap
 
 
 def special_function(head: Name, above: Tree | None, arguments: tuple[Tree, ...]) -> Tree | None:
@@ -97,16 +47,15 @@ def special_function(head: Name, above: Tree | None, arguments: tuple[Tree, ...]
 
 def applied(piece: Tree, pieces: Sequence[Piece], place: int, arrange: Arrange) -> Applied | None:
     """The operator at this place with what it acts on; None if the piece is no operator."""
-    base, below, above = scripts(piece)
-    if isinstance(base, Operator) and (large := _large(piece)):
-        return _over(large, below, above, arrange(pieces[place + 1 :])), len(pieces)
+    base = scripts(piece)[0]
+    if isinstance(base, Operator) and (large := large_operator(piece)):
+        return ranges.applied(large, pieces, place, arrange)
     if isinstance(base, DerivativeSign):
-        body = arrange(pieces[place + 1 :])
-        if below or above:
-            raise Unreadable("the scripts of an operator are not the usual ones")
-        if bracket_at(pieces, place + 1) and len(pieces) > place + 2:
-            raise Unreadable("it is not clear how far a derivative reaches")
-        return nodes.Differentiation(base.variable, base.order, body), len(pieces)
+        return derivatives.applied(base, pieces, place, arrange)
+    if isinstance(piece, nodes.Differentiation):
+        return derivatives.at_point(piece, pieces, place)
+    if isinstance(base, Name) and base.font in ("script", "unknown"):
+        return None
     word = base.word if isinstance(base, Operator) else stem_of(base)
     row = base.notation if isinstance(base, Spelled) else _LETTERS.get(word)
     if isinstance(row, Function):
@@ -114,67 +63,39 @@ def applied(piece: Tree, pieces: Sequence[Piece], place: int, arrange: Arrange) 
     return _query(row, word, piece, pieces, place, arrange) if isinstance(row, Query) else None
 
 
-def _over(row: LargeOperator, below: Tree | None, above: Tree | None, body: Tree) -> Over:
-    if row.below == "range" or (row.below == "variable" and above):
-        return _series(row, below, above, body)
-    if above or not below:
-        raise Unreadable("the scripts of an operator are not the usual ones")
-    if row.below == "variable":
-        variable, domain = _domain(below)
-        return Over(variable, body, row, domain)
-    if not (isinstance(below, Approach) and isinstance(below.variable, Name)):
-        raise Unreadable("a limit does not say what tends to what")
-    point, side = below.point, "+-"
-    if isinstance(point, nodes.Power) and stem_of(point.exponent) in ("+", "-"):
-        side, point = stem_of(point.exponent), point.base
-    return Over(below.variable, body, row, nodes.Towards(point, side))
-
-
-def _domain(below: Tree) -> tuple[Name, Tree | None]:
-    variable, domain = below, None
-    match below:
-        case nodes.ElementOf():
-            variable, domain = below.element, below.among
-        case nodes.Comparison((low, variable, high), ("<" | "<=" as first, "<" | "<=" as second)):
-            domain = IntervalOf("(" if first == "<" else "[", low, high, ")" if second == "<" else "]")
-        case nodes.Comparison((variable, low), (">" | ">=" as sign,)):
-            domain = IntervalOf("(" if sign == ">" else "[", low, INFINITY.of(), ")")
-        case nodes.Listing((nodes.Comparison((variable, value), ("=",)), *others)):
-            domain = nodes.SetOf((value, *others))
-    if not isinstance(variable, Name):
-        raise Unreadable("it is not clear what an index runs over")
-    return variable, domain
-
-
-def _series(row: LargeOperator, below: Tree | None, above: Tree | None, body: Tree) -> Over:
-    variable: Tree | None = None
-    domain: Tree | None = None
-    if below and not above:
-        variable, domain = _domain(below)
-    elif above and (sides := nodes.equated(below)):
-        variable, domain = sides[0], IntervalOf("[", sides[1], above, "]")
-    if not isinstance(variable, Name) or domain is None:
-        raise Unreadable("a sum or product does not say what its index runs over")
-    if row is PRODUCT and isinstance(body, (nodes.Multiplication, nodes.Juxtaposition)):
-        last = body.items[-1]
-        is_apart = isinstance(body, nodes.Multiplication) or is_series(last)
-        if is_apart and variable not in nodes.free_names(last):
-            raise Unreadable("it is not clear how far a product reaches")
-    return Over(variable, body, row, domain)
-
-
 def _run_end(pieces: Sequence[Piece], start: int, stops: tuple[str, ...] = ()) -> int:
     """Where the factors side by side end: at a sign, or at the next operator."""
     end = start
-    while end < len(pieces) and is_operator(pieces[end]):
-        if _large(pieces[end]):
+    while end < len(pieces) and (is_operator(pieces[end]) or _is_mean_over(pieces[end])):
+        if large_operator(pieces[end]):
             return len(pieces)
         end += 1
     end += end < len(pieces) and isinstance(pieces[end], Tree)
-    while end < len(pieces) and isinstance(core := _core(pieces[end]), Tree) and not is_operator(pieces[end]):
+    while (
+        end < len(pieces) and isinstance(core := core_of(pieces[end]), Tree) and not is_operator(pieces[end])
+    ):
         if stem_of(core) in stops or isinstance(pieces[end], (nodes.Integration, nodes.Dots)):
             break
         end += 1
+    return end
+
+
+def _is_mean_over(piece: Piece) -> bool:
+    """A plain E with a variable or a law below it. E_1 and E_i are more often events."""
+    base, below, above = scripts(piece)
+    if stem_of(base) != "E" or below is None or above:
+        return False
+    names = [part for part in nodes.walk(below) if isinstance(part, Name)]
+    return any(name.stem not in (*nodes.INDEX_LETTERS, "m", "n") for name in names)
+
+
+def _mean_end(pieces: Sequence[Piece], start: int) -> int:
+    """A mean without brackets takes in functions and large operators too, up to the next mean."""
+    end = _run_end(pieces, start, ("E", "P"))
+    while end < len(pieces) and isinstance(head := scripts(pieces[end])[0], Spelled):
+        if isinstance(head.notation, Query):
+            break
+        end = _run_end(pieces, end, ("E", "P"))
     return end
 
 
@@ -197,11 +118,16 @@ def _function(row: Function, piece: Tree, pieces: Sequence[Piece], place: int, a
         if pieces[place + 1] is not bracket and row.family:
             return choice("raised argument", outside, of(rewrap(InRound(bracket.inside)))), place + 2
         return outside, place + 2
-    end = _run_end(pieces, place + 1, ("E", "P"))
+    starts_with_p = place + 1 < len(pieces) and stem_of(scripts(pieces[place + 1])[0]) == "P"
+    end = _run_end(pieces, place + 1, ("E",) if starts_with_p else ("E", "P"))
+    is_average = end == place + 2 < len(pieces) and isinstance(pieces[place + 1], nodes.Division)
+    if is_average and large_operator(pieces[end]):  # the log of 1/n times a sum
+        narrow = arrange([of(arrange(pieces[place + 1 : end])), *pieces[end:]])
+        return choice("argument", of(arrange(pieces[place + 1 :])), narrow), len(pieces)
     argument = arrange(pieces[place + 1 : end])
     tree = of(argument)
     factors = argument.items if isinstance(argument, nodes.Juxtaposition) else ()
-    if isinstance(argument, nodes.Call) and len(argument.arguments) == 1:
+    if isinstance(argument, nodes.Call) and [*map(type, argument.arguments)] == [nodes.Addition]:
         factors = argument.name, InRound(argument.arguments[0])
     if factors:
         tree = choice("argument", tree, nodes.Juxtaposition((of(factors[0]), *factors[1:])))
@@ -219,6 +145,8 @@ def _query(
 ) -> Applied | None:
     base, below, above = scripts(piece)
     found = bracket_at(pieces, place + 1)
+    if found and word != "E" and isinstance(base, Name) and _is_matrix(base, found[0].inside):
+        return None
     if word in ("V", "D"):
         parts = nodes.walk(found[0]) if found else ()
         looks_random = any(isinstance(part, Name) and part.stem in ("X", "Y", "Z") for part in parts)
@@ -239,15 +167,17 @@ def _query(
     if found is None:
         if row is PROBABILITY or place + 1 == len(pieces) or not _takes_bare_body(piece, pieces[place + 1]):
             return None
-        end = _run_end(pieces, place + 1, ("E", "P"))
+        end = _mean_end(pieces, place + 1)
         return of(arrange(pieces[place + 1 : end])), end
     bracket, rewrap = found
     inside = bracket.inside
     tree = rewrap(of(inside))
     if row is MEAN and not isinstance(inside, (Name, nodes.Given)):
         is_sum, is_round = isinstance(inside, nodes.Addition), bracket.opening == "round"
-        if is_sum and is_round and bracket_at(pieces, place + 2):
-            raise Unreadable("it is not clear how far E reaches")
+        if is_sum and is_round and _run_end(pieces, place + 1, ("E", "P")) > place + 2:
+            end = _run_end(pieces, place + 1, ("E", "P"))
+            whole = of(arrange(pieces[place + 1 : end]))
+            return choice("mean", whole, arrange([tree, *pieces[place + 2 : end]])), end
         if pieces[place + 1] is not bracket and (is_sum or is_round):
             within = of(rewrap(InRound(inside)))
             tree = (
@@ -256,9 +186,21 @@ def _query(
     return tree, place + 2
 
 
+def _is_matrix(letter: Name, inside: Tree) -> bool:
+    """Whether a P, V or D before a bracket is a factor, as in P(y - Xb)."""
+    if nodes.holds(inside, nodes.Given, *nodes.EVENTS):
+        return False
+    return (letter.stem == "P" and isinstance(inside, nodes.Addition)) or any(
+        nodes.is_transposition(part.exponent)
+        if isinstance(part, nodes.Power)
+        else isinstance(part, Name) and part.font == letter.font == "bold"
+        for part in nodes.walk(inside)
+    )
+
+
 def _takes_bare_body(piece: Tree, following: Piece) -> bool:
-    first = _core(following)
-    if not isinstance(first, Tree) or is_operator(piece):
+    first = core_of(following)
+    if not isinstance(first, Tree) or is_operator(piece) or _is_mean_over(piece):
         return isinstance(first, Tree)
     if isinstance(first, Name):
         return first.stem[0].isupper() and not isinstance(piece, Scripted)

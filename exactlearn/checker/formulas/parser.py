@@ -5,12 +5,13 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any, NamedTuple
 
-from . import pieces, terms
+from . import pieces, ranges, terms
 from . import tree as nodes
-from .lexer import Lexer, Token
+from .lexer import Lexer
 from .normalization import clean, split_unit
 from .notations import ROOT
 from .readings import choice
+from .scanner import Token
 from .tree import EVENTS, ONE, Conjunction, Given, Listing, Negative, Numeral, Tree, Unreadable, children
 
 MAX_LENGTH = 10_000
@@ -84,25 +85,28 @@ class _Actions:
 
     def signed_twice(self, parts: list[Any]) -> list[tuple[str, list[Any]]]:
         so_far, first, second, term = parts
+        if {first.value.name, second.value.name} - {"+", "-"}:
+            raise Unreadable(f"unexpected {second.written}")
         return [*so_far, ("+" if first.value is second.value else "-", term)]
 
     def sum(self, parts: list[Any]) -> Tree:
         return terms.summed(parts[0])
 
     def signed(self, parts: list[Any]) -> Tree:
-        operand = pieces.finished(parts[1])
-        return Negative(operand) if parts[0].value.name == "-" else operand
+        return terms.signed(parts[0].value.name, pieces.finished(parts[1]))
 
     def raised(self, parts: list[Any]) -> Tree:
-        return pieces.attach(parts[0], "above", pieces.finished(parts[1]))
+        return pieces.attach(parts[0], *self.above(parts[1:]))
 
     def above(self, parts: list[Any]) -> tuple[str, Tree]:
-        return "above", pieces.finished(parts[0])
+        script = parts[0]
+        is_typed = isinstance(script, pieces.Bracket) and script.opening == "round" and not script.is_braced
+        if is_typed and isinstance(script.inside, nodes.Addition):  # x^(n+1) is a power
+            return "above", script.inside
+        return "above", pieces.finished(script)
 
     def below(self, parts: list[Any]) -> tuple[str, Tree]:
-        return "below", nodes.Name(parts[0].word) if isinstance(parts[0], pieces.Operator) else parts[
-            0
-        ]  # x_{\max}
+        return "below", pieces.finished(parts[0])
 
     def attach(self, parts: list[Any]) -> Tree:
         return pieces.attach(parts[0], *parts[1])
@@ -125,13 +129,18 @@ class _Actions:
         return parts[1].value.of(parts[0], parts[2])
 
     def integral(self, parts: list[Any]) -> Tree:
-        _, *scripts, body, variable = parts
+        _, *scripts, body, variables = parts
         limits = dict(scripts)
-        if len(limits) != 2 or len(scripts) != 2:
-            raise Unreadable("an integral lacks its two limits")
-        return nodes.Integration(
-            variable.value, body or ONE, pieces.finished(limits["below"]), limits["above"]
-        )
+        if len(limits) != len(scripts) or [*limits] == ["above"]:
+            raise Unreadable("the limits of an integral are not the usual ones")
+        first, *others = variables.value
+        low = limits.get("below")
+        if (sides := nodes.equated(low)) and sides[0] == first:
+            low = sides[1]
+        tree = nodes.Integration(first, body or ONE, low, limits.get("above"))
+        for variable in others:
+            tree = nodes.Integration(variable, tree, None, None)
+        return tree
 
     def row(self, parts: list[Any]) -> tuple[Tree, ...]:
         return tuple(parts)
@@ -146,10 +155,10 @@ class _Actions:
         return nodes.Negation(parts[0])
 
     def both(self, parts: list[Any]) -> Tree:
-        return Conjunction(tuple(parts))
+        return ranges.gathered(parts, Conjunction)
 
     def either(self, parts: list[Any]) -> Tree:
-        return nodes.Disjunction(tuple(parts))
+        return ranges.gathered(parts, nodes.Disjunction)
 
     def listed(self, parts: list[Any]) -> Tree:
         return Listing(tuple(parts))
@@ -180,7 +189,7 @@ def _parser() -> Callable[[list[Token]], Tree]:
 
 def _read(text: str, others: frozenset[str] = frozenset(), settled: frozenset[str] = frozenset()) -> Tree:
     """Notation that changes the tokens themselves is parsed once for each reading."""
-    lexer = Lexer(text, others)
+    lexer = Lexer(text, others, _read)
     options, refusal = [], None
     try:
         options.append(_parser()(lexer.run()))
@@ -240,7 +249,9 @@ def _is_condition(tree: Tree) -> bool:
 def parse(text: str) -> Tree:
     """One side of a step, read whole."""
     tree = _parse(text)
-    if _is_condition(tree) or isinstance(tree, Given):
+    if isinstance(tree, Given) or (
+        _is_condition(tree) and nodes.holds(tree, nodes.Comparison, nodes.ElementOf)
+    ):
         raise Unreadable("it is a statement, not a value")
     return tree
 

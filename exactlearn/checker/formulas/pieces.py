@@ -3,15 +3,23 @@
 The nodes defined here live only while a term is read. `finished` turns a piece into its lasting tree.
 """
 
+import re
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import Any
 
+from . import superscripts
 from . import tree as nodes
 from .notations import ABS, BINOMIAL, DETERMINANT, FACTORIAL, FLOOR, NORM, PRIME, ROOT
 from .readings import choice
-from .shapes import Accent, Fence, Notation
+from .shapes import Accent, Fence, Function, LargeOperator, Notation
 from .tree import EVENTS, Application, InRound, Name, Tree, Unreadable, holds, is_integer, items_of, stem_of
 
 Piece = Tree | Notation  # the rows are the signs between factors
+Arrange = Callable[[Sequence[Piece]], Tree]
+Rewrap = Callable[[Tree], Tree]
+Applied = tuple[Tree, int]  # and the place of the next piece
+
 
 _USUAL_VARIABLES = ("x", "y", "z", "t", "u", "v", "w", "r", "s", "theta")
 _WHOLE = (nodes.Addition, nodes.Negative, nodes.Juxtaposition, nodes.Multiplication, InRound, nodes.InSquare)
@@ -21,6 +29,7 @@ class Bracket(Tree):
     opening: str  # the name of its row
     inside: Tree
     closing: str
+    is_braced: bool = False  # whether braces round it set it apart, as in x^{(i)}
 
 
 class Scripted(Tree):
@@ -47,10 +56,12 @@ class Spelled(Operator):
 class Upright(Operator):
     """E, P or V, in a font that operators have."""
 
+    font: str
+
 
 class DerivativeSign(Operator):
-    variable: Name
-    order: int
+    steps: tuple[tuple[Tree | None, int], ...]  # each variable with its order, outermost first
+    is_gradient: bool = False
 
 
 class Bar(Operator):
@@ -74,14 +85,48 @@ def content(piece: Tree) -> Tree:
     return piece.inside if isinstance(piece, Bracket) else piece
 
 
-def scripts(piece: Tree) -> tuple[Tree, Tree | None, Tree | None]:
+def scripts(piece: Any) -> tuple[Tree, Tree | None, Tree | None]:
     return (piece.base, piece.below, piece.above) if isinstance(piece, Scripted) else (piece, None, None)
+
+
+def is_operator(piece: Piece, kind: type[Operator] = Operator) -> bool:
+    return isinstance(piece.base if isinstance(piece, Scripted) else piece, kind)
+
+
+def core_of(piece: Piece) -> Piece:
+    while isinstance(piece, (Scripted, Postfixed)):
+        piece = piece.base
+    return piece
+
+
+def large_operator(piece: Piece) -> LargeOperator | None:
+    base, below = (piece.base, piece.below) if isinstance(piece, Scripted) else (piece, None)
+    row = base.notation if isinstance(base, Spelled) else None
+    if isinstance(row, Function):
+        return row.over if below else None
+    return row if isinstance(row, LargeOperator) else None
+
+
+def bracket_at(pieces: Sequence[Piece], place: int) -> tuple[Bracket, Rewrap] | None:
+    """The bracket at this place, and a way to put its exponent or factorial on another tree."""
+    if place >= len(pieces) or not isinstance(piece := pieces[place], Tree):
+        return None
+    bracket = core_of(piece)
+    if not isinstance(bracket, Bracket) or bracket.opening != bracket.closing or _has_limits(*scripts(piece)):
+        return None
+
+    def rewrap(tree: Tree, outer: Tree = piece) -> Tree:
+        if not isinstance(outer, (Scripted, Postfixed)):
+            return tree
+        return finished(replace(outer, base=rewrap(tree, outer.base)))
+
+    return bracket, rewrap
 
 
 def bracket(opening: Notation, inside: Tree, closing: Notation) -> Tree:
     if opening.name == "group":
         # The LaTeX of \sin(x) often has braces round the bracket, which must stay its argument list.
-        return Bracket("round", inside.operand, "round") if isinstance(inside, InRound) else inside
+        return Bracket("round", inside.operand, "round", True) if isinstance(inside, InRound) else inside
     if opening is ABS and isinstance(inside, Application) and inside.notation is ABS:
         return NORM.of(*inside.operands)
     return opening.of(inside) if isinstance(opening, Fence) else Bracket(opening.name, inside, closing.name)
@@ -95,16 +140,18 @@ def attach(piece: Tree, place: str, script: Tree) -> Tree:
         return Scripted(base, finished(script), above)
     if isinstance(base, Name) and stem_of(script) == "*":
         return rescripted(replace(base, accent=base.accent + "star"), below)
+    if isinstance(base, Name) and base.superscript is None and (found := superscripts.index_in(script, base)):
+        return rescripted(replace(base, superscript=found[0]), below, found[1])
     return Scripted(base, below, script)
 
 
-def rescripted(base: Tree, below: Tree | None) -> Tree:
-    return base if below is None else Scripted(base, below, None)
+def rescripted(base: Tree, below: Tree | None, above: Tree | None = None) -> Tree:
+    return Scripted(base, below, above) if below or above else base
 
 
 def postfix(piece: Tree, notation: Notation) -> Tree:
     base, below, above = scripts(piece)
-    base = Name(base.word) if isinstance(base, Upright) else base
+    base = finished(base) if isinstance(base, Upright) else base
     if notation is PRIME and isinstance(base, Name) and above is None:
         return rescripted(replace(base, primes=base.primes + 1), below)
     return Postfixed(piece, notation)
@@ -114,7 +161,7 @@ def unary(notation: Notation, operand: Tree) -> Tree:
     if not isinstance(notation, Accent):
         return ROOT.of(operand, nodes.TWO) if notation is ROOT else notation.of(operand)
     if not isinstance(operand, Name):
-        raise Unreadable("an accent stands on something other than a name")
+        return nodes.Accented(operand, notation.name)
     return replace(operand, accent=operand.accent + notation.name)
 
 
@@ -142,7 +189,9 @@ def joined(events: tuple[Tree, ...]) -> Tree:
 
 
 def relation(sides: tuple[Tree, ...], signs: tuple[str, ...]) -> Tree:
-    if not {"in", "notin", "to"}.intersection(signs):
+    if signs == (":",):
+        return nodes.IntervalOf("[", sides[0], sides[1], "]")
+    if not {"in", "notin", "to", ":"}.intersection(signs):
         return nodes.Comparison(sides, signs)
     if len(signs) > 1:
         raise Unreadable("a membership or a limit stands in a chain of relations")
@@ -167,7 +216,7 @@ def finished(piece: Tree) -> Tree:
         return piece
     if not isinstance(piece, Upright):
         raise Unreadable(f"{piece.word} has nothing to act on")
-    return Name(piece.word)
+    return Name(piece.word, font=piece.font)
 
 
 def _bracketed(opening: str, inside: Tree, closing: str) -> Tree:
@@ -187,7 +236,7 @@ def _bracketed(opening: str, inside: Tree, closing: str) -> Tree:
 
 
 def _may_be_floor(inside: Tree) -> bool:
-    if holds(inside, nodes.Listing, nodes.MatrixOf, nodes.QueryOf, *EVENTS):
+    if holds(inside, nodes.Listing, nodes.MatrixOf, nodes.QueryOf, nodes.Given, *EVENTS):
         return False
     if isinstance(inside, nodes.Addition) and holds(inside, InRound, nodes.Call):
         return False  # the square brackets are there to tell two levels apart
@@ -197,37 +246,76 @@ def _may_be_floor(inside: Tree) -> bool:
     )
 
 
+def _has_limits(base: Tree, below: Tree | None, above: Tree | None) -> bool:
+    """Whether the scripts of a bracket say where it is evaluated, rather than which entry is meant."""
+    if not isinstance(base, Bracket) or below is None:
+        return False
+    if sides := nodes.equated(below):
+        return not (above and sides[0] in subscript_names(base.inside))
+    is_entry = isinstance(below, nodes.Listing) or re.fullmatch(r"[i-l]{1,2}|\+", nodes.spelling(below))
+    return base.opening == "blank" or not (above is None or is_entry or _inverts(above))
+
+
+def _inverts(exponent: Tree | None) -> bool:
+    return exponent == nodes.Negative(nodes.ONE) or (
+        isinstance(exponent, Name) and exponent.font == "upright"
+    )
+
+
+def subscript_names(tree: Tree) -> set[Name]:
+    """The free names that stand in a subscript or a superscript index."""
+    parts = [part for part in nodes.walk(tree) if isinstance(part, (Name, nodes.Subscripted))]
+    indices = [part.subscript for part in parts] + [
+        part.superscript for part in parts if isinstance(part, Name)
+    ]
+    return set().union(*map(nodes.free_names, filter(None, indices))) & nodes.free_names(tree)
+
+
 def _scripted(base: Tree, below: Tree | None, above: Tree | None) -> Tree:
-    if isinstance(base, Bracket) and below is not None:
-        return evaluated(base.inside, below, above)
+    if _has_limits(base, below, above):
+        return evaluated(content(base), below, above)
+    if isinstance(base, Bracket) and above and (sides := nodes.equated(below)):  # a family
+        indices = nodes.ElementOf(sides[0], nodes.IntervalOf("[", sides[1], above, "]"))
+        return nodes.Subscripted(finished(base), indices)
     base = finished(base)
-    if below is not None:
-        if stem_of(base) == "C" and above is not None:
-            swapped = is_integer(below) and is_integer(above) and nodes.is_smaller(below, above)
-            return BINOMIAL.of(above, below) if swapped else BINOMIAL.of(below, above)
-        if isinstance(base, Name) and base.subscript is None:
-            is_indicator = base.stem == "I" and isinstance(below, EVENTS)
-            base = (
-                nodes.IndicatorOf(below) if is_indicator else Name(base.stem, below, base.primes, base.accent)
-            )
-        elif nodes.has_shape(base, Fence) and base.notation.subscript:
-            base = replace(base, subscript=below)
-        elif base == nodes.ONE and isinstance(below, EVENTS):
-            base = nodes.IndicatorOf(below)
-        else:
-            raise Unreadable("a subscript stands on something other than a name")
+    if below is None:
+        return raised(base, above)
+    if stem_of(base) == "C" and above is not None and _may_count(base, below, above):
+        swapped = is_integer(below) and is_integer(above) and nodes.is_smaller(below, above)
+        return BINOMIAL.of(above, below) if swapped else BINOMIAL.of(below, above)
+    base = Name(base.text) if isinstance(base, nodes.Numeral) and base.text in ("0", "1") else base
+    if stem_of(base) in ("I", "1") and isinstance(below, EVENTS):
+        base = nodes.IndicatorOf(below)
+    elif (isinstance(base, Name) and base.subscript is None) or (
+        nodes.has_shape(base, Fence) and base.notation.subscript
+    ):
+        base = replace(base, subscript=below)
+    else:
+        base = base.options[0] if isinstance(base, nodes.Ambiguous) and base.ambiguity == "square" else base
+        entry = raised(nodes.Subscripted(base, below), above)
+        if _inverts(above) or nodes.is_transposition(above):
+            return choice("entry", nodes.Subscripted(raised(base, above), below), entry)
+        return entry
     return raised(base, above)
+
+
+def _may_count(base: Tree, below: Tree, above: Tree) -> bool:
+    """C_n^k is a binomial coefficient, but not the inverse or transpose of a matrix C_n."""
+    is_bold = isinstance(base, Name) and base.font in ("bold", "script")
+    return not (is_bold or _inverts(above) or nodes.is_transposition(above))
 
 
 def raised(base: Tree, exponent: Tree | None) -> Tree:
     if exponent is None:
         return base
-    is_bracketed = isinstance(exponent, InRound) and isinstance(exponent.operand, (Name, nodes.Numeral))
-    if is_bracketed and isinstance(base, Name) and stem_of(base) != "e":
-        raise Unreadable("a superscript in brackets may be an index or a derivative")
-    if stem_of(exponent) == "*" or isinstance(base, nodes.Integration):
+    if isinstance(base, nodes.Integration):
         raise Unreadable("a superscript is not an exponent")
-    return nodes.Power(base, exponent)
+    if stem_of(exponent) == "*":
+        return nodes.Accented(base, "star")
+    power = nodes.Power(base, exponent)
+    if isinstance(base, Name) and isinstance(exponent, InRound) and superscripts.may_be_index(exponent, base):
+        return choice("superscript", replace(base, superscript=exponent.operand), power)
+    return power
 
 
 def evaluated(body: Tree, below: Tree | None, above: Tree | None) -> Tree:
@@ -241,9 +329,7 @@ def evaluated(body: Tree, below: Tree | None, above: Tree | None) -> Tree:
             named.add(sides[0])
             end = sides[1]
         ends.append(end)
-    if len(named) > 1 or (above is None and not named):
-        raise Unreadable("a subscript stands on something other than a name")
-    if not named:
+    if not named and above:
         named = nodes.free_names(body).difference(*map(nodes.free_names, ends), map(Name, ("e", "pi")))
         named = named if len(named) < 2 else {each for each in named if each.stem in _USUAL_VARIABLES}
     if len(named) != 1:

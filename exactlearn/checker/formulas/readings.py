@@ -30,6 +30,20 @@ READINGS: dict[str, tuple[str, ...]] = {
     "moment": ("the mean of the power", "the power of the mean"),
     "raised mean": ("the power of the mean", "the mean of the power"),
     "bar": ("the limits as those of the whole sum", "the limits as those of the last term"),
+    "superscript": ("a superscript in brackets as an index", "a superscript in brackets as an exponent"),
+    "entry": ("an entry of the inverse or transpose", "the inverse or transpose of an entry"),
+    "later terms": (
+        "later terms with the index as inside its operator",
+        "an operator as ending with its term",
+    ),
+    "product": ("a product as ending with its index", "a product as taking all the factors after it"),
+    "long product": ("a product as taking all the factors after it", "a product as ending with its index"),
+    "first index": ("an index as starting at 1", "an index as starting at 0"),
+    "two indices": ("a sum as over both indices", "a sum as over the first index alone"),
+    "derivative": ("the derivative of the whole product", "the derivative of the first factor"),
+    "gradient": ("the derivative of the first factor", "the derivative of the whole product"),
+    "point": ("a bracket after a derivative as its point", "a bracket after a derivative as a factor"),
+    "mean": ("the mean of the whole product", "the mean of the first bracket"),
     "column": ("two stacked numbers as a vector", "two stacked numbers as a binomial coefficient"),
 }
 

@@ -72,8 +72,6 @@ class Accent(Notation):
 class Unread(Notation):
     """Its role is known, but a side that holds it is not read."""
 
-    reason: str = ""
-
 
 class ValueNotation(Notation):
     """It makes an `Application`, whose value its meaning gives."""
@@ -142,7 +140,7 @@ class Superscript(Notation):
     fits: Callable[[Any], bool]
 
     def of(self, *operands: Tree) -> Tree:
-        return Name(self.words[0][1:])
+        return Name(self.words[0][1:], font="upright")
 
     def usual(self, spelling: str) -> str:
         return next((word for word in self.words if word[0] == "\\"), spelling)

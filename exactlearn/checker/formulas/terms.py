@@ -1,72 +1,90 @@
 """Arranging the pieces of a term: what multiplies, what divides, and how far each operator reaches."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
-from . import operators
+from . import operators, ranges
 from . import tree as nodes
 from .notations import BINOMIAL, GREEK, SPELLINGS
-from .operators import is_operator
 from .pieces import (
     Bar,
     Bracket,
+    DerivativeSign,
     Operator,
     Piece,
     Postfixed,
     Scripted,
     applies,
+    bracket_at,
     evaluated,
     finished,
+    is_operator,
+    large_operator,
     rescripted,
     scripts,
 )
 from .readings import choice
 from .shapes import Function, Notation, Postfix
+from .superscripts import may_be_index
 from .tree import ONE, Addition, Division, Evaluation, InRound, Name, Negative, Numeral, Tree, Unreadable
 
 _BRACKETED = (InRound, nodes.InSquare, nodes.QueryOf, nodes.Ambiguous, Division)
-_UNFINISHED = (Bracket, Scripted, Postfixed, Operator, Name)
+_UNFINISHED = (Bracket, Scripted, Postfixed, Operator, Name, nodes.Differentiation, nodes.Integration)
+
+
+def signed(sign: str, tree: Tree) -> Tree:
+    if sign in "±∓":
+        tree = nodes.PlusOrMinus(tree)
+    return Negative(tree) if sign in "-∓" else tree
 
 
 def summed(signed_terms: list[tuple[str, list[Piece]]]) -> Tree:
     terms: list[Tree] = []
-    for sign, pieces in signed_terms:
+    for place, (sign, pieces) in enumerate(signed_terms, 1):
+        if isinstance(pieces[-1], (Scripted, Operator)) and place < len(signed_terms) and _awaits(pieces[-1]):
+            inner, body = signed_terms[place]  # the sign belongs to the operator's body
+            signed_terms[place] = sign, [*pieces, SPELLINGS[inner], *body]
+            continue
         term = finished(pieces[0]) if len(pieces) == 1 and isinstance(pieces[0], Tree) else arranged(pieces)
         if terms and isinstance(term, Evaluation) and is_operator(pieces[-1], Bar):
             terms = _barred(terms, sign, term)
         else:
-            terms.append(Negative(term) if sign == "-" else term)
+            terms.append(term if sign == "+" else signed(sign, term))
     if len(terms) == 1:
         return terms[0]
     if any(len(pieces) > 1 and any(map(is_operator, pieces)) for _, pieces in signed_terms):
-        _check_reach(terms, lambda part: isinstance(part, nodes.Over) and part.notation.below != "variable")
+        return ranges.gathered(terms, Addition)
     return Addition(tuple(terms))
+
+
+def _awaits(piece: Piece) -> bool:
+    return bool(large_operator(piece)) or is_operator(piece, DerivativeSign)
 
 
 def _barred(earlier: list[Tree], sign: str, bar: Evaluation) -> list[Tree]:
     """A bar with limits may belong to the terms before its own, back to the previous evaluation."""
     ends = (at + 1 for at, term in enumerate(earlier) if nodes.holds(term, Evaluation, nodes.Integration))
     done = max(ends, default=0)
-    last, body = (Negative(bar), Negative(bar.body)) if sign == "-" else (bar, bar.body)
+    last, body = signed(sign, bar), signed(sign, bar.body)
     if done == len(earlier):
         return [*earlier, last]
     whole = replace(bar, body=Addition((*earlier[done:], body)))
     return [*earlier[:done], choice("bar", whole, Addition((*earlier[done:], last)))]
 
 
-def _check_reach(parts: Sequence[Tree], binds: Callable[[Tree], bool]) -> None:
-    """Refuses a bound variable that turns up again after the reach of its operator."""
-    bound: set[Name] = set()
-    for part in parts:
-        if bound and bound & nodes.free_names(part):
-            raise Unreadable("it is not clear how far a sum, limit or integral reaches")
-        while isinstance(part, (Negative, nodes.Juxtaposition, nodes.Multiplication)):
-            part = part.operand if isinstance(part, Negative) else part.items[-1]
-        if isinstance(part, nodes.Scoped) and binds(part):
-            bound.add(part.variable)
+def _integrated(integral: nodes.Integration, later: Sequence[Piece]) -> Tree | None:
+    """An integral whose differentials come first, with the factors after them."""
+    if isinstance(integral.body, nodes.Integration):
+        inner = _integrated(integral.body, later)
+        return inner and replace(integral, body=inner)
+    if integral.body != ONE or not later or not isinstance(later[0], Tree):
+        return None
+    return replace(integral, body=arranged(later))
 
 
 def arranged(pieces: Sequence[Piece]) -> Tree:
+    if pieces and isinstance(pieces[0], Notation) and pieces[0].terminal == "SIGN":
+        return signed(pieces[0].name, arranged(pieces[1:]))
     if not pieces or isinstance(pieces[0], Notation):
         raise Unreadable("an operator has nothing to act on")
     done: list[Piece] = []
@@ -83,6 +101,9 @@ def arranged(pieces: Sequence[Piece]) -> Tree:
             start += start < len(done) and isinstance(done[start], Notation)
             done[start:] = [evaluated(_multiplied(done[start:] or done), *scripts(piece)[1:])]
             place += 1
+        elif isinstance(piece, nodes.Integration) and (integral := _integrated(piece, pieces[place + 1 :])):
+            done.append(integral)
+            break
         else:
             tree, place = (
                 operators.applied(piece, pieces, place, arranged)
@@ -96,12 +117,12 @@ def arranged(pieces: Sequence[Piece]) -> Tree:
 def _called(piece: Tree, pieces: Sequence[Piece], place: int) -> tuple[Tree, int] | None:
     """A name with the bracket after it."""
     base, below, above = scripts(piece)
-    found = (isinstance(base, (Name, Operator)) or base == ONE) and operators.bracket_at(pieces, place + 1)
+    found = (isinstance(base, (Name, Operator)) or base == ONE) and bracket_at(pieces, place + 1)
     if not found:
         return None
     bracket, rewrap = found
     inside, stem = bracket.inside, nodes.stem_of(base)
-    if (base == ONE or stem in ("I", "Ind")) and base is piece and isinstance(inside, nodes.EVENTS):
+    if (base == ONE or stem in ("I", "Ind", "1")) and base is piece and isinstance(inside, nodes.EVENTS):
         return rewrap(nodes.IndicatorOf(inside)), place + 2
     if base == ONE or (above and (stem in ("e", "pi") or (stem == "C" and below))):
         return None
@@ -110,6 +131,9 @@ def _called(piece: Tree, pieces: Sequence[Piece], place: int) -> tuple[Tree, int
     arguments = (finished(bracket),) if is_set else nodes.items_of(inside)
     if not isinstance(head, Name):
         return None
+    if isinstance(above, InRound) and may_be_index(above, head):
+        index = nodes.Call(replace(head, superscript=above.operand), arguments)
+        return rewrap(choice("superscript", index, nodes.RaisedCall(head, above, arguments))), place + 2
     call = nodes.RaisedCall(head, above, arguments) if above else nodes.Call(head, arguments)
     return rewrap(operators.special_function(head, above, arguments) or call), place + 2
 
@@ -124,16 +148,14 @@ def _multiplied(parts: list[Piece]) -> Tree:
         if any(isinstance(part, Notation) and part.name != "*" for part in parts):
             raise Unreadable("the pattern before the dots is not certain")
         return nodes.Multiplication(tuple(part for part in parts if isinstance(part, Tree)))
-    if nodes.Integration in kinds:
-        _check_reach(
-            [part for part in parts if isinstance(part, Tree)], lambda part: type(part) is nodes.Integration
-        )
     # Runs of factors side by side, each with the operator and the sign before it.
     runs: list[tuple[Notation, bool, list[Tree]]] = [(SPELLINGS["*"], False, [])]
     for part in parts:
         if isinstance(part, Tree):
             runs[-1][2].append(part)
         elif part.terminal == "SIGN":
+            if part.name in "±∓":
+                raise Unreadable(f"unexpected {part.words[0]}")
             runs[-1] = (runs[-1][0], part.name == "-", [])
         else:
             runs.append((part, False, []))
@@ -210,7 +232,7 @@ def _joined_numerals(left: Tree, right: Tree) -> Tree | None:
     leading = nodes.children(right)[0] if has_tail else right
     if isinstance(leading, Numeral) and (
         isinstance(left, (Numeral, nodes.Repeating, nodes.Percent))
-        or (isinstance(left, Name) and not has_tail)
+        or (isinstance(left, Name) and not has_tail and left.stem not in nodes.MARKS)
     ):
         raise Unreadable(f"no sign stands before {leading.text[:20]}")
     if not isinstance(left, Numeral):
@@ -231,6 +253,12 @@ def _joined_numerals(left: Tree, right: Tree) -> Tree | None:
         and "e" not in left.text
     ):
         return choice("repeating", product, nodes.Repeating(left.text, right.operand.text))
-    elif isinstance(right, Name) and len(right.stem) > 1 and right.stem not in GREEK and right.stem != "ell":
+    elif isinstance(right, Name) and _may_be_prose(right):
         raise Unreadable(f'the word "{right.stem}" stands inside it')
     return None
+
+
+def _may_be_prose(name: Name) -> bool:
+    word = nodes.stem_of(name)
+    is_abbreviation = word.isupper() and len(word) > 2 and word != "AND"
+    return len(word) > 1 and word not in (*GREEK, "ell") and name.font != "unknown" and not is_abbreviation

@@ -60,9 +60,7 @@ class Name(Tree):
     subscript: Tree | None = None
     primes: int = 0
     accent: str = ""  # "bar", "hat", ...
-    font: str = (
-        ""  # "bold", "script", "blackboard" or "upright"; "unknown" for a command that nothing defines
-    )
+    font: str = ""  # "bold", "script", "blackboard", "upright", or "unknown" for an undefined command
     superscript: Tree | None = None  # the index or label in x^{(i)}, without its brackets
 
 
@@ -225,7 +223,7 @@ class Towards(Tree):
 
 class Comparison(Tree):
     sides: tuple[Tree, ...]
-    signs: tuple[str, ...]  # = != < <= > >=
+    signs: tuple[str, ...]  # = != < <= > >=, or ~ in a subscript
 
 
 class ElementOf(Tree):
@@ -273,6 +271,8 @@ class Differentiation(Tree):
 
 
 DOTS = Dots()
+INDEX_LETTERS = frozenset(("i", "j", "k", "l", "ell"))
+MARKS = frozenset(("*", "+", "-", "·", ":", "dagger", "perp"))  # the stems of names that are only signs
 ONE, TWO = Numeral("1"), Numeral("2")
 EVENTS = (Comparison, ElementOf, Conjunction, Disjunction, Negation)
 _JOINTS: dict[type[Tree], str] = {
@@ -281,6 +281,7 @@ _JOINTS: dict[type[Tree], str] = {
     Listing: ",",
     Division: "/",
     Multiplication: "×",
+    Given: "|",
 }
 
 
@@ -305,6 +306,13 @@ def walk(tree: Tree) -> Iterator[Tree]:
         yield tree
         if type(tree) is not Numeral:
             pending += _trees_in(tree.__dict__.values())
+
+
+def rewritten(part: Any, rule: Callable[[Tree], Tree]) -> Any:
+    """The tree with the rule applied to each node, from the leaves up."""
+    if isinstance(part, Tree):
+        return rule(type(part)(*(rewritten(field, rule) for field in part.__dict__.values())))
+    return tuple(rewritten(item, rule) for item in part) if type(part) is tuple else part
 
 
 def holds(tree: Tree, *kinds: type[Tree]) -> bool:
@@ -343,6 +351,11 @@ def stem_of(tree: Tree | None) -> str:
         tree.subscript or tree.superscript or tree.primes or tree.accent
     )
     return tree.stem if isinstance(tree, Name) and is_plain else ""
+
+
+def is_transposition(exponent: Tree | None) -> bool:
+    """For T and -T, which in a plain font may be numbers too."""
+    return stem_of(exponent.operand if isinstance(exponent, Negative) else exponent) in ("T", "dagger")
 
 
 def spelling(tree: Tree, index: Callable[[Tree], str] | None = None) -> str:
