@@ -34,6 +34,7 @@ _RELATION_AHEAD = re.compile(r"(?:[^{}=<>\\]|\{[^{}]*\}|\\(?!in|notin|[lgn]eq?(?
 _OPEN_ENDED = re.compile(r"\s*-[\w.]+[A-Za-z]")
 _ITEM_ENDS = (")", "]", "}", ",", ";", "|", r"\mid", r"\rangle")
 _IN_SCRIPTS = {r"\perp": "perp", r"\bot": "perp", r"\star": "*", ".": "·"}
+_LEAVING_OUT = ("set difference", "not")  # in a subscript, they mean what x_{-i} does
 _LARGE = {"_OR": UNION, "_AND": INTERSECTION}
 
 
@@ -112,6 +113,11 @@ class Lexer(WordScanner):
             self._operand("ATOM", Name(mark))
         elif row.terminal in _LARGE and self._next() in ("_", "^"):
             self._notation(_LARGE[row.terminal])
+        elif self.levels[-1].is_subscript and self._previous()[0] == "OPEN" and row.name in _LEAVING_OUT:
+            self._emit("SIGN", SPELLINGS["-"])
+        elif self.levels[-1].is_subscript and self._previous()[0] == "OPEN" and row.name in ("<", "<=", ">"):
+            self._emit("ATOM", Name("·"))  # x_{<t} is x at the indices below t
+            self._notation(row)
         elif row.name == "~" and self.levels[-1].is_subscript:
             self._emit("RELATION", row)
         elif row.terminal == "OPEN":

@@ -129,7 +129,7 @@ _REWRITINGS: list[_Rewriting] = [
         " ",
     ),
     (r"\\(?:rm|bf|it|sf|cal)\b", rf"\{{\s*\\(rm|bf|it|sf|cal)\b\s*({INSIDE})\}}", r"\\math\1{\2}"),
-    (r"\\n(?:on|n)\b", r"[.,]?\s*\\n(?:on|n)\s*$", " "),  # the usual short forms of \nonumber
+    (r"\\n(?:on|n)\b", r"[.,]?\s*\\n(?:on|n)\s*(?=$|\\end|\\\\)", " "),  # the usual short forms of \nonumber
     ("mathop", rf"\\mathop\s*\{{(?=\s*\\)({INSIDE})\}}", r" \1 "),
     (
         "underset",

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from . import derivatives, ranges
 from . import tree as nodes
-from .notations import ABS, BINOMIAL, MEAN, NORM, PERMUTATIONS, PROBABILITY, SPELLINGS, VARIANCE
+from .notations import ABS, BINOMIAL, GREEK, MEAN, NORM, PERMUTATIONS, PROBABILITY, SPELLINGS, VARIANCE
 from .pieces import (
     Applied,
     Arrange,
@@ -86,7 +86,8 @@ def _is_mean_over(piece: Piece) -> bool:
     if stem_of(base) != "E" or below is None or above:
         return False
     names = [part for part in nodes.walk(below) if isinstance(part, Name)]
-    return any(name.stem not in (*nodes.INDEX_LETTERS, "m", "n") for name in names)
+    letters = (name.stem for name in names if len(name.stem) == 1 or name.stem in GREEK)
+    return any(letter not in "ijklmn" for letter in letters)
 
 
 def _mean_end(pieces: Sequence[Piece], start: int) -> int:

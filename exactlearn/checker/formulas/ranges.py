@@ -198,6 +198,8 @@ def _ranges(below: Tree, body: Tree) -> list[Range]:
             isinstance(other, nodes.EVENTS) for other in others
         ):
             return [Range(variable, nodes.SetOf((value, *others)))]
+        case Comparison((Name() as variable, nodes.Numeral() as first), ("=",)) if not variable.subscript:
+            return [Range(variable, None, Comparison((variable, first), (">=",)))]  # its end is left out
         case nodes.Listing(items):
             return _listed(items, body)
         case nodes.InRound(nodes.Listing(items)) | nodes.Juxtaposition(items):

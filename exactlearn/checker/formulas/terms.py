@@ -77,7 +77,7 @@ def _integrated(integral: nodes.Integration, later: Sequence[Piece]) -> Tree | N
     if isinstance(integral.body, nodes.Integration):
         inner = _integrated(integral.body, later)
         return inner and replace(integral, body=inner)
-    if integral.body != ONE or not later or not isinstance(later[0], Tree):
+    if integral.body is not ONE or not later or not isinstance(later[0], Tree):
         return None
     return replace(integral, body=arranged(later))
 
@@ -135,7 +135,10 @@ def _called(piece: Tree, pieces: Sequence[Piece], place: int) -> tuple[Tree, int
         index = nodes.Call(replace(head, superscript=above.operand), arguments)
         return rewrap(choice("superscript", index, nodes.RaisedCall(head, above, arguments))), place + 2
     call = nodes.RaisedCall(head, above, arguments) if above else nodes.Call(head, arguments)
-    return rewrap(operators.special_function(head, above, arguments) or call), place + 2
+    is_vector = head.font == "bold" or nodes.is_transposition(scripts(pieces[place + 1])[2])
+    return rewrap(
+        call if is_vector else operators.special_function(head, above, arguments) or call
+    ), place + 2
 
 
 def _multiplied(parts: list[Piece]) -> Tree:

@@ -237,7 +237,7 @@ class Given(Tree):
 
 
 class Scoped(Tree):
-    variable: Name  # bound in the body, and free in the other fields
+    variable: Name  # bound in the body and a condition, and free in the other fields
     body: Tree
 
 
@@ -398,5 +398,7 @@ def lone_names(tree: Tree) -> frozenset[str]:
 def free_names(tree: Tree) -> set[Name]:
     """The names, those in subscripts too, that no sum, integral or the like in the tree binds."""
     if isinstance(tree, Scoped):
-        return (free_names(tree.body) - {tree.variable}).union(*map(free_names, children(tree)[2:]))
+        inside = [tree.body, *filter(None, [tree.condition])] if isinstance(tree, Over) else [tree.body]
+        outside = filter(None, [tree.domain]) if isinstance(tree, Over) else children(tree)[2:]
+        return (set().union(*map(free_names, inside)) - {tree.variable}).union(*map(free_names, outside))
     return ({tree} if isinstance(tree, Name) else set()).union(*map(free_names, children(tree)))

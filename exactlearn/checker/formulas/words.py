@@ -11,7 +11,8 @@ from .scanner import Scanner, numeral
 from .shapes import Accent, Function, LargeOperator, LetterFunction, Notation, Query, Syntax, Unread
 from .tree import Call, Name, Numeral, Tree, Unreadable
 
-_ARGUMENT = re.compile(rf"\*?\s*(?:\{{({INSIDE})\}}|(\\[A-Za-z]+|[A-Za-z0-9]))?")
+_ACCENTED = r"\\(?:hat|bar|tilde)\b\s*(?:\{[^{}]*\}|\\[A-Za-z]+|\w)"
+_ARGUMENT = re.compile(rf"\*?\s*(?:\{{({INSIDE})\}}|({_ACCENTED}|\\[A-Za-z]+|[A-Za-z0-9]))?")
 _GROUPS = re.compile(rf"\{{(?!\}})\s*({INSIDE})\}}(\{{(?!\}}))?")
 _LETTER = r"\\?[A-Za-z]+|\d"
 _TEXT_SIZE = re.compile(r"\\(?:small|footnotesize|scriptsize|tiny|large)\b")
@@ -109,6 +110,9 @@ class WordScanner(Scanner):
                 self.position = found.start(1)
                 self._open("OPEN", SPELLINGS["{"], "group")
                 self.levels[-1].font = font if font != "upright" else ""
+            elif font == "bold" and re.fullmatch(_ACCENTED, word):
+                self.position = found.end()
+                self._operand("ATOM", self.read(rf"\mathbf{{{word}}}"))
             return
         self.position, self.piece = found.end(), rf"\{command}{found[0]}"
         is_event_in_words = self.levels[-1].head and re.search("[A-Za-z]{2}", word)
@@ -172,6 +176,8 @@ class WordScanner(Scanner):
         else:  # one sign for several variables
             self._previous()[1].append(variable)
         self.position = found.end()
+        if SPELLINGS.get(self._next()) is SPELLINGS[r"\dots"]:
+            raise Unreadable("dots stand among the differentials of an integral")
         return True
 
     def _notation(self, row: Notation) -> None:
