@@ -13,7 +13,7 @@ Break = tuple[str, int, int, str]
 
 _NOISE = re.compile(
     rf"\\(?:(?:label|tag\*?|index|glossary|nomenclature|marginpar|marginnote|todo|footnotetext|[hv]?phantom|vspace\*?|footnote|cline|IEEEeqnarraymulticol\{{\d\}})\s*{GROUP}"
-    r"|(?:ensuremath|footnotemark|nonumber|notag|displaystyle|textstyle|qedhere|qed|allowbreak|displaybreak|hline|IEEEnonumber"
+    r"|(?:ensuremath|xspace|footnotemark|nonumber|notag|displaystyle|textstyle|qedhere|qed|allowbreak|displaybreak|hline|IEEEnonumber"
     r"|IEEEyesnumber|checkmark|mathstrut)(?![A-Za-z])"
     r"|l?eqno(?![A-Za-z]).*)"
     r"|\(\\#eq:[\w:/-]++\)"
@@ -226,7 +226,9 @@ class _Scanner:
         name, end = match[1], match.end()
         if token == r"\begin":
             end = _after(_POSITION, self.text, end)
-            if name.endswith("at") or name in ("array", "IEEEeqnarray"):
+            if name == "empheq":
+                end = _after(_ARROW_LABELS, self.text, end)
+            elif name.endswith("at") or name in ("array", "IEEEeqnarray"):
                 end = _after(_ARGUMENT, self.text, end)
             self.open.append((name, len(self.breaks), start, end))
         elif opener := self._close(name):

@@ -7,8 +7,8 @@ from dataclasses import replace
 from ..items import Chain, Link, Scope, Side
 from .limits import CONTEXT_CHARACTERS
 from .macros import Expanded
-from .separators import NUMBER, ONLY_WORDS, OPERATOR, TEXT, first_operator, last_operator
-from .source import HOLE, Source, tidy
+from .separators import NUMBER, ONLY_WORDS, OPERATOR, SPACE, TEXT, first_operator, last_operator
+from .source import GROUP, HOLE, Source, tidy
 from .statements import OpenChain, OpenSide, rows_of
 
 _BRACKET = re.compile(r"[(\[]|\\(?:left|[bB]igg?l?)(?![A-Za-z])|\\\{")
@@ -24,7 +24,14 @@ _MODULUS_AFTER = re.compile(r"(?:\W|\\[a-z]+){0,10}?[pb]?mod(?:ulo)?(?![a-z])")
 _ROW_MARKS = re.compile(r"\\\\(?:\[[^\]]{1,12}\])?|(?<!\\)&|\\q?quad(?![A-Za-z])")
 _REPEATED_OPERATOR = re.compile(rf"({OPERATOR})\s*+\\\\(?:[\s&]|\\q?quad)*+\1")
 _HAS_ROWS = re.compile(r"\\begin|\\substack|matrix")
-_SPLIT_BRACKET = re.compile(r"\\right\.\s*+\\left\.")
+# Brackets that go on over a break, perhaps with an operator between their halves.
+_SPLIT_BRACKET = re.compile(
+    rf"((?:\\right\.(?:{SPACE})*+)++)((?:(?:{OPERATOR})(?:{SPACE})*+)?)((?:\\left\.(?:{SPACE})*+)++)"
+)
+_LARGE_OPERATOR_LAST = re.compile(rf"\\(?:sum|prod|int)(?:\\limits)?(?:\s*+[_^](?:{GROUP}|\w)){{0,2}}\Z")
+_DOTS = r"\\[lc]?dots[bc]?"
+_DOTS_LAST = re.compile(rf"(?:{OPERATOR})\s*+{_DOTS}\Z")
+_DOTS_FIRST = re.compile(rf"{_DOTS}\s*+(?={OPERATOR})")
 
 
 class Linker:
@@ -135,6 +142,7 @@ def _link(chain: OpenChain, new: OpenChain, new_formula: bool) -> bool:
         operator = last_operator(tail.texts[-1])
         if operator and operator == first_operator(head.texts[0]):
             head.texts[0] = head.texts[0].replace(operator, "", 1)
+        head.texts[0] = head.texts[0][_repeated_dots(tail, head) :]
         tail.texts += head.texts
         tail.end, tail.closed = head.end, head.closed
         tail.doubtful |= head.doubtful
@@ -152,11 +160,19 @@ def _link(chain: OpenChain, new: OpenChain, new_formula: bool) -> bool:
     return True
 
 
+def _repeated_dots(tail: OpenSide, head: OpenSide) -> int:
+    """The length of the dots with which a row takes up those that end the row before."""
+    dots = _DOTS_FIRST.match(head.texts[0])
+    return dots.end() if dots and _DOTS_LAST.search(tail.texts[-1][-30:]) else 0
+
+
 def _continues_side(chain: OpenChain, new: OpenChain, new_formula: bool) -> str:
     tail, head = chain.parts[-1], new.parts[0]
     if tail.closed or new.fresh:
         return "split"
-    if last_operator(tail.texts[-1]):
+    if last_operator(tail.texts[-1]) or _LARGE_OPERATOR_LAST.search(tail.texts[-1][-80:]):
+        return "join"
+    if _repeated_dots(tail, head):
         return "join"
     operator = first_operator(head.texts[0])
     under_side = new.indented and chain.aligned
@@ -228,13 +244,17 @@ def _is_congruence(statement: OpenChain, after: str) -> bool:
     )
 
 
+def _rejoined(split: re.Match[str]) -> str:
+    return f" {split[2]} " if split[1].count("right") == split[3].count("left") else split[0]
+
+
 def _side(part: OpenSide, source: Source) -> Side:
     written = source.text[part.start : part.end] if part.texts else ""
     text = " ".join(part.texts)
     if ("&" in text or "\\\\" in text) and not _HAS_ROWS.search(text):
         text = _ROW_MARKS.sub(" ", _REPEATED_OPERATOR.sub(r"\1", text))
     if r"\right." in text:
-        text = _SPLIT_BRACKET.sub(" ", text)
+        text = _SPLIT_BRACKET.sub(_rejoined, text)
     text = tidy(text)
     cut_off = last_operator(text) or first_operator(text) not in ("", "-", "−", "+", "±", r"\pm", r"\mp")
     if part.doubtful or cut_off or HOLE in text:

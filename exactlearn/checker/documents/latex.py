@@ -5,8 +5,10 @@ from collections.abc import Iterator
 
 from exactlearn.model.escaping import visible
 
-from .macros import DEFINERS, Macros, argument_at
-from .separators import BEGIN, CLOSERS, closing_dollar, environment_end
+from .arguments import argument_at
+from .definitions import Macro
+from .macros import Macros
+from .separators import BEGIN, CLOSERS, closing_dollar, environment_end, unclosed
 from .source import FILLER, GROUP, Edit, Finder, Mark, Span, directive_in, hole, overwrite
 
 _CODE = (
@@ -33,18 +35,16 @@ _HIDDEN = re.compile(
     r"|\n<<[^\n]{0,500}>>=(?P<chunk>)"
 )
 _CONDITIONAL = re.compile(r"%.*|\\(?:[A-Za-z@]+\{?|.)")
-_OPENER = re.compile(rf"\$\$?|{BEGIN}|\\(?:[A-Za-z]+|.)")
-_DEFINER = re.compile(rf"\\(?:{DEFINERS})")
-_UNREAD_DEFINITION = re.compile(rf"\*?(?:\s*+(?:{GROUP}|\[[^\[\]]*+\]|\\[A-Za-z]+(?=\s*[{{\[]))){{1,5}}")
-_UNREAD_DEFINERS = re.compile(
-    r"\\(?:(?:re)?newenvironment|(?:New|Renew|Declare)Document(?:Command|Environment))"
-)
+_OPENER = re.compile(rf"\$\$?|{BEGIN}|\\(?:begin\{{[\w*]++\}}|[A-Za-z]+|.)")
+_PACKAGES = re.compile(r"\\(usepackage|documentclass)\s*+(?:\[[^\[\]]*+\])?\s*+\{([^{}]*+)\}")
+_PACKAGE_NAME = re.compile(r"[\w./-]++")
 _INCLUDE = re.compile(
     r"\\(?P<verb>(?P<two>(?:sub)?(?:import|inputfrom|includefrom))|input|include|subfile(?:include)?"
     rf"|(?:Input)?IfFileExists)(?(two)\*?\s*+(?P<folder>{GROUP}))"
     rf"(?:\s*+(?P<name>{GROUP})|[ \t]++(?P<bare>[\w./-]++))"
 )
 _WRAPS_FORMULA = re.compile(rf"\s*(?:\\ensuremath\b|{BEGIN})")
+_ARGUMENT_AS_FORMULA = re.compile(r"(\$\$?|\\[(\[])\s*+(?:\\displaystyle\s*+)?#([1-9])\s*+(?:\$|\\[)\]])")
 
 
 def hide(text: str) -> tuple[str, list[Mark]]:
@@ -100,21 +100,19 @@ def scan(text: str, macros: Macros) -> Iterator[Span | Mark]:
         if token == "$":
             end = closing_dollar(text, position, finder)
             found = (
-                _unclosed(match) if end is None else Span(start, end + 1, position, text[position:end], True)
+                unclosed(match) if end is None else Span(start, end + 1, position, text[position:end], True)
             )
         elif token in CLOSERS or match["environment"]:
             found = _delimited(text, match, finder)
         elif token == r"\ensuremath" and (argument := argument_at(text, position)):
             body, end = argument
             found = Span(start, end, end - len(body) - (text[end - 1] == "}"), body, True)
-        elif command := _INCLUDE.match(text, start):
+        elif command := _INCLUDE.match(text, start) or _PACKAGES.match(text, start):
             found = Mark("include", start, command.end(), command[0])
         elif token in macros.table:
             found = _from_macro(text, match, finder, macros)
-        elif _DEFINER.fullmatch(token):
-            position = macros.define(text, start) or position
-        elif _UNREAD_DEFINERS.fullmatch(token) and (rest := _UNREAD_DEFINITION.match(text, position)):
-            position = rest.end()
+        elif end := macros.define(text, start):
+            found = Mark("definition", start, end)
         if found:
             # The other arguments of a macro that includes a file may hold formulas.
             position = position if isinstance(found, Mark) and token in macros.table else found.end
@@ -130,8 +128,11 @@ def includes(text: str) -> Iterator[tuple[str, str, str]]:
         yield found["verb"], visible(folder), visible(name) or found["bare"] or ""
 
 
-def _unclosed(match: re.Match[str]) -> Mark:
-    return Mark("fault", *match.span(), f"{match[0]} is never closed; add the closing delimiter")
+def packages(text: str) -> Iterator[str]:
+    """The names of the files that \\usepackage or \\documentclass loads."""
+    if found := _PACKAGES.match(text):
+        suffix = ".sty" if found[1] == "usepackage" else ".cls"
+        yield from (name + suffix for name in _PACKAGE_NAME.findall(found[2]))
 
 
 def _delimited(text: str, match: re.Match[str], finder: Finder) -> Span | Mark:
@@ -139,12 +140,31 @@ def _delimited(text: str, match: re.Match[str], finder: Finder) -> Span | Mark:
     if match["environment"]:
         end = finder.find(environment_end(match["environment"]), inside)
         if end[0] == len(text):
-            return _unclosed(match)
+            return unclosed(match)
         return Span(start, end[1], start, text[start : end[1]])
     end = finder.find(CLOSERS[match[0]], inside)
     if end[0] >= finder.paragraph_end(inside):
-        return _unclosed(match)
+        return unclosed(match)
     return Span(start, end[1], inside, text[inside : end[0]], match[0] == r"\(")
+
+
+def _arguments(text: str, position: int, macro: Macro) -> Iterator[tuple[str, int] | None]:
+    for parameter in macro.parameters:
+        found = argument_at(text, position, parameter.opener)
+        position = found[1] if found else position
+        yield found
+
+
+def _argument_as_formula(text: str, call: re.Match[str], macro: Macro) -> Span | None:
+    """The last argument of a macro such as \\answer, whose body has it between dollars."""
+    inner = _ARGUMENT_AS_FORMULA.search(macro.body)
+    if inner is None or int(inner[2]) != len(macro.parameters):
+        return None
+    *_, argument = _arguments(text, call.end(), macro)
+    if argument is None:
+        return None
+    body, end = argument
+    return Span(call.start(), end, end - len(body) - (text[end - 1] == "}"), body, inner[1] in ("$", r"\("))
 
 
 def _from_macro(text: str, match: re.Match[str], finder: Finder, macros: Macros) -> Span | Mark | None:
@@ -153,15 +173,20 @@ def _from_macro(text: str, match: re.Match[str], finder: Finder, macros: Macros)
     opener = _WRAPS_FORMULA.match(macro.body)
     start, end = match.span()
     if opener is None and not _INCLUDE.search(macro.body):
-        return None
+        return _argument_as_formula(text, match, macro)
+    if opener and match[0].startswith(r"\begin{"):
+        closer, end = finder.find(environment_end(match[0][7:-1]), end)
+        return Span(start, end, start, text[start:end]) if closer < len(text) else unclosed(match)
     if opener and opener["environment"] and r"\end" not in macro.body:
-        closer = environment_end(opener["environment"])
-        names = [re.escape(name) for name, each in macros.table.items() if re.search(closer, each.body)]
-        end = finder.find("|".join([closer, *(name + "(?![A-Za-z])" for name in names)]), end)[1]
-        return Span(start, end, start, text[start:end]) if end <= finder.paragraph_end(start) else None
-    for index in range(macro.arguments):
-        argument = argument_at(text, end, optional=index == 0 and macro.default is not None)
-        end = argument[1] if argument else end
+        ending = environment_end(opener["environment"])
+        names = [re.escape(name) for name, each in macros.table.items() if re.search(ending, each.body)]
+        end = finder.find("|".join([ending, *(name + "(?![A-Za-z])" for name in names)]), end)[1]
+        return (
+            Span(start, end, start, text[start:end])
+            if end <= finder.paragraph_end(start)
+            else unclosed(match)
+        )
+    end = max([end, *(each[1] for each in _arguments(text, end, macro) if each)])
     if opener is None:
         return Mark("include", start, end, text[start:end])
     return Span(start, end, start, text[start:end], not opener["environment"])

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from .bare import has_prose
+from .definitions import define
 from .limits import MAX_BLOCK_NESTING
-from .macros import Macros
 from .scopes import kind_of_name
 from .separators import ROW_ENVIRONMENTS
 from .source import GROUP, Mark
@@ -25,7 +25,7 @@ _LISTS = re.compile(r"\w*(?:itemize|enum|enumerate|item|description|list|parts|q
 # These only lay out what they hold.
 _LAYOUT = re.compile(
     rf"(?:{ROW_ENVIRONMENTS}|\w*matrix|\w*cases|subequations|subarray|document|center|flush\w+|quot\w+|minipage"
-    r"|multicols|columns?|\w*figure|\w*table|tabu\w*|small|footnotesize|\w*spac\w+|samepage|frame|empheq)\*?"
+    r"|multicols|columns?|\w*figure|\w*table|tabu\w*|small|footnotesize|\w*spac\w+|samepage|frame)\*?"
 )
 _STYLE = re.compile(
     r"text\w*|math\w*|emph|underline|uline|\w*box|\w*color|hl|noindent|\w*skip|center\w*|par|small|[lL]arge"
@@ -42,7 +42,6 @@ _SHORTEST_PROSE = 20
 
 def blocks(text: str) -> Iterator[Mark]:
     """The marks, in no order."""
-    definitions = Macros()
     environments: list[Mark] = []
     braces: list[re.Match[str]] = []
     position = 0
@@ -53,7 +52,7 @@ def blocks(text: str) -> Iterator[Mark]:
             yield from _environment(match, environments)
         elif match["theorem"]:
             yield Mark("theorem", start, start, match["title"] or "", match["theorem"])
-        elif name and (end := definitions.define(text, start)):
+        elif name and (end := define({}, text, start)):
             position = end
         elif match[0] == "}":
             if braces and (opener := braces.pop())["name"]:

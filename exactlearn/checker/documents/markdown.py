@@ -5,28 +5,35 @@ from bisect import bisect_right
 from collections.abc import Iterator
 
 from .bare import bare_formulas, has_prose
-from .macros import DEFINERS, Macros
-from .markdown_blocks import Blocks
+from .definitions import DEFINERS
+from .macros import Macros
+from .markdown_blocks import NOT_FOLLOWED, Blocks
 from .scopes import leads
-from .separators import BEGIN, CLOSERS, closing_dollar, environment_end
+from .separators import BEGIN, CLOSERS, closing_dollar, environment_end, unclosed
 from .source import BLANK_LINE, FILLER, Edit, Finder, Mark, Source, Span, directive_in, hole, overwrite
 from .tables import latex_tables, pipe_tables
 
 _FRONT_MATTER = re.compile(
     r"\s*+---[ \t]*\n(?=[\w\"'#-][^\n]*:|#).*?\n(?:---|\.\.\.)[ \t]*(?=\n|\Z)", re.DOTALL
 )
+# All but the definitions, which Pandoc's header-includes may hold.
+_FRONT_MATTER_NOISE = re.compile(rf"(\\(?:{DEFINERS})(?![A-Za-z]).*)|.")
 # Without any of these, a text is only paragraphs, and need not be parsed.
 _BLOCK_MARKUP = re.compile(r"```|~~~|    |\t|[#>]|^[ ]*+(?:[-=+*:!?\[]|\d++[.)])", re.MULTILINE)
 _HIDDEN = re.compile(
     r"(?P<role>\{(?:math|eq)\}|:(?:math|eqref|eqlabel):)`(?P<content>[^`]++)`"
     r"|(?<=\$\$)[ \t]*+(?P<label>\{#eq-[^{}\n]*+\}|\([\w:-]++\)(?=[ \t]*+(?:\n|\Z)))"
     r"|\\[`\\<]|\$`[^`]++`\$|`++|<!--|<(?P<tag>pre|code|script|style)\b[^<>]*+>"
-    r"|\]\([^\s()$]*+\)|https?://[^\s<>)]++|%(?<![^\n]%)[ \t]*+exactlearn:.*"
+    # A link's target, but not the second factor of E[X](1-p).
+    r"|\]\((?=[/#.]|[^\s()$]*?(?:\.[a-z]{2}|://))[^\s()$\\]*+\)"
+    r"|https?://[^\s<>)]++|%(?<![^\n]%)[ \t]*+exactlearn:.*"
 )
 _OPENER = re.compile(rf"\$\$?|{BEGIN}|\\\\[(\[]|\\[(\[$\\]|\\(?P<definer>{DEFINERS})(?![A-Za-z])")
 _CLOSERS = CLOSERS | {r"\\(": r"\\\\\)", r"\\[": r"\\\\\]"}
 # After a number, "%" is a percent sign, unless words follow it.
 _ESCAPE = re.compile(r"\\.|&(?:lt|gt|amp);|(?:(?<!\d)(?<!\d )%|%(?= *+[^\W\d_]{2}))[^\n]*+\n?")
+_STARTS_LINE = re.compile(r"(?:\A|\n|:)[ \t]*+\Z")
+_INCLUDE = re.compile(r"^[ \t]*+(?:\{\{< *+include\b|(?:\{% *+include|-++8<-).*\.md\b).*", re.MULTILINE)
 _REFERENCES = {"{eq}": r"\ref", ":eqref:": r"\eqref"}
 _ENTITIES = {"&lt;": "<   ", "&gt;": ">   ", "&amp;": "&    "}
 _DOUBLED_COMMAND = re.compile(r"\\\\[A-Za-z]{2}")
@@ -39,7 +46,7 @@ def hide(source: Source, indented_code: bool) -> tuple[str, list[Mark]]:
     text = source.text
     marks: list[Mark] = []
     if front := _FRONT_MATTER.match(text):
-        text = re.sub(r"[^\n]", FILLER, front[0]) + text[front.end() :]
+        text = _FRONT_MATTER_NOISE.sub(lambda each: each[1] or FILLER, front[0]) + text[front.end() :]
     if _BLOCK_MARKUP.search(text):
         text, marks = Blocks(source, text).hide(indented_code)
     finder = Finder(text)
@@ -74,6 +81,7 @@ def hide(source: Source, indented_code: bool) -> tuple[str, list[Mark]]:
     text = overwrite(text, edits)
     # A heading or a list that was commented out is none.
     marks = [each for each in marks if each.kind == "directive" or not _within(comments, each.start)]
+    marks += [Mark("fault", *each.span(), NOT_FOLLOWED) for each in _INCLUDE.finditer(text)]
     return text, [*marks, *leads(text), *pipe_tables(text), *latex_tables(text)]
 
 
@@ -89,7 +97,7 @@ def _role(match: re.Match[str]) -> str:
     return f"{_REFERENCES[role]}{{{match['content']}}}" if role in _REFERENCES else ""
 
 
-def scan(text: str, macros: Macros) -> Iterator[Span]:
+def scan(text: str, macros: Macros) -> Iterator[Span | Mark]:
     """The formulas. Definitions outside them are taken in as they are passed."""
     finder = Finder(text)
     position = prose_start = 0
@@ -98,10 +106,17 @@ def scan(text: str, macros: Macros) -> Iterator[Span]:
         if match["definer"]:
             yield from bare_formulas(text, prose_start, start)
             prose_start = position = macros.define(text, start) or position
+            yield Mark("definition", start, position)
         elif span := _span(text, match, finder):
             yield from bare_formulas(text, prose_start, start)
             yield span
             prose_start = position = span.end
+        elif match["environment"] or (
+            match[0] == "$$" and _STARTS_LINE.search(text, max(0, start - 80), start)
+        ):
+            yield from bare_formulas(text, prose_start, start)
+            prose_start = start
+            yield unclosed(match)
     yield from bare_formulas(text, prose_start, len(text))
 
 

@@ -10,9 +10,13 @@ from .scopes import kind_of_name
 from .separators import BEGIN
 from .source import FILLER, Edit, Mark, Source, hole, overwrite
 
+NOT_FOLLOWED = "files that Markdown includes are not followed; name that file too, to check its steps"
 _LINES_AT_ONCE = 2_000
 _MATH_FENCE = re.compile(r"math|\{math\}.*|\{=(?:la)?tex\}|\{\.math\}")
-_CODE_DIRECTIVE = re.compile(r"\{(?:code|literal|raw|eval-rst|mermaid)")
+_CODE_DIRECTIVE = re.compile(
+    r"\{(?:[.=]|code|source|literal|raw|mermaid|tikz|(?:r|R|python|julia|ojs|bash|sh|sql|stan|js|css|dot)\b)"
+)
+_INCLUSION = re.compile(r"\{include\}|\{r\b[^\n]*\bchild *+=")
 _OPTIONS = re.compile(
     r"(?:[ \t>]*+:[\w-]++:(?![`\w])[^\n]*+\n)++|[ \t]*+---\n(?:[ \t]*+[\w-]++:[^\n]*+\n)++[ \t]*+---\n"
 )
@@ -148,7 +152,13 @@ class Blocks:
         start, end = self.starts[line], self._end(line + 1)
         if info:
             name, title = _name_and_title(info)
-            name = "code" if _CODE_DIRECTIVE.match(info) else "math" if _MATH_FENCE.match(info) else name
+            name = (
+                "code"
+                if info.startswith(("{code", "{literal", "{raw"))
+                else "math"
+                if _MATH_FENCE.match(info)
+                else name
+            )
             mark = Mark("open", start, start, title, name)
             self._divisions.append((mark, line))
             if mark.name not in ("code", "math"):
@@ -172,6 +182,10 @@ class Blocks:
             self.edits.append(hole(start, end))
             if token.type == "code_block" and _FORMULA.search(token.content):
                 self._fault(first, "it is indented as code; indent it less, to have it checked")
+            elif _INCLUSION.match(info := token.info.strip()):
+                self._fault(first, NOT_FOLLOWED)
+            elif DIRECTIVE.match(info) and not _CODE_DIRECTIVE.match(info) and _FORMULA.search(token.content):
+                self._fault(first, "this directive is taken for code; put its formulas in a {note}")
 
     def _fault(self, line: int, reason: str) -> None:
         self.marks.append(Mark("fault", self.starts[line], self._end(line + 1), reason))

@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import cache
 from itertools import chain
 from pathlib import Path
@@ -14,8 +15,9 @@ from exactlearn.files import decode
 
 from ..items import Heading, Item, Skipped
 from . import latex, limits
+from .definitions import Macro
 from .latex_blocks import blocks
-from .macros import Macro, Macros
+from .macros import Macros
 from .reader import Reader
 from .scopes import Outline, leads
 from .source import Mark, Source, Span
@@ -72,6 +74,7 @@ class Project:
         self._named = [path] if named is None else named
         self._mains: list[Path] = []
         self._optional: set[str] = set()
+        self._packages: set[str] = set()
         self._asked: set[str] = set()
         self._files = self._size = 0
 
@@ -113,6 +116,7 @@ class Project:
 
     def _include(self, mark: Mark, source: Source, parent: _File) -> Iterator[Item]:
         place = source.place(mark.start)
+        self._load_packages(mark.text, parent)
         for file in self._targets(mark, parent):
             try:
                 if self.is_inside(file.path):
@@ -128,6 +132,21 @@ class Project:
                 self.errors[file.path] = f"is included on {where}, but {reason.removeprefix(f'{file.path} ')}"
             yield Skipped(reason, source.text[mark.start : mark.end], place)
             yield Heading()  # what was not read may have declared the names anew
+
+    def _load_packages(self, command: str, parent: _File) -> None:
+        """Takes in the macros of the user's own packages and classes, which lie beside the document."""
+        for name in latex.packages(command):
+            path = next((each / name for each in self._mains if os.path.isfile(each / name)), None)
+            if path and name not in self._packages:
+                self._packages.add(name)
+                lent, file = (
+                    set(self.lent),
+                    _File(str(path), parents=(*parent.parents, parent.path), is_library=True),
+                )
+                with suppress(InvalidModel):  # its macros then stay unknown
+                    self._borrow(file)
+                if self.is_inside(path):
+                    self.lent = lent
 
     def _targets(self, mark: Mark, parent: _File) -> Iterator[_File]:
         """The files that a command includes. One that is not found has the path where it should be."""

@@ -38,6 +38,13 @@ _LABEL_AFTER = re.compile(
     r"\s*+:eqlabel:`([^`\n]++)`|[ \t]*+(?:\{#(eq-[\w:-]++)|\(([\w:-]++)\)[ \t]*+$)", re.M
 )
 _LABEL_OPTION = re.compile(r"^[ \t>]*+:?(?:label|name):[ \t]*+(\S++)", re.M)
+_STRAY = re.compile(
+    r"&[ \t]*+=|\\(?:[dt]?frac|sum|prod|int|sqrt|cdot|partial|mathbb|mathbf|left)(?![A-Za-z])"
+)
+_SIGN = re.compile(r"=|\\(?:[lg]eq?|approx)(?![A-Za-z])")
+_OUTSIDE = (
+    "it stands in no formula that is known; check its delimiters, or define the macro or environment round it"
+)
 _LOOK_BACK = 24
 
 Include = Callable[[Mark], Iterator[Item]]
@@ -58,6 +65,7 @@ class Reader:
         self.linker = Linker()
         self.last: Span | None = None
         self.prose_end = 0
+        self.covered = 0  # up to here, all mathematics was read or reported
         self.section_start = 0
         self.ignoring = False
         self.emitted: OpenChain | None = None
@@ -79,11 +87,30 @@ class Reader:
                     yield from self._mark(mark)
             low, high = bisect_right(self.boundaries, each.start), bisect_left(self.boundaries, each.end)
             self.boundaries[low:high] = [each.start] * max(0, high - low)
-            yield from self._formula(each) if isinstance(each, Span) else self._mark(each)
+            yield from self._stray(each.start)
+            self.covered = max(self.covered, each.end)
+            if isinstance(each, Span):
+                yield from self._formula(each)
+            elif each.kind != "definition":
+                yield from self._mark(each)
+                if each.kind == "fault":
+                    self.covered = self.finder.paragraph_end(each.end)
         for mark in reversed(marks):
             yield from self._mark(mark)
         yield from self._finish()
+        yield from self._stray(len(self.text))
         yield from self._prose(len(self.text))
+
+    def _stray(self, until: int) -> Iterator[Item]:
+        """Tells, once for a paragraph, of a relation in LaTeX that stands outside every formula."""
+        while found := _STRAY.search(self.text, self.covered, max(self.covered, until)):
+            start = max(self.covered, self.text.rfind("\n", self.covered, found.start()) + 1)
+            end = min(until, self.finder.find("\n", found.end())[0])
+            self.covered = end
+            if _SIGN.search(self.text, start, end):
+                self.covered = self.finder.paragraph_end(end)
+                yield from self._finish()
+                yield self._skipped(_OUTSIDE, start, end)
 
     def _prose(self, until: int) -> Iterator[Prose]:
         """The paragraphs that start before an offset."""

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from ..formulas.notations import with_role
-from .source import GROUP, Finder
+from .source import GROUP, Finder, Mark
 
 _NAMED = ("=", "~=", "<", "<=", ">", ">=", "!=", "~")
 _DEFINING = r":= ::= ≔ ≜ ≝ \coloneqq \coloneq \Coloneqq \colonequals \triangleq \defeq \eqdef"
@@ -31,13 +31,13 @@ SIGN = any_of(RELATIONS)
 
 ROW_ENVIRONMENTS = (
     "equation|displaymath|math|align|alignat|xalignat|flalign|gather|multline|split|aligned|alignedat"
-    "|gathered|multlined|eqnarray|IEEEeqnarray|dmath|array"
+    "|gathered|multlined|eqnarray|IEEEeqnarray|dmath|array|empheq|xxalignat"
 )
 TEXT = r"\\(?:text(?:rm|it|bf|sf|normal|up)?|mbox|hbox)\s*"
 SPACE = r"\s|\\[,;:! ]|~"
 OPERATOR = any_of(with_role("operator"))
-_OPERATOR_FIRST = re.compile(rf"(?:\\left\.\s*|\{{\}}\s*)*({OPERATOR})")
-_OPERATOR_LAST = re.compile(rf"(?<![\^_\\])({OPERATOR})(?:\s*\\right\.|\s*\{{\}})?\Z")
+_OPERATOR_FIRST = re.compile(rf"(?:\\left\.\s*|\{{\}}\s*)*({OPERATOR})(?!_|\\limits)")
+_OPERATOR_LAST = re.compile(rf"(?<![\^_\\])({OPERATOR})(?:(?:{SPACE})*+\\right\.|\s*\{{\}})*\Z")
 NUMBER = re.compile(r"[-−]?\s*+(?:[\d.,]++(?:/\d++)?|\\[dt]?frac\s*(?:\{\d++\}|\d){2})\s*+(?:\\?%)?")
 ONLY_WORDS = re.compile(rf"[(\[]?\s*+(?:{TEXT}{GROUP}[\s.,:]*+)++[)\]]?")
 
@@ -69,7 +69,7 @@ def first_operator(text: str) -> str:
 def last_operator(text: str) -> str:
     if text[-1:].isdigit():
         return ""
-    match = _OPERATOR_LAST.search(text, max(0, len(text) - 20))
+    match = _OPERATOR_LAST.search(text, max(0, len(text) - 50))
     return match[1] if match else ""
 
 
@@ -77,6 +77,10 @@ def closing_dollar(text: str, start: int, finder: Finder) -> int | None:
     """The offset of the dollar that ends an inline formula, which stays within its paragraph."""
     match = _TO_DOLLAR.match(text, start, finder.paragraph_end(start))
     return match.end() - 1 if match else None
+
+
+def unclosed(opener: re.Match[str]) -> Mark:
+    return Mark("fault", *opener.span(), f"{opener[0]} is never closed; add the closing delimiter")
 
 
 def environment_end(name: str) -> str:

@@ -9,7 +9,7 @@ from . import separators
 from .breaks import LABEL, Break, find_breaks, without_noise
 from .macros import Expanded
 from .separators import NUMBER, ONLY_WORDS, first_operator, last_operator
-from .source import Source
+from .source import GROUP, Source
 
 _LEADING = re.compile(rf"(?:{separators.SPACE}|\{{\}}(?![\^_]))*+")
 # Matched against the reversed text: spaces, and punctuation other than an ellipsis or \right.
@@ -25,6 +25,7 @@ _DOTS = re.compile(r"\\[lc]?dots[bc]?|\.\.\.|…")
 _DIGIT_COMMA = re.compile(r"\d,\d")
 _THOUSANDS = re.compile(r"\d,\d{3}(?!\d)")
 _MOST_LABELS = 10
+_SCRIPT = re.compile(rf"_{GROUP}")
 _COLON = re.compile(r"[^\s\\]:\s|\\colon")
 
 
@@ -164,7 +165,7 @@ class _Splitter:
         inner = bool(sign and current.signs)
         if not breaks:
             part = self.part(start, end)
-            if inner and part.texts and _COLON.search(part.texts[0]):
+            if inner and part.texts and _COLON.search(_SCRIPT.sub("", part.texts[0])):
                 part.doubtful = True
             current.parts.append(part)
             return False
