@@ -122,10 +122,10 @@ class Macros:
             return self.table[name]
         if conditional := _CONDITIONAL.fullmatch(name):
             return Macro("", (MANDATORY,) * (1 + len(conditional[2])))
-        top = stack[-1]
+        top = _next_input(stack)
         usual = USUAL.get(name + top.text[top.position : top.position + 1]) or USUAL.get(name)
         if usual and usual.parameters:
-            ahead = [_Input(each.text, each.position) for each in stack[-2:]]
+            ahead = [_Input(top.text, top.position)]
             try:
                 _arguments(usual, ahead, name)
             except InvalidModel:
@@ -173,6 +173,13 @@ class Macros:
         return " " * expansion[:1].isalpha() + expansion, stack[0].position
 
 
+def _next_input(stack: list[_Input]) -> _Input:
+    """The one from which the next character comes."""
+    while len(stack) > 1 and stack[-1].position == len(stack[-1].text):
+        stack.pop()
+    return stack[-1]
+
+
 def _arguments(macro: Macro, stack: list[_Input], name: str) -> list[str]:
     arguments = []
     for parameter in macro.parameters:
@@ -187,7 +194,7 @@ def _arguments(macro: Macro, stack: list[_Input], name: str) -> list[str]:
         else:
             raise InvalidModel(f"the macro {name} lacks an argument, or nests too deeply; check its braces")
         arguments.append(argument)
-    top = stack[-1]
+    top = _next_input(stack)
     if not arguments and top.text.startswith("{}", top.position):
         top.position += 2  # it only ends the name
     return arguments
