@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -17,8 +17,11 @@ from .findings import Claim, tally
 from .formulas import Tree, parse, written_number
 from .formulas.numerals import WrittenDecimal
 from .formulas.tree import Name
-from .items import Chain, Directive, Heading, Item, Place, Prose, Skipped
-from .judging.steps import JUDGED, judge_chain, reason_of
+from .items import Chain, Directive, Heading, Item, Place, Prose, Skipped, Table
+from .judging.choice_of_reading import judge_chain
+from .judging.kinds import kind_of
+from .judging.steps import JUDGED, reason_of
+from .models import cues
 from .models.declaration_reader import DeclarationReader
 from .models.model_builder import FormulaSetting
 from .redaction import Redactor
@@ -76,27 +79,45 @@ class _Checker:
     def __init__(self) -> None:
         self.reader = DeclarationReader()
         self.rounded: set[WrittenDecimal] = set()
+        self.directives: list[Directive] = []  # they wait for the text that they belong to
 
-    def claims(self, item: Item) -> Iterator[Claim]:
+    def claims(self, items: Iterable[Item]) -> Iterator[Claim]:
+        for item in items:
+            if self.directives and isinstance(item, (Chain, Prose, Table)):
+                self.reader.enter(self.reader.scopes.towards(item.scope))
+            if not isinstance(item, (Directive, Skipped)):
+                yield from self._obey()
+            yield from self._item(item)
+        yield from self._obey()
+
+    def _item(self, item: Item) -> Iterator[Claim]:
         if isinstance(item, Chain):
             yield from self._chain(item)
         elif isinstance(item, Prose):
-            self.reader.paragraph(item.text)
+            self.reader.paragraph(item)
+            for figure in cues.rough_figures(item.text):
+                self._note_rounded(parsed(figure), {})
+        elif isinstance(item, Table):
+            self.reader.table(item)
         elif isinstance(item, Heading):
             self.reader.heading()
             self.rounded.clear()
         elif isinstance(item, Skipped):
             yield _not_read(item.place, item.written, item.reason)
         elif isinstance(item, Directive):
-            yield from self._directive(item)
+            self.directives.append(item)
 
-    def _directive(self, directive: Directive) -> Iterator[Claim]:
-        try:
-            self.reader.obey(directive.kind, directive.text, directive.chains)
-        except ExactLearnError as error:
-            yield _not_read(
-                directive.place, directive.text, f"the directive was not followed: {reason_of(error)}"
-            )
+    def _note_rounded(self, tree: Tree | Exception, reading: Mapping[str, int]) -> None:
+        if isinstance(tree, Tree) and (number := written_number(tree, reading)):
+            self.rounded.add(WrittenDecimal(abs(number.value), number.unit))
+
+    def _obey(self) -> Iterator[Claim]:
+        directives, self.directives = self.directives, []
+        for each in directives:
+            try:
+                self.reader.obey(each.kind, each.text, each.chains)
+            except ExactLearnError as error:
+                yield _not_read(each.place, each.text, f"the directive was not followed: {reason_of(error)}")
 
     def _chain(self, chain: Chain) -> Iterator[Claim]:
         self.reader.reach(chain)
@@ -106,12 +127,11 @@ class _Checker:
             finding, right = step.finding, trees[place + 1]
             if sign.relation not in JUDGED:
                 continue
-            if (
-                finding.status == "rounded"
-                and isinstance(right, Tree)
-                and (number := written_number(right, reading))
-            ):
-                self.rounded.add(WrittenDecimal(abs(number.value), number.unit))
+            if finding.status == "rounded":
+                self._note_rounded(right, reading)
+            settled = ", and ".join(
+                dict.fromkeys(d.reading.words for d in step.declarations if d.reading.words)
+            )
             judged = finding.status != "unchecked"
             yield Claim(
                 sign.place,
@@ -121,11 +141,11 @@ class _Checker:
                 finding.status,
                 finding.detail,
                 finding.slip,
-                words if judged else "",
+                (words or settled) if judged else "",
                 tuple(declaration.text for declaration in step.declarations) if judged else (),
                 chain,
                 place,
-                finding.kind,
+                finding.kind if judged else kind_of(chain, place, trees, self.reader.known),
                 (finding.evidence or "proved") if finding.status == "ok" else "",
                 finding.needs,
             )
@@ -170,9 +190,7 @@ def check_content(content: bytes, path: str, named: Sequence[str]) -> Report:
 
 def _check(text: str, kind: str, project: Project) -> Report:
     checker = _Checker()
-    claims = [
-        claim for item in read_items(text, kind, project.path, project) for claim in checker.claims(item)
-    ]
+    claims = list(checker.claims(read_items(text, kind, project.path, project)))
     redactor = Redactor(project.lent & project.macros.used)
     return Report(
         tuple(redactor.claim(_unless_misread(c, project.code_pages.get(c.place.path))) for c in claims),

@@ -156,3 +156,24 @@ def test_eval_reads_declarations_and_conditions():
     assert "variance" in question.notes[0] and question.decimals == 2
     with pytest.raises(el.InvalidModel, match="no law is declared for Z"):
         read_question("E[Z]", [])
+
+
+def test_a_law_keeps_the_reading_that_a_step_needed():
+    claim = last(r"Let $Z\sim N(0,4)$. Then $E[Z^2]=16$, and $E[3Z^2]=48$.")
+    assert claim.status == "ok" and "standard deviation" in claim.reading
+
+
+@pytest.mark.parametrize(
+    ("text", "kinds"),
+    [
+        ("Let $n=10$ and $g(x)=x^2$.", "definition definition"),
+        (r"The variance is $\sigma^2=4$, and $SE=0.2$.", "definition definition"),
+        (r"For $0<x<1$ and $i=1,\dots,n$ it holds.", "condition condition condition"),
+        ("Solve $2x+1=5$.", "condition"),
+        ("If $P(A)=0$, then $P(A)+P(B)=P(C)$.", "condition claim"),
+        (r"Let $X\sim B(2,0.5)$. The event $X=1$ is likely.", "condition"),
+        ("We get $m=E[T]=3$.", "definition claim"),
+    ],
+)
+def test_kinds(text, kinds):
+    assert " ".join(claim.kind for claim in el.check(text).claims) == kinds

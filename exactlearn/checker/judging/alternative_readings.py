@@ -15,12 +15,14 @@ from exactlearn.model.branching import Indicator
 from ..findings import Finding
 from ..formulas import Tree, unit_of, written_number
 from ..formulas.numerals import WrittenDecimal
-from ..formulas.tree import Comparison, holds
+from ..formulas.tree import Application, Comparison, Name, Numeral, Power, holds, is_integer, is_smaller, walk
 from ..items import Chain
 from ..models import cues
 from ..models.declarations import Declaration
+from ..models.laws import law_named
 from ..models.model_builder import FormulaSetting
 from . import textbook_approximations
+from .kinds import is_hypothesis
 from .numeric import slack_of
 from .sides import Value, evaluate
 
@@ -36,6 +38,8 @@ _CONVERSIONS = [Integer(10) ** power for power in range(1, 10)] + [
     Integer(k) for k in (7, 12, 24, 60, 365, 3600)
 ]
 _ENDLESS_NINES = re.compile(r"99\s*(?:\\[lc]?dots|\.\.\.|…)")
+_ENTRY = re.compile(r"(?<![A-Za-z])P\s*(?:\\left)?\(\s*\d+\s*[,;]")
+_THOUSANDTH = Rational(1, 1000)
 _HUNDREDTH = Rational(1, 100)
 
 
@@ -45,7 +49,8 @@ def looks_named(text: str) -> bool:
 
 
 def is_solving(chain: Chain) -> bool:
-    return chain.implication or bool(cues.SOLVES.search(chain.before) or cues.is_supposed(chain.before))
+    is_linked = chain.implication or any("arrow" in sign.written for sign in chain.signs)
+    return is_linked or bool(cues.SOLVES.search(chain.before) or cues.is_supposed(chain.before))
 
 
 def is_about_spread(chain: Chain) -> bool:
@@ -53,8 +58,23 @@ def is_about_spread(chain: Chain) -> bool:
 
 
 def before_judging(trees: Sequence[Tree]) -> str:
+    counts = (p for tree in trees for p in walk(tree) if isinstance(p, Application) and len(p.operands) == 2)
+    for count in (each for each in counts if each.notation.name == "permutations"):
+        top, bottom = count.operands
+        if is_integer(top) and is_integer(bottom) and is_smaller(top, bottom):
+            return f"P({top.text}, {bottom.text}) may be an entry of a matrix, or a value of a function"
     left, right = map(unit_of, trees)
     return "its sides have different units" if left and right and left != right else ""
+
+
+def has_index_above(tree: Tree) -> bool:
+    """Nobody writes w^0 alone for 1."""
+    return (
+        isinstance(tree, Power)
+        and isinstance(tree.base, Name)
+        and tree.base.stem != "e"
+        and tree.exponent == Numeral("0")
+    )
 
 
 def is_near_constant(name: str, right: Tree | Exception, setting: FormulaSetting) -> bool:
@@ -101,6 +121,7 @@ def about_algebra(chain: Chain, place: int, sides: Sequence[Value], setting: For
     with_decimals = any(digits >= 3 for side in sides for digits in side.decimals.values())
     return (
         in_cases
+        or bool(cues.EXPANDS.search(chain.before))
         or rests_on_doubt
         or two_questions
         or approximate
@@ -136,6 +157,16 @@ def _excuses(
     yield from (declaration.doubt for side in sides for declaration in side.declarations)
     if cues.DENIES.search(chain.after) or cues.DENIES.search(chain.before):
         yield "the text itself says that something here is false"
+    if any(has_index_above(part) for tree in trees for part in walk(tree)):
+        yield "the superscript may be an index"
+    if any(map(_ENTRY.search, texts)) and (
+        known.about_matrices or not right.value.is_Integer or right.value in (0, 1)
+    ):
+        yield "P may be a matrix, or a function"
+    if cues.EXPANDS.search(chain.before) and not written_number(trees[1], setting.reading):
+        yield "the text announces an approximation"
+    if (left.declarations or right.declarations) and cues.has_proviso(chain):
+        yield "a condition follows it"
     if known.other_arithmetic and left.value.is_Integer and right.value.is_Integer:
         yield "the text works modulo a number, or in another base"
     if any(_PI_AS_PROBABILITY.search(side.text) for side in chain.sides):
@@ -149,8 +180,18 @@ def _excuses(
             yield "the text speaks of approximating the law"
         if cues.CONDITIONS.search(chain.before) or known.is_conditioned(chain.before):
             yield "the sentence may condition on an event"
+        if is_hypothesis(chain) and len(chain.signs) == 1:
+            yield "it may be a hypothesis"
+        others = known.laws_mentioned - {law_named(each.tree) for each in known.by_name.values()}
+        if others and any(law_named(each.tree) for side in sides for each in side.declarations):
+            yield f"the text also speaks of the {min(others)} law"
     if not (left.value.is_number and right.value.is_number):
         return
+    thousands = {
+        d: d.value * 1000 for side in sides for d in side.decimals if d.unit == _THOUSANDTH and d.value >= 1
+    }
+    if thousands and len({evaluate(tree, replace(setting, shifts=thousands)).value for tree in trees}) == 1:
+        yield "a point may stand between thousands"
     if any(map(unit_of, trees)) and any(
         _fits(left.value * k, right, trees[1], setting) for c in _CONVERSIONS for k in (c, 1 / c)
     ):

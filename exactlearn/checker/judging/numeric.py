@@ -154,6 +154,7 @@ class NumericStep:
     inputs: Callable[[], Collection[WrittenDecimal]]  # the decimals that may have been rounded
     sides_at: Callable[[Shifts], tuple[Basic, Basic]]
     about_spread: bool = False
+    is_miscopied: Callable[[], bool] = bool  # whether a decimal on the right misses the part that it replaces
 
     def judge(self) -> Finding:
         pairs = list(zip(entries(self.left), entries(self.right), strict=True))
@@ -166,8 +167,7 @@ class NumericStep:
         differing = [place for place, pair in enumerate(pairs) if order(*pair)]
         if not differing:
             return OK
-        if self.relation == "~=" and not (self.left_number or self.right_number):
-            return Finding("unchecked", f"an approximation between two formulas: {self._both()}")
+        between_formulas = self.relation == "~=" and not (self.left_number or self.right_number)
         shifted = cache(lambda shifts: [list(entries(side)) for side in self.sides_at(dict(shifts))])
         for place in differing:
 
@@ -176,6 +176,8 @@ class NumericStep:
                 return left[place] - right[place]
 
             if not self._is_rounded(gap_at):
+                if between_formulas and not self.is_miscopied():
+                    return Finding("unchecked", f"an approximation between two formulas: {self._both()}")
                 return self._wrong(place, *pairs[place]) if len(pairs) > 1 else self._wrong(None, *pairs[0])
         return Finding("rounded", self._truth())
 

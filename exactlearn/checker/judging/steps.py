@@ -1,21 +1,22 @@
-"""The verdicts on the steps of one chain, under the usual reading that fails fewest of them."""
+"""The verdicts on the steps of one chain, under one reading."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
-from itertools import islice, product
+from itertools import islice
 
 from sympy import Basic, Expr, MatrixBase, Tuple
 from sympy.core.function import AppliedUndef
 
-from exactlearn.errors import ExactLearnError, NoClosedForm, TooLarge
+from exactlearn.errors import ExactLearnError, InvalidModel, NoClosedForm, TooLarge, Undefined
 from exactlearn.model.scope import sources
 
 from ..findings import Finding
-from ..formulas import READINGS, Tree, ambiguities, lone_names, written_number
+from ..formulas import Tree, Unreadable, lone_names, written_number
 from ..formulas import tree as nodes
 from ..formulas.numerals import Shifts, WrittenDecimal
 from ..formulas.readings import chosen
@@ -26,7 +27,8 @@ from ..models.declarations import Declaration
 from ..models.model_builder import FormulaSetting
 from . import algebra
 from . import alternative_readings as alternatives
-from .numeric import OK, NumericStep, Slack, entries, order, shown
+from .kinds import is_range
+from .numeric import OK, NumericStep, Slack, entries, order, shown, slack_of
 from .sides import ENCLOSED_DIGITS, Value, evaluate, plain_value
 
 JUDGED = ("=", "~=", "<", "<=", ">", ">=", "!=")
@@ -35,7 +37,15 @@ _LONGEST_REASON = 200
 _PARTS_TRIED = 200
 # SymPy's own ways of giving up on a formula that nobody foresaw.
 _GIVING_UP = (ArithmeticError, TypeError, ValueError, NotImplementedError, RecursionError, AttributeError)
-MOST_READINGS = 48
+_PYTHON = re.compile(
+    r"\*|\b(?:Piecewise|Dummy|oo|zoo|nan|True|False|None|pass|budget)\b|\b_\w|\b[A-Z][a-z]+\w*\(|\w=|[&~]"
+)
+_REFUSALS = {
+    TooLarge: "it is too large to work out",
+    Undefined: "it has no value",
+    NoClosedForm: "no exact value was found for it",
+    InvalidModel: "a law or a formula in it is not well formed",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +61,13 @@ def unchecked(reason: str) -> Judged:
 
 
 def reason_of(error: Exception) -> str:
-    text = str(error) if isinstance(error, ExactLearnError) else "it could not be worked out"
+    """The engine's own words serve unless they spell a formula, or give advice, as Python does."""
+    text = str(error)
+    if not isinstance(error, Unreadable) and (_PYTHON.search(text) or not isinstance(error, ExactLearnError)):
+        return next(
+            (words for kind, words in _REFUSALS.items() if isinstance(error, kind)),
+            "it could not be worked out",
+        )
     return text if len(text) <= _LONGEST_REASON else text[:_LONGEST_REASON] + "..."
 
 
@@ -152,6 +168,8 @@ class ChainJudge:
         trees = self._tree(place), self._tree(place + 1)
         if reason := alternatives.before_judging(trees):
             return unchecked(reason)
+        if is_range(self.chain, place, self.trees):
+            return unchecked("a condition")
         lone = lone_names(trees[0]) | lone_names(trees[1])
         setting = replace(self.setting, factors=lone) if lone else self.setting
         # Algebra is judged for all values of its symbols first: a declared value could hide a slip.
@@ -161,7 +179,10 @@ class ChainJudge:
             and (lone or any(holds(t, Call) for t in trees))
             and not any(map(known.is_modelled, trees))
         ):
-            general = self._compare(place, replace(setting, with_values=False))
+            try:
+                general = self._compare(place, replace(setting, with_values=False))
+            except NoClosedForm as refusal:  # such as the integral of a function whose formula is declared
+                general = unchecked(reason_of(refusal))
             if general.finding.status == "ok" and any(holds(tree, Division) for tree in trees):
                 with suppress(NoClosedForm, TooLarge):  # but the declared values may make it divide by zero
                     self._compare(place, setting)
@@ -180,13 +201,7 @@ class ChainJudge:
     def _names_something(self, tree: Tree) -> bool:
         if stem_of(tree) in ("e", "pi"):
             return not alternatives.is_near_constant(stem_of(tree), self.trees[1], self.setting)
-        if isinstance(tree, Call) and tree.name.stem in lone_names(tree) | self._lone_on_the_right():
-            return False  # p(p) and a(b) = ab are products
-        return is_defined_by(tree)
-
-    def _lone_on_the_right(self) -> frozenset[str]:
-        right = self.trees[1]
-        return lone_names(right) if isinstance(right, Tree) else frozenset()
+        return is_defined_by(tree) or alternatives.has_index_above(tree)
 
     def _compare(self, place: int, setting: FormulaSetting) -> Judged:
         left, right = self._value(place, setting), self._value(place + 1, setting)
@@ -255,6 +270,7 @@ class ChainJudge:
             cache(inputs),
             sides_at,
             alternatives.is_about_spread(self.chain),
+            lambda: _miscopies(trees, setting),
         )
 
     def _roundings(self, left: Tree, right: Value, setting: FormulaSetting) -> set[WrittenDecimal]:
@@ -324,6 +340,28 @@ class ChainJudge:
         return Judged(OK, is_identity=True)
 
 
+def _replaced(left: Tree, right: Tree, setting: FormulaSetting) -> list[tuple[Tree, Tree]]:
+    """The smallest parts in which two formulas differ."""
+    left, right = chosen(left, setting.reading), chosen(right, setting.reading)
+    parts, others = nodes.children(left), nodes.children(right)
+    is_alike = type(left) is type(right) and getattr(left, "notation", 0) is getattr(right, "notation", 0)
+    if left == right or not (is_alike and parts and len(parts) == len(others)):
+        return [(left, right)] * (left != right)
+    return [pair for one, other in zip(parts, others, strict=True) for pair in _replaced(one, other, setting)]
+
+
+def _miscopies(trees: tuple[Tree, Tree], setting: FormulaSetting) -> bool:
+    """Whether the right side only puts decimals for parts of the left, and just one of them does not fit."""
+    misfits = 0
+    for part, figure in _replaced(*trees, setting):
+        number = written_number(figure, setting.reading)
+        if not number or number.is_integer or number.digits < _SIGNIFICANT_IF_ROUNDED:
+            return False
+        gap = evaluate(part, setting).value - number.value
+        misfits += not slack_of(number, "~=").reaches(gap, gap)
+    return misfits == 1
+
+
 def _lists_numbers(tree: Tree, setting: FormulaSetting) -> bool:
     """Whether it is a matrix or tuple of written numbers, each of which may be rounded."""
     tree = chosen(tree, setting.reading)
@@ -343,32 +381,3 @@ def _alike(left: Basic, right: Basic) -> bool:
         return left.shape == right.shape
     single = len(entries(left)) == len(entries(right)) == 1
     return single or (isinstance(left, Tuple) and isinstance(right, Tuple) and len(left) == len(right))
-
-
-def _failures(steps: Sequence[Judged]) -> int:
-    # A reading under which a step cannot be judged has not made it hold.
-    return sum(step.finding.status not in ("ok", "rounded") for step in steps)
-
-
-def judge_chain(
-    chain: Chain,
-    trees: Sequence[Tree | Exception],
-    setting: FormulaSetting,
-    rounded_earlier: Collection[WrittenDecimal],
-) -> tuple[list[Judged], str, dict[str, int]]:
-    """The verdicts, the reading in words if it is not the first, and the reading itself."""
-    best = ChainJudge(chain, trees, setting, rounded_earlier).judge()
-    if all(step.finding.status == "ok" for step in best):
-        return best, "", {}
-    kinds = sorted(frozenset().union(*(ambiguities(tree) for tree in trees if isinstance(tree, Tree))))
-    options = {kind: READINGS[kind] for kind in kinds} | setting.conventions_met
-    choices = sorted(islice(product(*(range(len(words)) for words in options.values())), 10_000), key=sum)
-    chosen: dict[str, int] = {}
-    for choice in choices[1:MOST_READINGS] if _failures(best) else ():
-        reading = dict(zip(options, choice, strict=True))
-        steps = ChainJudge(
-            chain, trees, replace(setting, reading=reading, conventions_met={}), rounded_earlier
-        ).judge()
-        if _failures(steps) < _failures(best):
-            best, chosen = steps, reading
-    return best, ", and ".join(options[kind][index] for kind, index in chosen.items() if index), chosen

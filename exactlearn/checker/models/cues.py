@@ -3,6 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from ..items import Chain
+
+VAGUE_LAW = "the law may be only an approximation"
+
 # Each cue starts with a letter, so none is tried at the digits and signs of formulas.
 _WORD_START = r"(?=[^\W\d])(?<![A-Za-z])"
 
@@ -31,6 +35,13 @@ APPROXIMATES = _any(
     r"approxim(?!ately\W+\d)", r"asymptot", r"central limit", r"CLT\b", r"simulat", r"monte",
     r"continuity corr", r"näherung", r"aproxim", r"approssim", r"近似", r"приближ",
 )  # fmt: skip
+EXPANDS = _any(
+    r"taylor", r"maclaurin", r"st[ei]rling", r"(?:first|second|third|leading)[- ]order", r"lineari[sz]",
+    r"neglect", r"ignoring", r"dropping", r"approximat(?:e|ed|ion|ing)\b", r"for (?:large|small)\b",
+)  # fmt: skip
+SUPPOSED_OUTRIGHT = re.compile(
+    r"\b(?:let|suppose|assume|assuming|such that|so that|for which)\b", re.IGNORECASE
+)
 DENIES = _any(
     r"contradict", r"absurd", r"impossible", r"no solution", r"(?:is|are) (?:false|not true|never true)",
     r"does not hold", r"widerspruch", r"противореч", r"矛盾",
@@ -43,7 +54,19 @@ OTHER_ARITHMETIC = _any(
 NEW_PROBLEM = re.compile(
     r"\W*(?:worked )?(?:problem|exercise|question|example|aufgabe|exercice|ejercicio)\b", re.I
 )
-RESTRICTS = re.compile(r"^\W*(?:for|if|when|on|where)\b|otherwise|elsewhere", re.IGNORECASE)
+ZERO_ELSEWHERE = re.compile(r"(?:\b0|zero)\W{0,4}(?:text\W+)?(?:otherwise|elsewhere)")
+_ABOUT = re.compile(
+    r"(?:\b(?:about|approximately|roughly|around|nearly|rounded to)\b|\\approx|≈)"
+    r"(?:[^\d.,;]{0,24}=)?[\s$\\(~-]{0,6}(\d{0,20}\.\d{1,20})(\s?\\?%)?"
+)
+_OPENS = r"\s*(?:\$|\\\()"
+_LOCAL = re.compile(
+    rf"\b(?:if|when|whenever|unless|case)\b|\b(?:at|for){_OPENS}(?![^$]*\$ *(?:to|be)\b)", re.I
+)
+_LASTING = re.compile(r"\b(?:let|suppose|assume|take|set|fix|define)\b", re.IGNORECASE)
+_PROVISO = re.compile(
+    r"[\s$,]*(?:\\[)\]]|\\q?quad|\\text\{|[\s$,])*+(?:if|when|whenever|at|for|under)\b[^=<>]{0,24}[=<>]"
+)
 
 _INDEPENDENT = re.compile(
     r"(?=[iuonн独\\⊥⫫])"  # the first characters, which are quicker to look for
@@ -60,11 +83,14 @@ _DEPENDENT = _any(r"dependent", r"not (?:\w+ )?independent", r"without replaceme
 _OF_A_SECTION = _any(
     *(cue.pattern.removeprefix(_WORD_START) for cue in (_DEPENDENT, APPROXIMATES, OTHER_ARITHMETIC, MATRICES))
 )
-_SENTENCE_END = re.compile(r"(?<=[.!?。])(?<!i\.d\.)(?<!r\.v\.)\s+")
+SENTENCE_END = re.compile(r"(?<=[.!?。])(?<!\.[a-z]\.)(?<!\.\.)(?:\s+|(?=\\end\b|\}\s))")
 _FORMULA = re.compile(r"\$\$?([^$]+)\$|\\\((.+?)\\\)|\\\[(.+?)\\\]", re.DOTALL)
 _LETTER = re.compile(r"\\(?:math\w+|text\w*|operatorname)\s*\{[^{}]{2,}\}|\\([A-Za-z]+)|([A-Za-z])")
+_NAME = r"(?:\$|\\\()\s*\\?([A-Za-z]+)\s*(?:\$|\\\))"
 _REDEFINES = re.compile(
-    r"\b(?:let|call it|denote by)\s+(?:\$|\\\()\s*\\?([A-Za-z]+)\s*(?:\$|\\\))", re.IGNORECASE
+    rf"\b(?:let|call it|denote by)\s+{_NAME}(?!(?: and \S+)? be independent\.)"
+    rf"|{_NAME} (?:be (?!independent\.)|denote\b|represent\b)",
+    re.IGNORECASE,
 )
 
 
@@ -75,12 +101,35 @@ def letters_in(formula: str) -> set[str]:
 
 def independence_statements(prose: str) -> Iterator[set[str]]:
     """For each sentence that says that variables are independent, the names in it; empty if it has none."""
-    for sentence in _SENTENCE_END.split(prose) if _INDEPENDENT.search(prose) else ():
+    for sentence in SENTENCE_END.split(prose) if _INDEPENDENT.search(prose) else ():
         if _INDEPENDENT.search(_OF_TRIALS.sub("", sentence)) and not _UNSURE.search(
             _FORMULA.sub("", sentence)
         ):
             formulas = ["".join(groups) for groups in _FORMULA.findall(sentence)]
             yield letters_in(" ".join(formulas)) if formulas else set(re.findall(r"\b[B-HJ-Z]\b", sentence))
+
+
+def squeezed(text: str) -> str:
+    return "".join(text.split())
+
+
+def sentence_before(chain: Chain) -> str:
+    return SENTENCE_END.split(chain.before)[-1]
+
+
+def is_local(chain: Chain) -> bool:
+    """Whether the chain is about one case, which "if", "when" or "at" brings in."""
+    return bool(_LOCAL.search(_LASTING.split(sentence_before(chain))[-1])) or has_proviso(chain)
+
+
+def has_proviso(chain: Chain) -> bool:
+    """Whether a condition follows, as in "... when p = 1"."""
+    return bool(_PROVISO.match(chain.after))
+
+
+def rough_figures(prose: str) -> Iterator[str]:
+    """The decimals and percentages that are announced as rounded."""
+    return (match[1] + "%" * bool(match[2]) for match in _ABOUT.finditer(prose))
 
 
 def is_supposed(before: str) -> bool:
@@ -104,4 +153,4 @@ def denies_independence(prose: str) -> bool:
 
 def redefinitions(prose: str) -> Iterator[tuple[int, str]]:
     """Where the prose alone gives a name a new meaning, as in "let $X$ be the roll"."""
-    return ((match.start(), match[1]) for match in _REDEFINES.finditer(prose))
+    return ((match.start(), match[1] or match[2]) for match in _REDEFINES.finditer(prose))

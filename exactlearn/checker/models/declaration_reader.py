@@ -3,32 +3,30 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import TypeGuard
 
 from exactlearn.errors import ExactLearnError
 
-from ..formulas import Tree, Unreadable, parse, parse_condition, spelling
+from ..formulas import Builder, Tree, Unreadable, parse, parse_condition, spelling
 from ..formulas import tree as nodes
-from ..formulas.notations import INFINITY, ROOT
-from ..formulas.tree import TWO, Call, CaseList, Dots, Listing, Name, Negative, Power, names_in, stem_of, walk
-from ..items import Chain
-from . import cues
-from .declarations import INDICES, RANDOM, Declaration, Declarations, Kind, sample_key
+from ..formulas.notations import ROOT
+from ..formulas.tree import TWO, Call, CaseList, Dots, Listing, Name, Power, names_in, stem_of, walk
+from ..items import Chain, Prose, Scope, Table
+from . import cues, masses, prose_laws
+from .declarations import INDICES, RANDOM, RIVAL, Declaration, Declarations, Kind, sample_key, tree_of
+from .domains import domain_of
+from .laws import law_named
+from .scopes import Scopes
 
 _GIVEN = re.compile(r"\\mid\b|\\vert\b|\|")
 _DEFINING_SIGNS = (":=", r"\coloneqq", r"\triangleq", "def", "≔")
-_SIGMA, _DENSITY = Name("sigma"), Name("Density")
+_SIGMA = Name("sigma")
 _VARIANCE = Power(_SIGMA, TWO)
-_RIVAL = "the text considers more than one law or value for it"
-
-
-def tree_of(text: str) -> Tree | None:
-    with suppress(ExactLearnError):
-        return parse(text)
-    return None
+_MOST_MASSES = 40
 
 
 def is_defined_by(tree: Tree | None) -> TypeGuard[Name | Call]:
@@ -43,16 +41,39 @@ def _quoted(chain: Chain, first: int, last: int) -> str:
 
 class DeclarationReader:
     def __init__(self) -> None:
-        self.known = Declarations()
+        self.scopes = Scopes()
         self.prose = ""
         self.cursor = 0
-        self.redefinitions: list[tuple[int, str]] = []
+        self.pending: list[tuple[int, Callable[[], object]]] = []  # what the paragraph says, the next last
+        self.stated: dict[Name, masses.Masses | None] = {}  # the masses that it has given one by one
+
+    @property
+    def known(self) -> Declarations:
+        return self.scopes.known
 
     def heading(self) -> None:
-        self.known = Declarations(constants_renamed=self.known.constants_renamed)
-
-    def paragraph(self, prose: str) -> None:
         self._pass(len(self.prose) + 1)
+        self.scopes.after_heading = True
+
+    def enter(self, scope: Scope) -> None:
+        """Takes in the rest of the paragraph, and moves on."""
+        self._pass(len(self.prose) + 1)
+        self.scopes.enter(scope)
+
+    def table(self, table: Table) -> None:
+        self.enter(table.scope)
+        for names, law in masses.laws_in_table(table):
+            keys = tuple(map(spelling, names))
+            new = Declaration(
+                "law", law, f"the table of {' and '.join(keys)}", coordinates=keys * (len(keys) > 1)
+            )
+            for name in names:
+                if not self._is_determined(name):
+                    self._store(spelling(name), new, "")
+
+    def paragraph(self, paragraph: Prose) -> None:
+        self.enter(paragraph.scope)
+        prose = paragraph.text
         known = self.known
         if known.by_name and cues.NEW_PROBLEM.match(prose):
             known.cast_doubt(known.by_name, "it was declared for an earlier problem")
@@ -66,20 +87,34 @@ class DeclarationReader:
             known.other_arithmetic |= bool(cues.OTHER_ARITHMETIC.search(prose))
             known.about_matrices |= bool(cues.MATRICES.search(prose))
         known.phi_from_zero |= bool(cues.PHI_FROM_ZERO.search(prose))
-        self.prose, self.cursor = prose, 0
-        self.redefinitions = list(cues.redefinitions(prose))[::-1]
+        known.laws_mentioned = prose_laws.laws_mentioned(prose)
+        self.prose, self.cursor, self.stated = prose, 0, {}
+        self.pending = [(at, partial(self._forget, key)) for at, key in cues.redefinitions(prose)]
+        self.pending += [
+            (law.end, partial(self._law_in_words, law)) for law in prose_laws.laws_in_prose(prose)
+        ]
+        self.pending.sort(key=lambda each: -each[0])
 
     def reach(self, chain: Chain) -> None:
-        """Takes in what the paragraph says before the chain."""
-        if self.redefinitions:
-            found = self.prose.find(chain.sides[0].written, self.cursor)
+        """Takes in what the paragraph says before the chain, and lets go of what has ended."""
+        if self.pending:
+            found = self.prose.find(" ".join(chain.sides[0].written.split()), self.cursor)
             sign = self.prose.find(chain.signs[0].written, max(found, self.cursor))
             self.cursor = sign + 1 if found >= 0 and sign >= 0 else len(self.prose)
+            earlier = dict(self.known.by_name)
             self._pass(self.cursor)
+            if found < 0 or sign < 0:
+                new = [key for key, each in self.known.by_name.items() if earlier.get(key) is not each]
+                self.known.cast_doubt(new, "it may be declared only later")
+        self.scopes.enter(chain.scope)
+        self.scopes.enter_sentence(cues.sentence_before(chain))
 
     def _pass(self, position: int) -> None:
-        while self.redefinitions and self.redefinitions[-1][0] < position:
-            self.known.by_name.pop(self.redefinitions.pop()[1], None)
+        while self.pending and self.pending[-1][0] < position:
+            self.pending.pop()[1]()
+
+    def _forget(self, key: str) -> None:
+        self.known.by_name.pop(key, None)
 
     def obey(self, kind: str, text: str, chains: Sequence[Chain]) -> None:
         """Follows `let` or `assume`."""
@@ -101,7 +136,7 @@ class DeclarationReader:
 
         `exact` is false if a step of it was rounded or wrong; `told` is true for a directive.
         """
-        declared = False
+        declared = self._formula_for_law(chain, trees, told)
         for place, sign in enumerate(chain.signs):
             defines = sign.relation == "=" or any(mark in sign.written for mark in _DEFINING_SIGNS)
             if sign.relation == "~":
@@ -117,24 +152,69 @@ class DeclarationReader:
             self.known.supposed_event = _quoted(chain, 0, 1).replace(" ", "")
         return declared
 
+    def _is_determined(self, name: Name) -> bool:
+        """Whether a law for it would be a claim about a variable that the model already determines."""
+        old = self.known.of(name)
+        return old is not None and (old.kind == "random" or name.accent == "bar")
+
+    def _formula_for_law(self, chain: Chain, trees: Sequence[Tree | None], told: bool) -> bool:
+        """P(X = k) = ..., or a density, gives X its law unless it has one by name."""
+        if any(sign.relation != "=" for sign in chain.signs):
+            return False
+        whose = masses.whose_formula(chain, trees[0])
+        if not whose:
+            return self._single_masses(chain, trees)
+        name, letter, is_mass = whose
+        old = self.known.of(name)
+        if (
+            old
+            and (self._is_determined(name) or law_named(old.tree))
+            and not cues.RENAMES.search(chain.before)
+        ):
+            return False
+        law = trees[-1] and masses.law_of_formula(chain, trees[-1], letter, is_mass)
+        if not law or (old and old.tree != law and isinstance(trees[0], nodes.QueryOf)):
+            if not isinstance(trees[0], nodes.QueryOf):
+                self._forget(spelling(name))
+            return False
+        doubt = RIVAL if cues.CONDITIONS.search(chain.before) else ""
+        new = Declaration("law", law, _quoted(chain, 0, len(chain.signs)), doubt=doubt)
+        self._store(spelling(name), new, "" if told else chain.before)
+        return True
+
+    def _single_masses(self, chain: Chain, trees: Sequence[Tree | None]) -> bool:
+        """P(X = 0) = 0.3 and P(X = 1) = 0.7 give X its law, once they total 1."""
+        for name, value in filter(None, map(masses.point_mass, trees)):
+            if self.known.of(name) or not trees[-1] or cues.is_local(chain) or chain.implication:
+                break
+            law = self.stated[name] = masses.with_mass(self.stated.get(name), value, trees[-1])
+            with suppress(ExactLearnError):
+                listed = tuple(mass for _, mass in law.rows) if law else ()
+                if law and 1 < len(listed) < _MOST_MASSES and Builder().build(nodes.Addition(listed)) == 1:
+                    self._store(
+                        spelling(name), Declaration("law", law, f"the masses of {spelling(name)}"), ""
+                    )
+                    return True
+        return False
+
     def _obscured(self, chain: Chain, tree: Tree | None) -> None:
         """`H_0: p = 0.5` or `p \\approx 0.4` may give a name a value that we did not follow."""
         if chain.signs[0].relation in ("=", "~=") and (tree is None or isinstance(tree, (Name, Listing))):
             letters = cues.letters_in(chain.sides[0].text.rpartition(":")[2])
             self.known.cast_doubt(
                 (n for n in letters if n in self.known.by_name and self.known.by_name[n].kind == "value"),
-                _RIVAL,
+                RIVAL,
             )
 
-    def _store(self, key: str, new: Declaration, chain: Chain, told: bool) -> None:
+    def _store(self, key: str, new: Declaration, before: str) -> None:
         old = self.known.by_name.get(key)
-        supposed = not told and cues.SUPPOSES.search(chain.before)
+        supposed = cues.SUPPOSES.search(before) and key not in self.scopes.local
         if old and old.tree != new.tree and not new.doubt:
             # X keeps the p that it was declared with if the text only reuses the letter.
             laws = (d for d in self.known.by_name.values() if d.kind in RANDOM)
             in_a_law = new.kind == "value" and any(key in names_in(law.tree) for law in laws)
             if supposed or (in_a_law and not new.introduced):
-                new = replace(new, doubt=_RIVAL)
+                new = replace(new, doubt=RIVAL)
         self.known.by_name.pop(key, None)
         self.known.by_name[key] = new
 
@@ -163,40 +243,43 @@ class DeclarationReader:
             )
             if not renamed:
                 if old.kind == "random" and tree is not None and tree != old.tree and known.is_random(tree):
-                    known.cast_doubt([key], _RIVAL)
+                    known.cast_doubt([key], RIVAL)
                 return False
-        if points and name.stem == "f" and stem_of(name.subscript).isupper():
-            self._density(stem_of(name.subscript), points, tree, chain, told)
         if key in ("e", "pi"):
             known.constants_renamed.add(key)
-        if tree is None or chosen is None or isinstance(tree, Listing) or key in names_in(tree):
-            known.by_name.pop(key, None)
-            return False
         parameters = tuple(map(spelling, points))
+        is_solved = not told and (chain.implication or bool(points and cues.SOLVES.search(chain.before)))
+        if not told and not points and cues.is_local(chain) and not (tree and known.is_random(tree)):
+            self.scopes.confine(key, chain)
+        if tree is not None and points:
+            tree = self._on_its_domain(chain, tree, points)
+        if tree is None or chosen is None or is_solved or isinstance(tree, Listing) or key in names_in(tree):
+            self._forget(key)
+            return False
         kind: Kind = "function" if parameters else "class" if isinstance(tree, nodes.SetOf) else "value"
         doubt = "" if exact else "its value was rounded, or follows a slip"
         if kind == "value" and known.is_random(tree):
             kind = "random"
-        if kind == "function" and cues.RESTRICTS.search(chain.after):
-            doubt = "it is defined on a part of its domain only"
-        self._store(
-            key,
-            Declaration(kind, tree, _quoted(chain, place, chosen), parameters, None, doubt, introduced),
-            chain,
-            told,
-        )
+        if kind == "value" and key not in self.scopes.local and names_in(tree) & self.scopes.local.keys():
+            self.scopes.confine(key, chain)
+        new = Declaration(kind, tree, _quoted(chain, place, chosen), parameters, None, doubt, introduced)
+        self._store(key, new, "" if told else chain.before)
         return True
 
-    def _density(self, key: str, points: Sequence[Tree], tree: Tree | None, chain: Chain, told: bool) -> None:
-        """f_X(x) gives X its law if it is written in cases. The engine sees to it that they total 1."""
-        old = self.known.by_name.get(key)
-        if old and not (isinstance(old.tree, Call) and old.tree.name == _DENSITY):
-            return
-        if not isinstance(tree, CaseList) or len(points) != 1:
-            self.known.by_name.pop(key, None)
-            return
-        law = Call(_DENSITY, (points[0], tree, Negative(INFINITY.of()), INFINITY.of()))
-        self._store(key, Declaration("law", law, _quoted(chain, 0, 1)), chain, told)
+    @staticmethod
+    def _on_its_domain(chain: Chain, formula: Tree, points: Sequence[Tree]) -> Tree | None:
+        """A formula under a condition is one case. None if it is an equation, or the condition is unclear."""
+        letters = [point for point in points if isinstance(point, Name)]
+        domains = {domain_of(chain, letter) for letter in letters} - {False}
+        if len(set(letters)) < len(letters) or len(domains) > 1 or True in domains:
+            return None
+        if isinstance(domain := next(iter(domains), None), Tree):
+            otherwise = ((nodes.Numeral("0"), None),) if cues.ZERO_ELSEWHERE.search(chain.after) else ()
+            return CaseList(((formula, domain), *otherwise))
+        is_constant = not names_in(formula) & set(map(spelling, letters))
+        return (
+            None if is_constant and not (cues.RENAMES.search(chain.before) or not chain.before) else formula
+        )
 
     def _law(self, chain: Chain, place: int, told: bool) -> bool:
         subject, *condition = _GIVEN.split(chain.sides[0].text, maxsplit=1)
@@ -205,44 +288,49 @@ class DeclarationReader:
         )
         named, law = tree_of(subject), tree_of(chain.sides[place + 1].text)
         listed = nodes.items_of(named) if named else ()
-        names = [item for item in listed if isinstance(item, Name)]
-        if not names or len(names) + sum(isinstance(item, Dots) for item in listed) < len(listed):
-            return False
         parameters = self._given(condition[0]) if condition else ()
         sign = chain.signs[place].written
         vague = re.search(r"approx|dot|\{a\}|cdot", sign) or cues.APPROXIMATES.search(
             chain.before + " " + chain.after
         )
-        doubt = "the law may be only an approximation" if vague and not told else ""
         if "iid" in sign.replace(".", "") or "ind" in sign:
-            self.known.independent.append({name.stem for name in names})
-        joint = subject.strip().startswith(("(", r"\left(")) and len(names) > 1
-        for key, size in self._subjects(listed, names):
-            old = self.known.by_name.get(key) or self.known.of(names[0])
-            derived = old is not None and (old.kind == "random" or names[0].accent == "bar")
-            if derived and not (told or cues.RENAMES.search(chain.before)):
-                continue  # a statement about a variable that the model already determines
-            if law is None or parameters is None or joint or (size is not False and self._varies(law, names)):
-                self.known.by_name.pop(key, None)
-                continue
-            kind: Kind = "law" if size is False else "sample"
-            self._store(
-                key,
-                Declaration(
-                    kind,
-                    law,
-                    _quoted(chain, 0, place + 1),
-                    parameters,
-                    size if isinstance(size, Tree) else None,
-                    doubt,
-                ),
-                chain,
-                told,
+            self.known.independent.append({name.stem for name in listed if isinstance(name, Name)})
+        joint = subject.strip().startswith(("(", r"\left(")) and len(listed) > 1
+        new = None
+        if law is not None and parameters is not None and not joint:
+            beside = f"{cues.sentence_before(chain).rpartition('sim')[2]} {chain.after.partition('sim')[0]}"
+            doubt = cues.VAGUE_LAW if vague and not told else ""
+            labels = prose_laws.labels_beside(beside)
+            new = Declaration(
+                "law", law, _quoted(chain, 0, place + 1), parameters, doubt=doubt, labels=labels
             )
-            if kind == "sample":
+        return self._give_law(listed, new, "let" if told else chain.before)
+
+    def _law_in_words(self, said: prose_laws.ProseLaw) -> None:
+        labels = prose_laws.labels_beside(said.sentence)
+        new = Declaration("law", said.law, said.text, doubt=said.doubt, labels=labels)
+        self._give_law(said.subjects, new, said.before)
+
+    def _give_law(self, listed: Sequence[Tree], new: Declaration | None, before: str) -> bool:
+        """Gives the listed variables this law, or one that cannot be read."""
+        names = [item for item in listed if isinstance(item, Name)]
+        if not names or len(names) + sum(isinstance(item, Dots) for item in listed) < len(listed):
+            return False
+        for key, size in self._subjects(listed, names):
+            name = next((name for name in names if spelling(name) == key), names[0])
+            if self._is_determined(name) and not cues.RENAMES.search(before):
+                continue
+            if new is None or (size is not False and self._varies(new.tree, names)):
+                self._forget(key)
+            elif size is False:
+                self._store(key, new, before)
+            else:
+                self._store(
+                    key, replace(new, kind="sample", size=size if isinstance(size, Tree) else None), before
+                )
                 for stale in [k for k in self.known.by_name if k != key and k.startswith(key[:-1])]:
-                    del self.known.by_name[stale]
-        return law is not None and parameters is not None and not joint
+                    self._forget(stale)
+        return new is not None
 
     @staticmethod
     def _subjects(listed: Sequence[Tree], names: Sequence[Name]) -> list[tuple[str, Tree | bool | None]]:

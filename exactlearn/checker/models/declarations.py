@@ -2,15 +2,33 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-from ..formulas import Tree, spelling
+from exactlearn.errors import ExactLearnError
+
+from ..formulas import Tree, parse, spelling
 from ..formulas.tree import Name, QueryOf, children, walk
 
 Kind = Literal["law", "sample", "random", "value", "function", "class"]
 INDICES = ("i", "j", "k")
 RANDOM: tuple[Kind, ...] = ("law", "sample", "random")
+RIVAL = "the text considers more than one law or value for it"
+
+
+def tree_of(text: str) -> Tree | None:
+    with suppress(ExactLearnError):
+        return parse(text)
+    return None
+
+
+@dataclass
+class LawReading:
+    """What the steps so far have shown of the convention in which a law is written."""
+
+    ruled_out: set[str] = field(default_factory=set)  # the words of each such convention
+    words: str = ""  # of the one taken, if it is not the first
 
 
 @dataclass(frozen=True)
@@ -24,6 +42,9 @@ class Declaration:
     size: Tree | None = None  # of a sample whose members were listed
     doubt: str = ""  # why a step that disagrees with it is not therefore wrong
     introduced: bool = False  # whether words such as "let" came before it
+    labels: tuple[Tree, ...] = ()  # what the words beside a law call its parameters, such as rate = 2
+    coordinates: tuple[str, ...] = ()  # all the variables of a joint law
+    reading: LawReading = field(default_factory=LawReading, compare=False)
 
 
 def sample_key(stem: str) -> str:
@@ -32,7 +53,7 @@ def sample_key(stem: str) -> str:
 
 @dataclass
 class Declarations:
-    """All of it ends at a heading."""
+    """What holds at one place. `Scopes` takes out what has ended; the cues last until a heading."""
 
     by_name: dict[str, Declaration] = field(default_factory=dict)
     assumptions: list[Tree] = field(default_factory=list)
@@ -40,6 +61,7 @@ class Declarations:
     built_samples: dict[Any, Any] = field(default_factory=dict)  # so that both sides mean the same data
     answers: dict[Any, Any] = field(default_factory=dict)  # what the engine gave, or its refusal
     supposed_event: str = ""  # the last event that came after a word such as "if", without spaces
+    laws_mentioned: set[str] = field(default_factory=set)  # in the words of this paragraph
     about_matrices: bool = False
     phi_from_zero: bool = False
     dependent_draws: bool = False

@@ -4,48 +4,73 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from inspect import Parameter, signature
 from itertools import pairwise
 from typing import Any
 
-from sympy import Basic, Dummy
+from sympy import Basic, Dummy, S, Tuple
 
 from exactlearn.errors import InvalidModel
 from exactlearn.model.distribution import Convention, Distribution
 from exactlearn.model.laws.counts import DiscreteUniform
 from exactlearn.model.laws.finite import Finite
 from exactlearn.model.laws.formulas import ByFormula, families
-from exactlearn.model.laws.written import Density, Written
+from exactlearn.model.laws.written import Density, Mass, Written
+from exactlearn.numbers.polynomials import is_zero
 
 from ..formulas import Builder, Tree, Unreadable, spelling, written_number
 from ..formulas import tree as nodes
 from ..formulas.readings import chosen
 from ..formulas.shapes import Function, Query
-from ..formulas.tree import DOTS, TWO, Juxtaposition, Name, equated, items_of, stem_of
+from ..formulas.tree import DOTS, TWO, Juxtaposition, Name, items_of, stem_of
+from .declarations import Declaration
+from .masses import Masses
 
 Build = Callable[[Tree], Basic]
 Family = tuple[str, Sequence[Convention]]
 
 _UNIFORM = ("u", "unif", "uniform", "uni", "discreteuniform", "du")
 _OPTIONS = ("start", "counts")
+_MOMENTS = {"mean", "variance", "var", "std", "sd"}
 _MEANINGFUL = ("mean", "rate", "scale", "variance", "var", "std", "sd", "precision")
 
 
-def _uniform_on(elements: Sequence[Tree], build: Build) -> Distribution:
-    """Unif{1, 4, 9} or Unif{1, 2, ..., n}."""
-    values = [build(element) for element in elements if element != DOTS]
-    if len(values) == len(elements):
-        return Finite.uniform(values)
-    place = elements.index(DOTS)
+def _ends(elements: Sequence[Tree], build: Build) -> tuple[Basic, Basic]:
+    """Of the integers 1, 2, ..., n, or 1, 2, ... without end."""
+    values, place = [build(element) for element in elements if element != DOTS], elements.index(DOTS)
     runs = (values[:place], values[place:])
     if (
-        not all(runs)
+        not place
         or len(values) + 1 < len(elements)
         or any(b - a != 1 for run in runs for a, b in pairwise(run))
     ):
         raise Unreadable("the dots do not run over consecutive integers")
-    return DiscreteUniform(values[0], values[-1])
+    return values[0], values[-1] if runs[1] else S.Infinity
+
+
+def _uniform_on(elements: Sequence[Tree], build: Build) -> Distribution:
+    """Unif{1, 4, 9} or Unif{1, 2, ..., n}."""
+    return (
+        DiscreteUniform(*_ends(elements, build))
+        if DOTS in elements
+        else Finite.uniform([*map(build, elements)])
+    )
+
+
+def _with_masses(law: Masses, builder: Builder) -> Distribution:
+    def mass_at(point: Basic, mass: Tree) -> Basic:
+        if law.variable is None:
+            return builder.build(mass)
+        with builder.binding(law.variable, point):
+            return builder.build(mass)
+
+    if len(law.rows) == 1 and DOTS in law.rows[0][0]:
+        (values, mass), index = law.rows[0], Dummy("k", integer=True)
+        return Mass(index, mass_at(index, mass), _ends(values, builder.build))
+    points = [(builder.build(value), mass) for values, mass in law.rows for value in values]
+    return Finite([(tuple(at) if isinstance(at, Tuple) else at, mass_at(at, mass)) for at, mass in points])
 
 
 def _word(tree: Tree) -> str:
@@ -58,9 +83,10 @@ def _word(tree: Tree) -> str:
 
 def _keyword(argument: Tree) -> tuple[str, Tree | None]:
     """The name and the value in `std = 2`; sigma^2 is the variance. An option, as start=0, has no value."""
-    if not (sides := equated(argument)):
+    if not isinstance(argument, nodes.Comparison) or set(argument.signs) != {"="}:
         return "", argument
-    label, value = sides
+    label, *values = argument.sides
+    value = min(values, key=lambda each: bool(nodes.names_in(each)))  # in μ = np = 4.6, the first number
     if _word(label) in _OPTIONS:
         return f"{_word(label)}={_word(value)}", None
     return "variance" if is_square(label) else _word(label), value
@@ -151,6 +177,30 @@ def _by_spelling(kinds: tuple[Any, ...]) -> dict[tuple[str, int], Family]:
     return found
 
 
+def _families() -> dict[tuple[str, int], Family]:
+    kinds: tuple[Any, ...] = tuple(families(Distribution))
+    return _by_spelling(kinds)
+
+
+@lru_cache(maxsize=4096)
+def parameter_counts(word: str) -> dict[int, str]:
+    """Each number of parameters that the word can take, with the name of the law that it then stands for."""
+    return {count: family for (spelt, count), (family, _) in _families().items() if spelt == word}
+
+
+def _spelt(name: str) -> str:
+    return name.lower().replace(" ", "").replace("-", "")
+
+
+def law_named(tree: Tree) -> str:
+    """The name of the law that the tree stands for, if any."""
+    with suppress(Unreadable):
+        name, arguments = _call(tree)
+        counts = parameter_counts(_spelt(name))
+        return counts.get(len(arguments)) or next(iter(counts.values()), "")
+    return ""
+
+
 def _names(convention: Convention) -> list[list[str]]:
     """Those of each parameter, from the last."""
     return [names.split() for names in reversed(convention.keywords.split(","))]
@@ -176,35 +226,73 @@ def _left_open(conventions: Sequence[Convention], keywords: Sequence[str]) -> Se
     return conventions
 
 
+def _with_labels(
+    labelled: list[tuple[str, Tree | None]], labels: Sequence[Tree], conventions: Sequence[Convention]
+) -> list[str]:
+    """The names of the parameters, with what the words beside the law say of the last one."""
+    keywords, known = (
+        [keyword for keyword, _ in labelled],
+        {n for each in conventions for n in _names(each)[0]},
+    )
+    said = {
+        (keyword, value is None)
+        for keyword, value in map(_keyword, labels)
+        if keyword in known and labelled and value in (None, labelled[-1][1])
+    }
+    if len(said) != 1 or any("=" in keyword for keyword in keywords):
+        return keywords
+    ((keyword, is_option),) = said
+    return [*keywords[: None if is_option else -1], keyword]
+
+
+def _has_moments(law: Distribution, convention: Convention, named: Mapping[str, Basic]) -> bool:
+    """A parameter that is called the mean or the spread must be so, unless the convention has that name."""
+    for label in (_MOMENTS & named.keys()).difference(*_names(convention)):
+        moment = law.moment(1) if label == "mean" else law.moment(2) - law.moment(1) ** 2
+        if not is_zero(moment - named[label] ** (2 if label in ("std", "sd") else 1)):
+            return False
+    return True
+
+
 def read_law(
-    tree: Tree, builder: Builder, reading: Mapping[str, int], met: dict[str, Sequence[str]]
+    declaration: Declaration, builder: Builder, reading: Mapping[str, int], met: dict[str, Sequence[str]]
 ) -> Distribution:
-    """The law that a tree names. Conventions between which it could choose are noted in `met`."""
-    name, arguments = _call(tree)
-    word = name.lower().replace(" ", "").replace("-", "")
+    """The law that is declared. Conventions between which it could choose are noted in `met`."""
+    if isinstance(declaration.tree, Masses):
+        return _with_masses(declaration.tree, builder)
+    name, arguments = _call(declaration.tree)
+    word = _spelt(name)
     if word in _UNIFORM and len(arguments) == 1 and isinstance(arguments[0], nodes.SetOf):
         return _uniform_on(arguments[0].items, builder.build)
     if word == "density" and len(arguments) > 2:
         return _density(arguments, builder)
     labelled = [_keyword(argument) for argument in arguments]
-    values = [builder.build(value) for _, value in labelled if value is not None]
-    kinds: tuple[Any, ...] = tuple(families(Distribution))
-    if (found := _by_spelling(kinds).get((word, len(values)))) is None:
-        raise Unreadable(f"no law called {name} with {len(values)} parameter(s) is known")
+    count = sum(value is not None for _, value in labelled)
+    if (found := _families().get((word, count))) is None:
+        raise Unreadable(f"no law called {name} with {count} parameter(s) is known")
     family, conventions = found
-    keywords = [keyword for keyword, _ in labelled]
+    if {keyword for keyword, _ in labelled} in ({"n", "p"}, {"mean", "variance"}, {"mean", "std"}):
+        labelled.sort(key=lambda each: each[0])  # named so, they may come in either order
+    values = [builder.build(value) for _, value in labelled if value is not None]
+    keywords = _with_labels(labelled, declaration.labels, conventions)
     if "variance" in conventions[0].keywords and not keywords[-1] and is_square(arguments[-1]):
         keywords[-1] = "variance"
+    named = dict(zip((keyword for keyword in keywords if "=" not in keyword), values, strict=True))
+    left_open = _left_open(conventions, keywords)
     laws: dict[Distribution, str] = {}
     refusals = []
-    for convention in _left_open(conventions, keywords):
+    for convention in [
+        each for each in left_open if each.words not in declaration.reading.ruled_out
+    ] or left_open:
         try:
-            laws.setdefault(convention.build(*values), convention.words)
+            if not _has_moments(law := convention.build(*values), convention, named):
+                raise Unreadable("its law is given by its moments, and not by its usual parameters")
+            laws.setdefault(law, convention.words)
         except InvalidModel as refusal:
             refusals.append(refusal)
     if not laws:
         raise refusals[0]
-    kind = f"{family} {len(laws)}"
+    kind = f"{family} {' '.join(laws.values())}"
     if len(laws) > 1:
         met[kind] = list(laws.values())
     return list(laws)[reading.get(kind, 0)]

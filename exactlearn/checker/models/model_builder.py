@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from sympy import Add, And, Basic, Contains, Expr, Product, Rational, S, Sum, Symbol
+from sympy import Add, And, Basic, Contains, Dummy, Expr, Product, Rational, S, Sum, Symbol
 from sympy.core.function import AppliedUndef
 
 from exactlearn.model.branching import Maximum, Minimum
@@ -128,10 +128,12 @@ class ModelBuilder(Builder):
         if known.by_name.get(spelling(tree)) is found:
             key, primes = spelling(tree), 0
         if found.kind == "law":
-            variable = rv(key + "'" * (primes + self.primes), self._law(found))
+            names, marks = found.coordinates or (key,), "'" * (primes + self.primes)
+            variable = rv(" ".join(name + marks for name in names), self._law(found))
+            variable = variable[names.index(key)] if found.coordinates else variable
             if primes + self.primes and variable.source.parents:
                 raise Unreadable(f"it is not clear what the copy of {key} shares with it")
-            self.families[variable.source] = key
+            self.families[variable.source] = names[0]
             return variable
         with self._inside(found, {}, primes + self.primes):
             return self.build(found.tree)
@@ -142,7 +144,7 @@ class ModelBuilder(Builder):
             if declaration.parameters:
                 value, variable = declaration.parameters
                 self.bound[value] = self.on_name(Name(variable))
-            return read_law(declaration.tree, self, self.setting.reading, self.setting.conventions_met)
+            return read_law(declaration, self, self.setting.reading, self.setting.conventions_met)
 
     def _sample(self, stem: str, primes: int) -> Sample:
         declaration = self.known.by_name[sample_key(stem)]
@@ -197,7 +199,11 @@ class ModelBuilder(Builder):
         if len(arguments) != len(function.parameters):
             raise Unreadable(f"{function.text} takes {len(function.parameters)} argument(s)")
         with self._inside(function, dict(zip(function.parameters, arguments, strict=True))):
-            return self.build(function.tree)
+            tree = function.tree
+            if isinstance(tree, nodes.CaseList) and tree.cases[-1][1] is not None:
+                elsewhere = nodes.Built(Dummy("unknown", real=True))
+                tree = nodes.CaseList((*tree.cases, (elsewhere, None)))
+            return self.build(tree)
 
     def on_call(self, tree: nodes.Call) -> Any:
         name, arguments = tree.name, tree.arguments
