@@ -107,6 +107,8 @@ def test_labels(text, expected):
         (r"$a=1\implies b=1\iff c=1\Leftarrow d=1,\quad e=1$", ["", "implies", "iff", "", ""]),
         (r"\begin{align}a&=1\\b&=1\\\Rightarrow c&=1\iff\\d&=1\end{align}", ["", "row", "implies", "iff"]),
         (r"$a=1$ $\implies$ $b=1$ $\iff c=1$ and $\iff d=1$ $e=1$", ["", "implies", "iff", "", ""]),
+        ("$a=1$ ⇒ $b=1$", ["", "implies"]),
+        (r"$\begin{cases}a=1\\b=1\end{cases}\implies c=1$", ["", "row", ""]),
         (r"$a=1$, $A\implies b=1$", ["", ""]),
     ],
 )

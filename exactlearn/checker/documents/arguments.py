@@ -11,7 +11,8 @@ TOKEN = re.compile(r"\s*+(\\[A-Za-z@]+|\\.|.)", re.DOTALL)
 _GROUPING = re.compile(r"\\.|[{}\[\]()|<>]", re.DOTALL)
 _CLOSERS = {"{": "}", "[": "]", "(": ")", "|": "|", "<": ">"}
 _SPECIFIER = re.compile(
-    rf"[\s+!]*+(?:(?P<plain>[msog])|t(?P<token>[^\s\\])|(?P<bracketed>[OG]|[dDr][\[(|<{{][\])|>}}])\s*+(?P<default>{GROUP})?)"
+    rf"[\s+!]*+(?:(?P<plain>[msog])|t(?P<token>[^\s\\])"
+    rf"|(?P<bracketed>[OG]|[dDr][\[(|<{{][\])|>}}])\s*+(?P<default>{GROUP})?)"
 )
 
 

@@ -1,6 +1,7 @@
 """Finds what stands at the top level of a formula: its signs, and whatever may separate statements."""
 
 import re
+from itertools import pairwise
 
 from ..formulas.notations import with_role
 from . import separators
@@ -12,9 +13,14 @@ from .source import GROUP, blank
 Break = tuple[str, int, int, str]
 
 _NOISE = re.compile(
-    rf"\\(?:(?:label|tag\*?|index|glossary|nomenclature|marginpar|marginnote|todo|footnotetext|[hv]?phantom|vspace\*?|footnote|cline|IEEEeqnarraymulticol\{{\d\}})\s*{GROUP}"
-    r"|(?:ensuremath|xspace|footnotemark|nonumber|notag|displaystyle|textstyle|qedhere|qed|allowbreak|displaybreak|hline|IEEEnonumber"
+    rf"\\(?:(?:label|tag\*?|index|glossary|nomenclature|marginpar|marginnote|todo|footnotetext|[hv]?phantom"
+    rf"|vspace\*?|footnote|cline|noalign|IEEEeqnarraymulticol\{{\d\}})\s*{GROUP}"
+    r"|(?:ensuremath|xspace|footnotemark|nonumber|notag|displaystyle|textstyle|qedhere|qed"
+    r"|allowbreak|displaybreak|hline|IEEEnonumber"
     r"|IEEEyesnumber|checkmark|mathstrut)(?![A-Za-z])"
+    rf"|mathrel\{{\\h?phantom{GROUP}\}}|(?:text)?color\{{\w++\}}(?=\s*+(?:{SIGN}|\{{(?:{SIGN})\}}))"
+    r"|(?:MoveEqLeft(?:\[[\d.]++\])?|lefteqn|(?:small|med|big)skip|enspace)(?![A-Za-z])"
+    r"|m?kern\s*+-?[\d.]++\s*+(?:pt|e[mx]|mu)|(?:Box|(?:black)?square)(?=\s*+(?:\\end|\Z))"
     r"|l?eqno(?![A-Za-z]).*)"
     r"|\(\\#eq:[\w:/-]++\)"
 )
@@ -51,7 +57,8 @@ _SIGN_SCRIPT = re.compile(rf"(?:\\limits)?[\^_](?:{GROUP}|[^\s{{\\])")
 _TEXT = re.compile(rf"{TEXT}({GROUP})")
 # A sign under such a mark asks, defines, or speaks of limits or laws.
 _NOT_A_CLAIM = re.compile(
-    r"\?|!|def|\\(?:triangle|Delta|wedge|to|infty)|approx|mod|^\W*(?:\\[a-z]+\W*)?(?:[dDLpPa.]|law|set)\W*$",
+    r"\?|!|(?<!by )def|\\(?:triangle|Delta|wedge|to|infty)|approx|mod(?!e)"
+    r"|^\W*(?:\\[a-z]+\W*)?(?:[dDLpPa.]|law|set)\W*$",
     re.IGNORECASE,
 )
 _DEFINES = re.compile(
@@ -59,6 +66,19 @@ _DEFINES = re.compile(
     r"(?:[dD]ef(?:n|inition)?|\\(?:Delta|(?:big|var)?triangle(?:up)?))\W*"
 )
 _REFERENCE = re.compile(r"\\[a-zC]*ref\s*+\{[^{}]*+\}")
+_STEP_LETTER = re.compile(r"\(([a-z])\)")
+_MARKED_IN_BRACES = re.compile(
+    rf"\s*+\{{\s*+\\(?:overset|stackrel|underset)\s*+(?={GROUP}\s*+\{{[^{{}}]++\}}\s*+\}})"
+)
+_COLON_BEFORE = re.compile(r"(?:\\mathrel\{\\mathop\{?:\}?\}|\\(?:vcent)?colon|:)\s*+\Z")
+_ARROW_SIGNS = (r"\rightarrow", r"\longrightarrow", "→")
+_SET_APART = re.compile(r"(?:\A|\\\\|\\q?quad|\\[ ;])\s*+\Z")
+_NEW_EQUATION = re.compile(
+    r"(?:\s|\\[ ;,]|\\q?quad|&)*+(?![\d-]++\s*+&?=|\\infty)(?:[^=,\\]|\\[^\\]){1,200}+="
+)
+_SYSTEM_START = re.compile(
+    rf"(?:\A|\\begin\{{[a-z]++\*?\}}|{separators.any_of(ARROWS)})(?:\s|&|\\[ ;,]|\\q?quad)*+\Z"
+)
 _FRAME = re.compile(r"(?:\\A?boxed|\\(?:text)?color\{\w+\}|\A|[\s&])\s*\Z")
 _FUNCTION = re.compile(r"(?:[^\W\d]|\})(?:_\w)?\s*\Z")
 
@@ -83,6 +103,8 @@ class _Scanner:
         self.text = text
         self.typed = typed
         self.lines_are_rows = typed and "\\\\" not in text
+        self.has_system = False
+        self.letters: set[str] = set()  # that mark its steps
         self.breaks: list[Break] = []
         # A kind, the number of breaks before it, and its extent.
         self.open: list[tuple[str, int, int, int]] = []
@@ -114,7 +136,8 @@ class _Scanner:
         if opened:
             breaks += [("unclosed", start, start, self._opens_event(start)) for _, _, start, _ in opened]
             breaks.sort(key=lambda each: each[1])
-        return breaks
+        # What follows from a system does not follow from its last equation.
+        return [(*b[:3], "") if b[0] == "arrow" else b for b in breaks] if self.has_system else breaks
 
     def _opens_event(self, start: int) -> str:
         """Whether the signs after an unclosed bracket may well be meant to stand inside it."""
@@ -123,7 +146,16 @@ class _Scanner:
 
     def _sign(self, token: str, start: int, end: int) -> int:
         text, relation = self.text, RELATIONS[token]
-        if token == "!=" and not (text[start - 1 : start].isspace() and text[end : end + 1].isspace()):
+        if token in _ARROW_SIGNS and _ends_with(_SET_APART, text, start) and _NEW_EQUATION.match(text, end):
+            self.breaks.append(("arrow", start, end, "implies"))
+            return end
+        if (
+            token == "="
+            and (colon := _ends_with(_COLON_BEFORE, text, start))
+            and text[colon.start() - 1] != "\\"
+        ):
+            start, relation = colon.start(), ":="
+        elif token == "!=" and not (text[start - 1 : start].isspace() and text[end : end + 1].isspace()):
             if text[start - 1 : start].isalpha() and text[end : end + 2].strip(" ,") == "0":
                 relation = "!="
             elif self.typed and not text[end : end + 1].isspace():
@@ -134,7 +166,7 @@ class _Scanner:
             start, relation = start + 1, "="
         elif text[end : end + 1] in "^_\\?" and (script := _SIGN_SCRIPT.match(text, end)):
             end = script.end()
-            relation = _marked(relation, script[0])
+            relation = self._marked(relation, script[0])
         self.breaks.append(("sign", start, end, relation))
         return end
 
@@ -180,7 +212,9 @@ class _Scanner:
         elif token == r"\right":
             end = _after(_DELIMITER, text, end)
             if opener := self._close(r"\left"):
-                del self.breaks[opener[1] :]
+                self._close_system(
+                    opener, start, end, text[opener[2] : opener[3]].endswith("{") and text[end - 1] == "."
+                )
         elif token in (r"\begin", r"\end"):
             end = self._environment(token, start, end)
         elif token == r"\not" and (sign := _NEXT_SIGN.match(text, end)):
@@ -188,6 +222,10 @@ class _Scanner:
             relation = "!=" if (sign[1] or sign[2]) == "=" else "other"
         elif token in (r"\overset", r"\stackrel", r"\underset"):
             end = self._marked_sign(start, end)
+        elif token == r"\mathrel" and (marked := _MARKED_IN_BRACES.match(text, end)):
+            if (after := self._marked_sign(start, marked.end())) > marked.end():
+                end = text.index("}", after) + 1
+                self.breaks[-1] = (self.breaks[-1][0], start, end, self.breaks[-1][3])
         elif token in (r"\mathrel", r"\mathop", r"\mathbin", r"\dot", r"\hat", r"\widehat"):
             if sign := _NEXT_SIGN.match(text, end):
                 kind, end = "sign", sign.end()
@@ -208,10 +246,21 @@ class _Scanner:
             self.breaks.append((kind, start, end, relation))
         return end
 
+    def _marked(self, relation: str, mark: str) -> str:
+        """The relation of a sign that bears a mark."""
+        if relation == "=" and _DEFINES.fullmatch(mark):
+            return ":="
+        if (letter := _STEP_LETTER.search(mark)) and relation != "~":
+            # "(d)" says "in distribution", unless it comes after the step "(c)".
+            self.letters.add(letter[1])
+            if letter[1] == "a" or chr(ord(letter[1]) - 1) in self.letters:
+                return relation
+        return "other" if _NOT_A_CLAIM.search(_REFERENCE.sub("1", mark)) else relation
+
     def _marked_sign(self, start: int, end: int) -> int:
         mark = _ARGUMENT.match(self.text, end)
         if mark and (sign := _NEXT_SIGN.match(self.text, mark.end())):
-            relation = _marked(RELATIONS[sign[1] or sign[2]], mark[0])
+            relation = self._marked(RELATIONS[sign[1] or sign[2]], mark[0])
             self.breaks.append(("sign", start, sign.end(), relation))
             return sign.end()
         if mark and (arrow := _NEXT_ARROW.match(self.text, mark.end())):
@@ -236,16 +285,32 @@ class _Scanner:
             if _LAYOUT.fullmatch(name) and (name != "array" or self._has_sign(count)):
                 self.breaks.insert(count, ("row", first, last, ""))
                 self.breaks.append(("row", start, end, ""))
+                if name.startswith("multline"):
+                    self._join_rows(count + 1)
             else:
-                del self.breaks[count:]
+                self._close_system(opener, start, end, name == "cases")
         return end
 
+    def _join_rows(self, count: int) -> None:
+        """A multline is one formula, so a row of it without a sign goes on with the row before."""
+        inner = self.breaks[count:]
+        telling = [each for each in inner if each[0] in ("row", "sign", "words")]
+        joined = {a for a, b in pairwise(telling) if a[0] == b[0] == "row" and self.text[a[2] : b[1]].strip()}
+        self.breaks[count:] = [each for each in inner if each not in joined]
 
-def _marked(relation: str, mark: str) -> str:
-    """The relation of a sign that bears a mark."""
-    if relation == "=" and _DEFINES.fullmatch(mark):
-        return ":="
-    return "other" if _NOT_A_CLAIM.search(_REFERENCE.sub("1", mark)) else relation
+    def _close_system(self, opener: tuple[str, int, int, int], start: int, end: int, is_brace: bool) -> None:
+        """Forget the breaks in a bracket, unless it is a lone brace before a system of equations."""
+        _, count, first, last = opener
+        if is_brace and _ends_with(_SYSTEM_START, self.text, first) and self._has_sign(count):
+            self.has_system = True
+            self.breaks.insert(count, ("row", first, last, ""))
+            self.breaks.append(("row", start, end, ""))
+        else:
+            del self.breaks[count:]
+
+
+def _ends_with(pattern: re.Pattern[str], text: str, end: int) -> re.Match[str] | None:
+    return pattern.search(text, max(0, end - 40), end)
 
 
 def _after(pattern: re.Pattern[str], text: str, position: int) -> int:

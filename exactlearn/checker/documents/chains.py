@@ -21,12 +21,21 @@ _LAST_FULL_STOP = re.compile(rf".*{_FULL_STOP}", re.DOTALL)
 _MODULUS = re.compile(rf"\\p(?:mo|o)d(?![A-Za-z])|\(\s*+(?:\\b?|{TEXT}\{{\s*|\\[a-z]+\{{)?mod")
 _LAST_MODULUS = re.compile(r"(?:\\b?|\b)mod(?:ulo)?\b")
 _MODULUS_AFTER = re.compile(r"(?:\W|\\[a-z]+){0,10}?[pb]?mod(?:ulo)?(?![a-z])")
-_ROW_MARKS = re.compile(r"\\\\(?:\[[^\]]{1,12}\])?|(?<!\\)&|\\q?quad(?![A-Za-z])")
+_ROW_MARKS = re.compile(
+    r"(?P<mark>\\\\(?:\[[^\]]{1,12}\])?|&|\\q?quad(?![A-Za-z])"
+    r"|\\(?:begin|end)\{(?:aligned|split|multlined)\}(?:\[[tbc]\])?)"
+    rf"|\\(?:substack|[a-z]*matrix)\s*+{GROUP}|\\(?P<side>begin|end)|\\."
+)
+# Rows that are stacked in a bracket are one sum only if each goes on with an operator.
+_STACKED = re.compile(
+    r"\\begin\{(?:aligned|split|multlined)\}(?:(?!\\end\{|\\begin\{).){0,2000}?"
+    r"(?<!\+)(?<!\+ )\\\\(?:[\s&]|\\q?quad)*+(?!\+|\\times|\\cdot|\\end)"
+)
+_FACTOR = re.compile(r"\\(?:exp|prod|int)(?![A-Za-z])|e\^")
 _REPEATED_OPERATOR = re.compile(rf"({OPERATOR})\s*+\\\\(?:[\s&]|\\q?quad)*+\1")
-_HAS_ROWS = re.compile(r"\\begin|\\substack|matrix")
 # Brackets that go on over a break, perhaps with an operator between their halves.
 _SPLIT_BRACKET = re.compile(
-    rf"((?:\\right\.(?:{SPACE})*+)++)((?:(?:{OPERATOR})(?:{SPACE})*+)?)((?:\\left\.(?:{SPACE})*+)++)"
+    rf"((?:\\right\.(?:{SPACE})*+){{1,5}}+)((?:(?:{OPERATOR})(?:{SPACE})*+)?)((?:\\left\.(?:{SPACE})*+)++)"
 )
 _LARGE_OPERATOR_LAST = re.compile(rf"\\(?:sum|prod|int)(?:\\limits)?(?:\s*+[_^](?:{GROUP}|\w)){{0,2}}\Z")
 _DOTS = r"\\[lc]?dots[bc]?"
@@ -45,6 +54,14 @@ class Linker:
         finished, self.open, self._arrow = self.open, [], None
         return finished
 
+    def arrow(self, link: Link) -> list[OpenChain]:
+        """Take an arrow that stands alone, and give the statements before it."""
+        finished = self.close()
+        if finished:
+            finished[-1].implication = True
+            self._arrow = finished[-1], link
+        return finished
+
     def add(self, row: list[OpenChain], new_formula: bool) -> Iterator[OpenChain]:
         """Take a row, and give the statements that nothing can continue any more."""
         first = row[0]
@@ -53,9 +70,7 @@ class Linker:
             self.open[0].implication |= first.implication
             self.open[0].labels += first.labels
             if first.implication:
-                arrow = self.open[-1], first.link or first.link_after
-                yield from self.close()
-                self._arrow = arrow
+                yield from self.arrow(first.link or first.link_after)
             return
         columns = {each.column: each for each in self.open if each.aligned} if len(self.open) > 1 else {}
         now: list[OpenChain] = []
@@ -89,6 +104,7 @@ class Linker:
             statement.previous = before[-1]
         elif arrow:
             statement.previous, statement.link = arrow
+            statement.implication = True
         elif self.open:
             statement.previous = last = self.open[-1]
             is_row = not (new_formula or last.aside or statement.implication) and statement.parts[0].texts
@@ -183,6 +199,8 @@ def _continues_side(chain: OpenChain, new: OpenChain, new_formula: bool) -> str:
         return "split" if chain.signs and (own_left_side or NUMBER.fullmatch(tail.texts[-1])) else "doubt"
     if operator:
         return "join"
+    if under_side and not (new_formula or new.signs) and _FACTOR.match(head.texts[0]):
+        return "join"
     if new_formula or (new.aligned and not new.indented):
         return "split"
     # Two brackets may be a product that runs over the break.
@@ -244,6 +262,20 @@ def _is_congruence(statement: OpenChain, after: str) -> bool:
     )
 
 
+def _without_row_marks(text: str) -> str:
+    """Those of a matrix or of cases stay."""
+    depth = 0
+
+    def plain(match: re.Match[str]) -> str:
+        nonlocal depth
+        depth += (match["side"] == "begin") - (match["side"] == "end")
+        return " " if match["mark"] and not depth else match[0]
+
+    if _STACKED.search(text):
+        return text
+    return _ROW_MARKS.sub(plain, text if r"\begin" in text else _REPEATED_OPERATOR.sub(r"\1", text))
+
+
 def _rejoined(split: re.Match[str]) -> str:
     return f" {split[2]} " if split[1].count("right") == split[3].count("left") else split[0]
 
@@ -251,8 +283,8 @@ def _rejoined(split: re.Match[str]) -> str:
 def _side(part: OpenSide, source: Source) -> Side:
     written = source.text[part.start : part.end] if part.texts else ""
     text = " ".join(part.texts)
-    if ("&" in text or "\\\\" in text) and not _HAS_ROWS.search(text):
-        text = _ROW_MARKS.sub(" ", _REPEATED_OPERATOR.sub(r"\1", text))
+    if "&" in text or "\\\\" in text:
+        text = _without_row_marks(text)
     if r"\right." in text:
         text = _SPLIT_BRACKET.sub(_rejoined, text)
     text = tidy(text)

@@ -24,8 +24,8 @@ _ITEMS = ("item", "part", "subpart", "subsubpart", "bonuspart", "titledpart", "c
 _LISTS = re.compile(r"\w*(?:itemize|enum|enumerate|item|description|list|parts|questions|choices|tasks)\*?")
 # These only lay out what they hold.
 _LAYOUT = re.compile(
-    rf"(?:{ROW_ENVIRONMENTS}|\w*matrix|\w*cases|subequations|subarray|document|center|flush\w+|quot\w+|minipage"
-    r"|multicols|columns?|\w*figure|\w*table|tabu\w*|small|footnotesize|\w*spac\w+|samepage|frame)\*?"
+    rf"(?:{ROW_ENVIRONMENTS}|\w*matrix|\w*cases|subequations|subarray|document|center|flush\w+"
+    r"|quot\w+|minipage|multicols|columns?|\w*figure|\w*table|tabu\w*|small|footnotesize|\w*spac\w+|samepage|frame)\*?"
 )
 _STYLE = re.compile(
     r"text\w*|math\w*|emph|underline|uline|\w*box|\w*color|hl|noindent|\w*skip|center\w*|par|small|[lL]arge"
@@ -33,7 +33,8 @@ _STYLE = re.compile(
 )
 _TOKEN = re.compile(
     r"\\(?P<side>begin|end)\s*+\{(?P<environment>[\w*-]{1,40})\}(?:[ \t]*+\[(?P<note>[^\[\]\n]{0,200})\])?"
-    r"|\\(?:newtheorem\*?|newtcbtheorem|declaretheorem)\s*+\{(?P<theorem>\w++)\}(?:\[\w*+\])?(?:\{(?P<title>[^{}]*+)\})?"
+    r"|\\(?:newtheorem\*?|newtcbtheorem|declaretheorem)\s*+\{(?P<theorem>\w++)\}"
+    r"(?:\[\w*+\])?(?:\{(?P<title>[^{}]*+)\})?"
     r"|\\(?P<name>[A-Za-z]++)\*?(?P<argument>(?:\[[^\[\]\n]{0,200}\])?[ \t]*+\{)?|\\.|[{}]"
 )
 _TITLE = re.compile(GROUP)

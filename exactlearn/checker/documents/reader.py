@@ -10,7 +10,7 @@ from ..items import Directive, Heading, Item, Prose, RelationSign, Skipped, Tabl
 from .chains import Linker, make_chain, typed_chains
 from .macros import Macros
 from .scopes import Outline, is_answer
-from .separators import NUMBER, RELATIONS, SIGN
+from .separators import ARROWS, NUMBER, RELATIONS, SIGN, any_of
 from .source import HOLE, STRUCTURE, Finder, Mark, Source, Span, tidy
 from .statements import OpenChain, OpenSide, rows_of
 from .tables import plain_cell
@@ -18,6 +18,23 @@ from .tables import plain_cell
 _GAP = r"(?:[\s~]|\\[,; ]|&nbsp;)*+"
 _SPACE = re.compile(rf"{_GAP}(?:(?:\\\\|\\newline|<br ?/?>){_GAP})?")
 _LONE_SIGN = re.compile(rf"{_SPACE.pattern}({SIGN}){_GAP}")
+_LONE_ARROW = re.compile(rf",?{_SPACE.pattern}({any_of(ARROWS)}){_SPACE.pattern}")
+# What may stand between a formula and one that takes it up with a sign: layout, or a reason for the step.
+_LAYOUT = (
+    r"(?:[\s~]|\\[,; \\\n]|&(?:nb|e[mn])sp;|</?(?:br ?/?|center|p)>|\\(?:begin|end)\{center\}"
+    r"|\\[hv]space\*?\{[^{}]*+\}"
+    r"|\\(?:q?quad|(?:no)?indent|new(?:line|page)|par|(?:small|med|big)skip)(?![A-Za-z]))*+"
+)
+_REASON = r"(?:by|using|since|because|expanding|simplifying|rearranging|hence|thus)\b[^\n().$]{0,80}"
+_ASIDE = re.compile(
+    rf"{_LAYOUT}(?:(?P<words>\({_REASON}\)|{_REASON}[,:]|which simplifies to:?){_LAYOUT})?", re.IGNORECASE
+)
+_OTHER_SUBJECT = re.compile(
+    r"term|side|[lr]hs|numerator|denominator|part\b|both|multipl|divid|tak|\b(?:is|are)\b", re.I
+)
+_STARTS_WITH_SIGN = re.compile(
+    r"(?:[\s&]|\\begin\{[a-z]++\*?\}|\\[,; ]|\\q?quad)*+(?:=|\\(?:[lg]eq?|approx)(?![A-Za-z]))"
+)
 _NAME_AND_SIGN = re.compile(rf"(?<![^\s*_(])([^\W\d_]{{2,}})[*_]*[ \t]*({SIGN})[ \t]*\Z")
 _OPERATOR_WORDS = "times|plus|minus|over|divided by|multiplied by|choose|mod|out of"
 # Prose that runs into a formula, or on from it, as in "2 × $3 = 6$".
@@ -182,8 +199,12 @@ class Reader:
     def _formula(self, span: Span) -> Iterator[Item]:
         text, last = self.text, self.last
         sign = last and _LONE_SIGN.fullmatch(text, last.end, span.start)
-        adjacent = last and (sign or _SPACE.fullmatch(text, last.end, span.start))
-        if not adjacent:
+        adjacent = last and (
+            sign or _SPACE.fullmatch(text, last.end, span.start) or self._takes_up(span, last)
+        )
+        if last and not adjacent and (arrow := _LONE_ARROW.fullmatch(text, last.end, span.start)):
+            yield from self._chains(self.linker.arrow(ARROWS[arrow[1]]))
+        elif not adjacent:
             yield from self._finish()
         try:
             formula = self.macros.expand(span.text, span.offset)
@@ -207,6 +228,10 @@ class Reader:
                 yield from self._prose(span.start + 1)
         self.ignoring &= not has_sign
         self.last = span
+
+    def _takes_up(self, span: Span, last: Span) -> bool:
+        between = _STARTS_WITH_SIGN.match(span.text) and _ASIDE.fullmatch(self.text, last.end, span.start)
+        return bool(between and not _OTHER_SUBJECT.search(between["words"] or ""))
 
     def _labels(self, span: Span) -> list[str]:
         """Those that Markdown puts outside a display."""

@@ -25,7 +25,8 @@ _NUMBER = r"[A-Z]?\d{1,4}(?:[.-]\d{1,4}){0,3}"
 _TITLE = re.compile(rf"[\W\d_]*+(?:worked |alternative |sample |homework )?(?:{_WORD})(?![^\W\d])", re.I)
 # The name of an environment or a macro, as in "homeworkProblem", "nexample" or "solutionorbox".
 _NAME = re.compile(
-    rf"(?:my|n|titled|bonus|homework|hw|sub|named|prf:|callout-)?(?:{_WORD})(?:or\w+|box|wrap|env|-start)?\*?",
+    rf"(?:my|n|titled|bonus|homework|hw|sub|named|prf:|callout-)?(?:{_WORD})"
+    r"(?:or\w+|box|wrap|env|-start)?\*?",
     re.I,
 )
 _EMPHASIS = (

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 from ..formulas.notations import with_role
+from ..items import Link
 from .source import GROUP, Finder, Mark
 
 _NAMED = ("=", "~=", "<", "<=", ">", ">=", "!=", "~")
@@ -15,7 +16,7 @@ RELATIONS = (
 )
 _BOTH_WAYS = re.compile(r"<.*>|[⇔⟺↔]|iff|(?i:leftright|updown)")
 _BACKWARDS = re.compile(r"[⇐⟸]|impliedby|(?i:left)")
-ARROWS = {
+ARROWS: dict[str, Link] = {
     word: "iff" if _BOTH_WAYS.search(word) else "" if _BACKWARDS.search(word) else "implies"
     for word in with_role("arrow")
 }

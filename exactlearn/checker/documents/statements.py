@@ -253,7 +253,7 @@ class _Splitter:
                 return "split" if NUMBER.fullmatch(part.texts[-1]) else "doubt"
             return "doubt" if breaks.count("cell") > 1 else "join"
         if current.signs and not leads and set(breaks) == {"gap"}:
-            if _UNIT.fullmatch(new.texts[0]):
+            if _UNIT.fullmatch(new.texts[0]) and not _WORD.search(_MARKUP.sub("", part.texts[-1])):
                 return "join"
             if _FIGURE.match(new.texts[0]):
                 return "doubt"
