@@ -7,6 +7,7 @@ from typing import Any
 import sympy
 from flint import fmpz
 from sympy import And, Eq, Expr, ImmutableMatrix, Integer, Not, Or, Rational, Rel, S, Symbol, Tuple
+from sympy.core.function import AppliedUndef
 
 from exactlearn.errors import TooLarge, Undefined
 from exactlearn.model.branching import Cases, Indicator
@@ -84,6 +85,14 @@ class Builder(VariableBuilder):
         value = method(tree)
         if isinstance(value, Rational):
             self._work += 1 + (int(arithmetic.bits(value) ** 1.5) >> 16)
+        elif (
+            type(tree) is Name
+            and tree.font == "bold"
+            and (type(value) is Symbol or isinstance(value, AppliedUndef))
+        ):
+            raise Unreadable(
+                f"the bold {spelling(tree)} may be a vector or a matrix, and its entries are not given"
+            )
         else:
             self._work += _FUNCTION_WORK if isinstance(tree, nodes.Application) else _SYMBOLIC_WORK
         if self._work > MAX_WORK:

@@ -9,9 +9,10 @@ from .scanner import OPERAND_ENDS, Token, numeral
 from .shapes import Function, NamedConstant, Notation, Query, Syntax
 from .superscripts import label
 from .tree import Listing, Name, Numeral, Repeating, Tree, Unreadable, stem_of
-from .words import WordScanner, unknown
+from .words import WordScanner, unread
 
 MAX_BARS = 200
+MAX_LARGE_OPERATORS = 200  # the reach of each is sought among all that follows it
 
 _WITH_COMMAS = re.compile(r"[0-9]+(?:(?:,|\{,\})[0-9]+)+(?:\.[0-9]+)?|[0-9]{1,3}(?:\.[0-9]{3}){2,}(?![0-9])")
 _THOUSANDS = re.compile(r"[1-9][0-9]{0,2}(?:,[0-9]{3})+(?:\.[0-9]+)?")
@@ -29,6 +30,7 @@ _TWO_NUMERALS = re.compile(r"\{([0-9]+)\}\{([0-9]+)\}")
 _ENVIRONMENT = re.compile(r"\s*\{(?:[pbv]?(?:small)?matrix|array|d?cases)\*?\}")
 _BRACKET_OR_BAR = re.compile(r"\\\||[()\[\]{}|]")
 _MARK = re.compile(r"\s*(?:\{\s*(?:([-+])|\*|\\ast|\\star)\s*\}|\\star|(\+(?!\d)|-(?![\w.(\\{])|-(?=_)))")
+_LARGE_OPERATOR = re.compile(r"sum|prod|lim|c[au]p|(?:min|max|sup|inf|E)\W{0,2}_")
 _LABEL = re.compile(r"\s*\{\s*([A-Za-z0-9]+)\s*\}")
 _RELATION_AHEAD = re.compile(r"(?:[^{}=<>\\]|\{[^{}]*\}|\\(?!in|notin|[lgn]eq?(?![a-z])))*+[=<>\\]")
 _OPEN_ENDED = re.compile(r"\s*-[\w.]+[A-Za-z]")
@@ -42,6 +44,8 @@ class Lexer(WordScanner):
     def run(self) -> list[Token]:
         if self.text.count("|") > MAX_BARS:
             raise Unreadable(f"it has more than {MAX_BARS} bars")
+        if len(self.text) > 1000 and len(_LARGE_OPERATOR.findall(self.text)) > MAX_LARGE_OPERATORS:
+            raise Unreadable(f"it has more than {MAX_LARGE_OPERATORS} sums, products or the like")
         while found := _PIECE.match(self.text, self.position):
             kind = found.lastgroup or ""
             self.piece, self.position = found[kind], found.end()
@@ -153,7 +157,7 @@ class Lexer(WordScanner):
         if level.kind == "curly" or (level.is_subscript and _RELATION_AHEAD.match(self.text, self.position)):
             self._emit("_MID")
         elif not level.is_subscript:
-            raise unknown(":")
+            raise unread(":")
         elif self._follows_operand() and self._next() not in _ITEM_ENDS:
             self._emit("RELATION", Syntax(":", ""))
         else:

@@ -130,6 +130,13 @@ _REWRITINGS: list[_Rewriting] = [
     ),
     (r"\\(?:rm|bf|it|sf|cal)\b", rf"\{{\s*\\(rm|bf|it|sf|cal)\b\s*({INSIDE})\}}", r"\\math\1{\2}"),
     (r"\\n(?:on|n)\b", r"[.,]?\s*\\n(?:on|n)\s*(?=$|\\end|\\\\)", " "),  # the usual short forms of \nonumber
+    (r"mathbb", r"\\mathbb\s*\{?([VC])\}?\s*(?:\\\w++\{(ar|ov)\}|(ar|ov)\b)", r"\\mathrm{\1\2\3}"),
+    (r"\\var[A-Z]", r"\\var(?=[A-Z][a-z])", r"\\"),
+    (
+        r"\\over\s*\\partial",
+        rf"\{{\s*(\\partial(?:[^{{}}]|\{{{INSIDE}\}}){{0,200}}?)\\over\s*(\\partial{INSIDE})\}}",
+        r"{\\frac{\1}{\2}}",
+    ),
     ("mathop", rf"\\mathop\s*\{{(?=\s*\\)({INSIDE})\}}", r" \1 "),
     (
         "underset",

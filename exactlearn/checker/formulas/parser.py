@@ -135,8 +135,15 @@ class _Actions:
             raise Unreadable("the limits of an integral are not the usual ones")
         first, *others = variables.value
         low = limits.get("below")
-        if (sides := nodes.equated(low)) and sides[0] == first:
-            low = sides[1]
+        if len({first, *others}) <= len(others):
+            raise Unreadable("an integral has the same differential twice")
+        match low:
+            case nodes.Comparison((variable, end), ("=",)) | nodes.ElementOf(variable, end) if (
+                variable == first
+            ):
+                low = end
+            case _ if low == first and "above" not in limits:
+                low = None
         tree = nodes.Integration(first, body or ONE, low, limits.get("above"))
         for variable in others:
             tree = nodes.Integration(variable, tree, None, None)

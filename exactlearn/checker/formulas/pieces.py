@@ -236,7 +236,11 @@ def _bracketed(opening: str, inside: Tree, closing: str) -> Tree:
 
 
 def _may_be_floor(inside: Tree) -> bool:
-    if holds(inside, nodes.Listing, nodes.MatrixOf, nodes.QueryOf, nodes.Given, *EVENTS):
+    if holds(inside, nodes.Listing, nodes.MatrixOf, nodes.QueryOf, nodes.Given, nodes.Scoped, *EVENTS):
+        return False
+    if any(
+        isinstance(part, Name) and (part.font == "bold" or part.superscript) for part in nodes.walk(inside)
+    ):
         return False
     if isinstance(inside, nodes.Addition) and holds(inside, InRound, nodes.Call):
         return False  # the square brackets are there to tell two levels apart

@@ -256,8 +256,10 @@ def _picks_index(condition: Tree, subject: Name, body: Tree) -> bool:
 
 def _constrained(condition: Tree, body: Tree) -> list[Name]:
     """The variables that a condition alone brings in."""
+    if not isinstance(condition, nodes.EVENTS):
+        raise Unreadable(_UNSAID)
     subject, used = nodes.children(condition)[0], free_names(body)
-    if isinstance(condition, (nodes.Negation, nodes.Conjunction)):
+    if not isinstance(condition, (Comparison, ElementOf)):
         return _constrained(subject, body)
     if isinstance(subject, Name) and _picks_index(condition, subject, body):
         return _names(nodes.children(subject)[:1])

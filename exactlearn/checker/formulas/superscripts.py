@@ -3,11 +3,13 @@
 import re
 from itertools import pairwise
 
+from .readings import chosen
 from .tree import (
     INDEX_LETTERS,
     TWO,
     Addition,
     InRound,
+    InSquare,
     Juxtaposition,
     Listing,
     Name,
@@ -56,6 +58,13 @@ def _shifted(index: Tree) -> str:
     return stem_of(index)
 
 
+def _layer(script: Tree) -> Tree | None:
+    """The index in a^{[l]}, which is how a network's layers are numbered."""
+    script = chosen(script, {})
+    is_index = isinstance(script, InSquare) and (_shifted(script.operand) or is_integer(script.operand))
+    return script.operand if isinstance(script, InSquare) and is_index else None
+
+
 def may_be_index(exponent: InRound, base: Name) -> bool:
     """For a superscript in brackets that is not certainly one."""
     letter = _shifted(exponent.operand)
@@ -68,9 +77,12 @@ def index_in(script: Tree, base: Name) -> tuple[Tree, Tree | None] | None:
         return None
     exponent = None
     match script:
-        case Juxtaposition((InRound() as first, last)) | Power(InRound() as first, last):
-            if is_transposition(last) or (last == TWO and stem_of(first.operand)):
+        case Juxtaposition((first, last)) | Power(first, last):
+            is_square = last == TWO and isinstance(first, InRound) and stem_of(first.operand)
+            if is_square or (is_transposition(last) and (isinstance(first, InRound) or _layer(first))):
                 script, exponent = first, last
+    if layer := _layer(script):
+        return layer, exponent
     if isinstance(script, InRound):
         index = script.operand
         counts = _shifted(index) and _COUNTERS.intersection(map(stem_of, free_names(index)))
@@ -81,7 +93,7 @@ def index_in(script: Tree, base: Name) -> tuple[Tree, Tree | None] | None:
         return script, None
     if isinstance(script, Juxtaposition) and all(len(stem_of(part)) == 1 for part in script.items):
         word = spelling(script)
-        names_estimate = base.accent and word.isalpha() and not set(word) <= set("ijkmnxyT")
+        names_estimate = base.accent and word.isalpha() and not set(word) <= set("ijkmnpxyT")
         if _is_word(word) or names_estimate:
             return Name(word), None
     return None

@@ -79,6 +79,8 @@ def _integrated(integral: nodes.Integration, later: Sequence[Piece]) -> Tree | N
         return inner and replace(integral, body=inner)
     if integral.body is not ONE or not later or not isinstance(later[0], Tree):
         return None
+    if Name("d") in later:
+        raise Unreadable("it is not clear which d begins the differential")
     return replace(integral, body=arranged(later))
 
 

@@ -23,8 +23,8 @@ _RUN_TOGETHER = re.compile(r"(ln|log|sin|cos|tan)[a-z]")
 _BRACKETS = ("(", "[", r"\{")
 
 
-def unknown(sign: str) -> Unreadable:
-    return Unreadable(f"unknown command {sign}" if sign[1:] else f"unexpected {sign}")
+def unread(sign: str) -> Unreadable:
+    return Unreadable(f"{sign} is not read" if sign[1:] else f"unexpected {sign}")
 
 
 def _stands_alone(word: str, following: str) -> bool:
@@ -148,7 +148,7 @@ class WordScanner(Scanner):
     def _undefined(self, command: str) -> None:
         r"""A macro whose definition was not found. With one letter, as in \vect{x}, it is still a name."""
         if not command[1:].isalpha() or _is_standard(command):
-            raise unknown(command)
+            raise unread(command)
         found = _GROUPS.match(self.text, self.position)
         if found is None:
             self._name(command[1:], "unknown")
@@ -188,7 +188,7 @@ class WordScanner(Scanner):
         elif row.terminal != "ATOM":
             self._emit(row.terminal, row)
         elif isinstance(row, Unread):
-            raise unknown(self.piece)
+            raise unread(self.piece)
         elif row is NABLA or row is PARTIAL:
             self._operand("ATOM", DerivativeSign(row.words[0], (), row is NABLA))
         elif isinstance(row, (Function, LargeOperator, Query)):
@@ -198,7 +198,7 @@ class WordScanner(Scanner):
 
     def _operator(self, row: Notation) -> None:
         r"""In x_{\max} and \widehat{Var}, its word is a name. Braces round it alone change nothing."""
-        is_alone = self._previous()[1] is SPELLINGS["{"] and self._next() == "}"
+        is_alone = self._previous()[:2] == ("OPEN", SPELLINGS["{"]) and self._next() == "}"
         terminal, value, _ = self.tokens[-1 - is_alone] if len(self.tokens) > is_alone else ("", "", "")
         if terminal == "_SUB" or isinstance(value, Accent) or (terminal == "_SUP" and is_alone):
             word = re.findall("[A-Za-z]+", self.piece)[-1]
