@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from sympy import Derivative, Expr, Integer, Integral, Limit, Product, S, Subs, Sum, Symbol
+from sympy.core.function import AppliedUndef
 
 from exactlearn.errors import TooLarge, Undefined
 
@@ -125,9 +126,10 @@ class VariableBuilder:
             or not exponent
         ):
             raise Unreadable("a derivative is worked out only in a single number")
-        if not _is_explicit(tree.body, variable):
-            raise Unreadable(f"it is not said how the formula depends on {spelling(variable)}")
         function, symbol = self.in_terms_of(variable, tree.body)
+        has_unknown = any(call.has(symbol) for call in function.atoms(AppliedUndef))
+        if has_unknown or not _is_explicit(tree.body, variable):
+            raise Unreadable(f"it is not said how the formula depends on {spelling(variable)}")
         derivative = Derivative(function, (symbol, tree.order)) / (exponent * symbol ** (exponent - 1))
         point = self.bound.get(spelling(variable), symbol)
         return derivative if point == symbol else Subs(derivative, symbol, point)
