@@ -219,6 +219,7 @@ x^{(2)}
 \frac{\partial y}{\partial x}
 \frac{\partial}{\partial x_1} (x_1 + \sum_{i=1}^n x_i)
 \nabla_x x^2
+\frac{dg}{dh}(h(x))
 \frac{dg}{dx}(x)
 \sum_{k=1, k\ne 2}^3 k
 x^{(t+1)}

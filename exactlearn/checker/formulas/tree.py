@@ -390,6 +390,8 @@ def lone_names(tree: Tree) -> frozenset[str]:
         tree = pending.pop()
         if isinstance(tree, Name):
             found.add(spelling(tree))
+        elif isinstance(tree, Differentiation):  # the g in dg/dx is a function
+            pending += [] if isinstance(tree.body, Name) else [tree.body]
         elif not isinstance(tree, Numeral):
             pending += children(tree)[isinstance(tree, (Call, RaisedCall)) :]
     return frozenset(found)
