@@ -177,3 +177,11 @@ def test_a_law_keeps_the_reading_that_a_step_needed():
 )
 def test_kinds(text, kinds):
     assert " ".join(claim.kind for claim in el.check(text).claims) == kinds
+
+
+@pytest.mark.parametrize(
+    "text", [r"$\sqrt{20}+\pi=3$", r"$\int_0^1 g(x)\,dx=3$", r"$\int_0^\infty 1\,dx=3$", r"$\Phi(1)=0.5$"]
+)
+def test_reasons_are_not_in_sympys_spelling(text):
+    detail = last(text).detail
+    assert detail and not any(mark in detail for mark in ("*", "oo", "Integral", "erf"))

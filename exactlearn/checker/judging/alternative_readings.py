@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 
-from sympy import Basic, E, Expr, Integer, Max, Min, Piecewise, Rational, erf, erfc, pi
+from sympy import Basic, E, Expr, Integer, Max, Min, Piecewise, Rational, S, erf, erfc, pi
 
 from exactlearn.errors import ExactLearnError
 from exactlearn.model.branching import Indicator
@@ -23,7 +23,7 @@ from ..models.laws import law_named
 from ..models.model_builder import FormulaSetting
 from . import textbook_approximations
 from .kinds import is_hypothesis
-from .numeric import slack_of
+from .numeric import Slack, slack_of
 from .sides import Value, evaluate
 
 _NAMED = re.compile(
@@ -40,6 +40,7 @@ _CONVERSIONS = [Integer(10) ** power for power in range(1, 10)] + [
 _ENDLESS_NINES = re.compile(r"99\s*(?:\\[lc]?dots|\.\.\.|…)")
 _ENTRY = re.compile(r"(?<![A-Za-z])P\s*(?:\\left)?\(\s*\d+\s*[,;]")
 _THOUSANDTH = Rational(1, 1000)
+_ROUNDED_WHOLE = range(2, 10)  # its number of digits
 _HUNDREDTH = Rational(1, 100)
 
 
@@ -144,6 +145,8 @@ def weigh(
             fits = partial(_gives, sides[other], trees[other], setting)
             if found := textbook_approximations.explained(finding, sides[one], trees[one], setting, fits):
                 return found
+    if chain.signs[place].relation == "=" and _is_to_nearest_whole(sides[0], trees[1], setting):
+        return Finding("rounded", finding.detail)
     if reason := next(filter(None, _excuses(chain, place, sides, trees, setting)), ""):
         return Finding("unchecked", f"{finding.detail}, but {reason}")
     return replace(finding, slip=_strictness_slip(chain, place, sides, trees, setting) or finding.slip)
@@ -202,6 +205,15 @@ def _excuses(
         and _fits(left.value / 100, right, trees[1], setting)
     ):
         yield "the percent sign may be meant as a unit"
+
+
+def _is_to_nearest_whole(left: Value, right: Tree, setting: FormulaSetting) -> bool:
+    """Work with decimals or roots may well end in a whole number of dollars or people."""
+    number = written_number(right, setting.reading)
+    if not (number and number.is_integer and number.digits in _ROUNDED_WHOLE and _is_real(left.value)):
+        return False
+    gap = left.value - number.value
+    return bool(left.decimals or not left.value.is_Rational) and Slack(S.Half, S.Half).reaches(gap, gap)
 
 
 def _is_real(value: Basic) -> bool:

@@ -33,7 +33,9 @@ def judge_chain(
     if not setting.conventions_met and all(step.finding.status == "ok" for step in first):
         return first, "", {}
     kinds = sorted(frozenset().union(*(ambiguities(tree) for tree in trees if isinstance(tree, Tree))))
-    options = {kind: READINGS[kind] for kind in kinds} | setting.conventions_met
+    options: dict[str, Sequence[str]] = {kind: READINGS[kind] for kind in kinds}
+    if any(step.declarations for step in first) or not any(step.is_refused for step in first):
+        options |= setting.conventions_met  # else each would be refused as slowly
 
     @cache
     def under(choice: tuple[int, ...]) -> list[Judged]:

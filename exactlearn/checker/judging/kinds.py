@@ -11,7 +11,6 @@ from ..formulas import tree as nodes
 from ..formulas.tree import Call, Juxtaposition, Listing, Name, Power, QueryOf, holds, names_in, stem_of, walk
 from ..items import Chain
 from ..models import cues
-from ..models.declaration_reader import is_defined_by
 from ..models.declarations import Declarations
 
 Trees = Sequence[Tree | Exception]
@@ -22,6 +21,7 @@ _CLAUSE = re.compile(
     r"\b(?:then|so(?! that)|thus|hence|therefore|since|because|we|gives|yields)\b|[:;]\s", re.I
 )
 _ASKS = re.compile(r"\b(?:if|when|whenever|unless|solv\w+|setting|whether|subject to)\b", re.IGNORECASE)
+_NAMES = re.compile(r"\b(?:let|defin\w+|denot\w+|where|write)\b", re.IGNORECASE)
 _DEDUCES = re.compile(r"\b(?:then|so|thus|hence|therefore|since|because|as|clearly|note that)\W*\Z", re.I)
 
 
@@ -56,7 +56,9 @@ def _is_name(tree: Tree) -> bool:
         return isinstance(tree.base, Name)
     if isinstance(tree, Juxtaposition):
         return all(isinstance(each, Name) and each.stem.isupper() for each in tree.items)
-    return all(map(_is_name, tree.items)) if isinstance(tree, Listing) else is_defined_by(tree)
+    if isinstance(tree, (Listing, Call)):
+        return all(map(_is_name, nodes.children(tree)))
+    return isinstance(tree, Name)
 
 
 def kind_of(chain: Chain, place: int, trees: Trees, known: Declarations) -> Kind:
@@ -73,7 +75,8 @@ def kind_of(chain: Chain, place: int, trees: Trees, known: Declarations) -> Kind
         return "condition"
     if relation in ("=", "~=") and isinstance(left, Tree):
         is_new = not isinstance(left, Call) or not known.of(left.name)
-        if _is_name(left) and is_new and (is_figure or not isinstance(left, (Power, Juxtaposition))):
+        is_plain = is_figure or not isinstance(left, (Power, Juxtaposition)) or _NAMES.search(chain.before)
+        if _is_name(left) and is_new and is_plain:
             return "condition" if cues.is_supposed(chain.before) else "definition"
     elif relation in ("=", "~=") and _WORDS.fullmatch(chain.sides[0].text):
         return "definition"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -24,6 +25,7 @@ MOST_ROUNDED_INPUTS = 60
 OK = Finding("ok")
 _HOLDS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge, "!=": operator.ne}
 _SHORT = 40
+_SPELT_BY_MACHINE = re.compile(r"\*|erf|[A-Z]")
 
 
 def sign(value: Expr) -> int:
@@ -125,13 +127,17 @@ def shown(value: Basic, digits: int = 6) -> str:
     if is_short and (decimal := exact_decimal(value, max(8, digits))):
         return decimal
     exactly = text_value(value)
-    if not getattr(value, "is_number", False) or value.is_infinite:
+    if value in (S.Infinity, S.NegativeInfinity):
+        return exactly.replace("oo", "∞")
+    if not getattr(value, "is_number", False):
         return exactly
     try:
         about = f"about {significant(value, digits).text(smallest=-5)}"
     except ExactLearnError:
         return exactly
-    return f"{exactly} ({about})" if len(exactly) <= _SHORT else about
+    return (
+        f"{exactly} ({about})" if len(exactly) <= _SHORT and not _SPELT_BY_MACHINE.search(exactly) else about
+    )
 
 
 def entries(value: Basic) -> Sequence[Basic]:

@@ -38,7 +38,7 @@ _PARTS_TRIED = 200
 # SymPy's own ways of giving up on a formula that nobody foresaw.
 _GIVING_UP = (ArithmeticError, TypeError, ValueError, NotImplementedError, RecursionError, AttributeError)
 _PYTHON = re.compile(
-    r"\*|\b(?:Piecewise|Dummy|oo|zoo|nan|True|False|None|pass|budget)\b|\b_\w|\b[A-Z][a-z]+\w*\(|\w=|[&~]"
+    r"\*|\b(?:Piecewise|Dummy|oo|zoo|nan|True|False|None|pass|budget)\b|\b_\w|\w\w\(|\w=|[&~]"
 )
 _REFUSALS = {
     TooLarge: "it is too large to work out",
@@ -53,6 +53,7 @@ class Judged:
     finding: Finding
     declarations: tuple[Declaration, ...] = ()
     is_identity: bool = False
+    is_refused: bool = False  # by the engine, perhaps after seconds of work
     false_algebra: Finding | None = None  # the verdict, if the chain turns out to be a calculation
 
 
@@ -63,6 +64,8 @@ def unchecked(reason: str) -> Judged:
 def reason_of(error: Exception) -> str:
     """The engine's own words serve unless they spell a formula, or give advice, as Python does."""
     text = str(error)
+    if not isinstance(error, Unreadable) and _PYTHON.search(text) and ": it " in text:
+        text = text[text.rindex(": it ") + 2 :]
     if not isinstance(error, Unreadable) and (_PYTHON.search(text) or not isinstance(error, ExactLearnError)):
         return next(
             (words for kind, words in _REFUSALS.items() if isinstance(error, kind)),
@@ -88,8 +91,9 @@ class ChainJudge:
         for place, sign in enumerate(self.chain.signs):
             try:
                 self.done.append(self._step(place) if sign.relation in JUDGED else unchecked("it is no step"))
-            except NoClosedForm as refusal:
-                self.done.append(self._by_bounds(place) or unchecked(reason_of(refusal)))
+            except (NoClosedForm, TooLarge) as refusal:
+                bounded = self._by_bounds(place) if isinstance(refusal, NoClosedForm) else None
+                self.done.append(bounded or replace(unchecked(reason_of(refusal)), is_refused=True))
             except (ExactLearnError, *_GIVING_UP) as error:
                 self.done.append(unchecked(reason_of(error)))
         if any(step.false_algebra for step in self.done) and self._is_calculation():
@@ -227,11 +231,19 @@ class ChainJudge:
             self.shown_exact.update(right.decimals)
 
     def _open(self, side: Value) -> set[WrittenDecimal]:
+        """The decimals that may have been rounded. Beside 0.969, so may 0.007, to the same three places."""
+        units = {
+            decimal.unit for decimal, digits in side.decimals.items() if digits >= _SIGNIFICANT_IF_ROUNDED
+        }
         return {
             decimal
             for decimal, digits in side.decimals.items()
             if decimal not in self.shown_exact
-            and (digits >= _SIGNIFICANT_IF_ROUNDED or decimal in self.rounded_earlier)
+            and (
+                digits >= _SIGNIFICANT_IF_ROUNDED
+                or decimal in self.rounded_earlier
+                or (decimal.unit in units and decimal.unit * 1000 <= 1)
+            )
         }
 
     def _numeric(self, place: int, left: Value, right: Value, setting: FormulaSetting) -> NumericStep:

@@ -27,7 +27,7 @@ SOLVES = _any(
     r"solv", r"setting", r"equat", r"such that", r"so that", r"want", r"need", r"requir", r"find\b", r"iff\b",
     r"only (?:if|when)", r"whether", r"satisf", r"must\b", r"for which", r"constraint", r"condition\b",
 )  # fmt: skip
-CONDITIONS = _any(r"given that", r"condition(?:al|ed|ing)", r"knowing")
+CONDITIONS = _any(r"given that", r"condition(?:al|ed|ing)", r"knowing", r"posterior")
 MATRICES = _any(r"matri[xcz]", r"матриц", r"矩阵")
 # The Russian school's Phi is the integral from 0.
 PHI_FROM_ZERO = re.compile(r"Laplace(?:'s)? function|[А-я]{4}")
@@ -54,6 +54,8 @@ OTHER_ARITHMETIC = _any(
 NEW_PROBLEM = re.compile(
     r"\W*(?:worked )?(?:problem|exercise|question|example|aufgabe|exercice|ejercicio)\b", re.I
 )
+IN_ONE_CASE = re.compile(r"\b(?:if|when|under|given|case)\b[^.]{0,120}?(?:,\s|\bthen\b)", re.IGNORECASE)
+SAMPLE = _any(r"independent", r"i\.?i\.?d", r"sample")
 ZERO_ELSEWHERE = re.compile(r"(?:\b0|zero)\W{0,4}(?:text\W+)?(?:otherwise|elsewhere)")
 _ABOUT = re.compile(
     r"(?:\b(?:about|approximately|roughly|around|nearly|rounded to)\b|\\approx|≈)"

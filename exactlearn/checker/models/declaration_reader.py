@@ -108,6 +108,11 @@ class DeclarationReader:
                 self.known.cast_doubt(new, "it may be declared only later")
         self.scopes.enter(chain.scope)
         self.scopes.enter_sentence(cues.sentence_before(chain))
+        if self.known.by_name and len(chain.signs) == 1 and chain.signs[0].relation == "=":
+            restated = masses.point_mass(tree_of(chain.sides[0].text))
+            old = restated and self.known.of(restated[0])
+            if restated and old and old.is_stated:  # this may well be the first mass of another law
+                self.known.cast_doubt([spelling(restated[0])], RIVAL)
 
     def _pass(self, position: int) -> None:
         while self.pending and self.pending[-1][0] < position:
@@ -161,6 +166,9 @@ class DeclarationReader:
         """P(X = k) = ..., or a density, gives X its law unless it has one by name."""
         if any(sign.relation != "=" for sign in chain.signs):
             return False
+        if isinstance(trees[0], Call):  # a law may have been given by an earlier formula for this function
+            start, laws = f"{chain.sides[0].written} =", self.known.by_name.items()
+            self.known.cast_doubt([k for k, d in laws if d.kind == "law" and d.text.startswith(start)], RIVAL)
         whose = masses.whose_formula(chain, trees[0])
         if not whose:
             return self._single_masses(chain, trees)
@@ -173,12 +181,15 @@ class DeclarationReader:
         ):
             return False
         law = trees[-1] and masses.law_of_formula(chain, trees[-1], letter, is_mass)
-        if not law or (old and old.tree != law and isinstance(trees[0], nodes.QueryOf)):
-            if not isinstance(trees[0], nodes.QueryOf):
+        is_probability = isinstance(trees[0], nodes.QueryOf)
+        if not law:
+            if not is_probability:
                 self._forget(spelling(name))
             return False
-        doubt = RIVAL if cues.CONDITIONS.search(chain.before) else ""
-        new = Declaration("law", law, _quoted(chain, 0, len(chain.signs)), doubt=doubt)
+        doubt = RIVAL if cues.CONDITIONS.search(chain.before) or (old and is_probability) else ""
+        new = Declaration(
+            "law", law, _quoted(chain, 0, len(chain.signs)), doubt=doubt, is_stated=is_probability
+        )
         self._store(spelling(name), new, "" if told else chain.before)
         return True
 
@@ -192,7 +203,9 @@ class DeclarationReader:
                 listed = tuple(mass for _, mass in law.rows) if law else ()
                 if law and 1 < len(listed) < _MOST_MASSES and Builder().build(nodes.Addition(listed)) == 1:
                     self._store(
-                        spelling(name), Declaration("law", law, f"the masses of {spelling(name)}"), ""
+                        spelling(name),
+                        Declaration("law", law, f"the masses of {spelling(name)}", is_stated=True),
+                        chain.before,
                     )
                     return True
         return False
@@ -215,6 +228,8 @@ class DeclarationReader:
             in_a_law = new.kind == "value" and any(key in names_in(law.tree) for law in laws)
             if supposed or (in_a_law and not new.introduced):
                 new = replace(new, doubt=RIVAL)
+        if new.kind in ("law", "sample") and not new.doubt and cues.IN_ONE_CASE.search(before):
+            new = replace(new, doubt="the law may hold in one case only")
         self.known.by_name.pop(key, None)
         self.known.by_name[key] = new
 
@@ -298,17 +313,21 @@ class DeclarationReader:
         joint = subject.strip().startswith(("(", r"\left(")) and len(listed) > 1
         new = None
         if law is not None and parameters is not None and not joint:
-            beside = f"{cues.sentence_before(chain).rpartition('sim')[2]} {chain.after.partition('sim')[0]}"
             doubt = cues.VAGUE_LAW if vague and not told else ""
-            labels = prose_laws.labels_beside(beside)
+            before = cues.sentence_before(chain)
+            before = "" if r"\sim" in before else before  # those words may be about the other law
+            labels = prose_laws.labels_beside(before, chain.after.partition(r"\sim")[0])
             new = Declaration(
                 "law", law, _quoted(chain, 0, place + 1), parameters, doubt=doubt, labels=labels
             )
         return self._give_law(listed, new, "let" if told else chain.before)
 
     def _law_in_words(self, said: prose_laws.ProseLaw) -> None:
-        labels = prose_laws.labels_beside(said.sentence)
-        new = Declaration("law", said.law, said.text, doubt=said.doubt, labels=labels)
+        labels = prose_laws.labels_beside(said.before, said.after)
+        new = Declaration("law", said.law, said.text, doubt=said.doubt, labels=labels) if said.law else None
+        are_draws = any(isinstance(each, Name) and each.subscript for each in said.subjects)
+        if are_draws and not cues.SAMPLE.search(said.before + said.after):
+            self.known.dependent_draws = True
         self._give_law(said.subjects, new, said.before)
 
     def _give_law(self, listed: Sequence[Tree], new: Declaration | None, before: str) -> bool:

@@ -44,6 +44,7 @@ class Declaration:
     introduced: bool = False  # whether words such as "let" came before it
     labels: tuple[Tree, ...] = ()  # what the words beside a law call its parameters, such as rate = 2
     coordinates: tuple[str, ...] = ()  # all the variables of a joint law
+    is_stated: bool = False  # whether a law was given by equations for P(X = x)
     reading: LawReading = field(default_factory=LawReading, compare=False)
 
 

@@ -30,6 +30,7 @@ from .statistics import EXTREMES, as_statistics, check_independence, extreme_of_
 
 _EXCHANGED = {"<": "<=", "<=": "<", ">": ">=", ">=": ">"}
 _NOISE = ("epsilon", "varepsilon", "eta", "xi", "zeta")
+_BAR = "\N{COMBINING MACRON}"
 _MOST_NESTED = 30
 _MOST_EXPANSIONS = 50_000
 _MOST_AVERAGED = 1_000
@@ -209,6 +210,10 @@ class ModelBuilder(Builder):
         name, arguments = tree.name, tree.arguments
         if function := self._function(name):
             return self._applied(function, [self.build(argument) for argument in arguments])
+        variable = name.subscript if name == Name("F", name.subscript) and len(arguments) == 1 else None
+        if isinstance(variable, Name) and self.known.is_random(variable):  # its distribution function
+            event = nodes.Comparison((variable, arguments[0]), ("<=",))
+            return self.build(nodes.QueryOf(PROBABILITY, None, (event,), ()))
         mean = self._measure(name, arguments[0]) if len(arguments) == 1 else None
         return super().on_call(tree) if mean is None else mean
 
@@ -272,6 +277,8 @@ class ModelBuilder(Builder):
         asked = [as_statistics(self.build(body)) for body in tree.bodies]
         conditions = [as_statistics(self.build(item)) for item in tree.given]
         self._check_declared([*asked, *conditions], tree.subscript)
+        if not sources(*asked) and Name("e") in nodes.walk(tree):
+            raise Unreadable("no law is declared for e")
         if self.expansions > expansions and not self.is_modelled:
             raise Unreadable("a name in it was given a value, which may be one observation of a variable")
         if row is PROBABILITY and not all(map(is_event, asked)):
@@ -304,9 +311,9 @@ class ModelBuilder(Builder):
                 or stem in _NOISE
                 or (lower_case and stem in "uvwxyz")
             ):
-                raise Unreadable(f"no law is declared for {symbol.name}")
+                raise Unreadable(f"no law is declared for {symbol.name.replace('bar', _BAR)}")
         if unknown := sorted((call for part in parts for call in part.atoms(AppliedUndef)), key=str):
-            raise Unreadable(f"it is not declared what {unknown[0].func} is")
+            raise Unreadable(f"it is not declared what {str(unknown[0].func).rstrip('_')} is")
         if subscript is not None:
             label = spelling(subscript) if isinstance(subscript, Name) else ""
             if variables != {label} and label not in map(str, in_laws):

@@ -33,9 +33,14 @@ _PART_OF = re.compile(
 _UNSURE = re.compile(
     r"\b(?:whether|conditional|conditioned|conditionally|given|neither|either|not)\b", re.IGNORECASE
 )
-_QUALIFIED = re.compile(
-    r"\W*(?:\w+\W+){0,2}?(?:truncat|condition|given|shift|restrict|if\b|when\b|under\b|or\b|plus\b)"
+# What may follow a law. Anything else may go on with a parameter, or qualify the law.
+_ENDING = re.compile(
+    r"(?:\s*(?:distribut(?:ed|ions?)|law|random|variables?|r\.?v\.?'?s?|(?:degrees? )?of freedom)\b)*+"
+    r"\s*(?:\Z|[.;:?](?!\d)|\\end\b|\\\\|<br|\((?:that is|i\.e|so|see)\b|,?\s*(?:and )?"
+    r"(?:then|so|let|where|which|we|find|what|compute|i\.e|that is|since|because|independent|suppose|the)\b"
+    rf"|(?:,|,? and) (?:that )?(?:\$|\\\()[^$]*?[A-Z][^$]*(?:\$|\\\)))"
 )
+_ATTACHED = re.compile(r"[\s$,]*(?:\\[)\]])?[\s,(]*(?:with|where|having|i\.e|that is|rate|mean|scale)\b[^;]*")
 _BEFORE_LAW = re.compile(
     r"an?|the|two|three|also|again|both|each|,|and|independent(?:ly)?|identically|iid|continuous|random|rvs?"
     r"|variables?|distribut(?:ed|ion)|as|according|to|drawn|sample[ds]?|from|with|having|following|exactly"
@@ -45,7 +50,10 @@ _BEFORE_VALUE = re.compile(
     r"distribut(?:ed|ions?)|law|random|variables?|rvs?|with|having|and|,|an?|the|of|parameters?|equal|to|is|="
     r"|on|over|between|from|interval|set|success|probability|\\\$"
 )
-_NO_UNIT = re.compile(r"times|out|in|plus|minus|over|squared|thousand|[mb]illion|percent|or|less|more")
+_NO_UNIT = re.compile(
+    r"\w|half|third|times|out|in|plus|minus|over|squared|thousand|[mb]illion|percent|or|less|more"
+)
+_NEAR = 48
 _NOUNS = ("distribution", "random", "rv")
 _TIME = re.compile(r"\b(second|minute|hour|day|week|month|year)s?\b")
 _SYMBOLS = {"t": "t", r"\chi^2": "chisquared", r"\chi^{2}": "chisquared", "F": "fisher"}
@@ -68,10 +76,10 @@ _COUNTED = re.compile(
 class ProseLaw:
     end: int  # of its subject, in the paragraph
     subjects: tuple[Tree, ...]
-    law: Tree
+    law: Tree | None  # None if the words go on beyond what is read
     text: str
     before: str  # the sentence so far
-    sentence: str
+    after: str  # the rest of it
     doubt: str
 
 
@@ -103,14 +111,16 @@ def _labelled(label: str, value: Tree) -> Tree:
     return Comparison((Name(label), *sides), ("=",) * len(sides))
 
 
-def labels_beside(sentence: str) -> tuple[Tree, ...]:
+def labels_beside(before: str, after: str) -> tuple[Tree, ...]:
     """What the words call a law's parameters, as a formula would: rate = 2, or counts = failures."""
+    attached = _ATTACHED.match(after)
+    near = f"{before[-_NEAR:]} {attached[0] if attached else ''}"
     found = [
         _labelled(_LABELS[match[1] or match[4]], value)
-        for match in _LABELLED.finditer(" ".join(_plain(sentence).split()))
+        for match in _LABELLED.finditer(" ".join(_plain(near).split()))
         if (value := _value(match[2] or match[3]))
     ]
-    counts = {"failures" if match[1] else "trials" for match in _COUNTED.finditer(sentence)}
+    counts = {"failures" if match[1] else "trials" for match in _COUNTED.finditer(f"{before} {after}")}
     return (*found, _labelled("counts", Name(counts.pop()))) if len(counts) == 1 else tuple(found)
 
 
@@ -119,7 +129,8 @@ def _family(words: Sequence[str]) -> tuple[str, int]:
     for count in (3, 2, 1):
         word = "".join(_SYMBOLS.get(_formula(each), each) for each in words[:count]).replace("'s", "")
         for spelt in (word, word.removesuffix("ly"), word.removesuffix("ally"), word.removesuffix("s")):
-            if parameter_counts(spelt) and (len(spelt) > 3 or spelt == "t"):
+            is_called = count < len(words) and _formula(words[count]).startswith("(")
+            if parameter_counts(spelt) and (len(spelt) > 3 or spelt == "t" or is_called):
                 return spelt, min(count, len(words))
     return "", 0
 
@@ -187,30 +198,35 @@ def _law(tokens: Sequence[str]) -> tuple[Tree, int, str] | None:
         values = [Numeral(digit) for digit in "01"[-max(counts) :]]
     if not values and 0 not in counts:
         return None
-    if "per" in words[place : place + end + 1] or (len(set(units)) > 1 and "trials" not in units):
+    if len(set(units) - {"trials"}) > 1:
         doubt = "a parameter may be in another unit"
     return Call(Name(name), tuple(values)), place + end, doubt
 
 
 def laws_in_prose(prose: str) -> Iterator[ProseLaw]:
     plain = _plain(prose) if "$" in prose or r"\(" in prose else ""
+    has_two_times = len(set(_TIME.findall(plain))) > 1
     for match in _SUBJECT.finditer(plain.replace("$$", "  ")):
-        if not match[3]:
+        written = [_formula(each) for each in re.findall(_MATH, match[2] or "")]
+        if (
+            written and not match[3] and written[-1].endswith(r"\sim")
+        ):  # the law's name stands outside the dollars
+            written = [written[-1].removesuffix(r"\sim")]
+        elif not match[3]:
             continue
         before = cues.SENTENCE_END.split(plain[max(match.start() - 300, 0) : match.start()])[-1]
         rest = cues.SENTENCE_END.split(plain[match.end() : match.end() + 400], maxsplit=1)[0]
         tokens = list(_TOKEN.finditer(rest))
-        subjects = [tree_of(_formula(each)) for each in re.findall(_MATH, match[2])]
+        subjects = [*map(tree_of, written)]
         is_and = before.endswith("and ") and match[3] not in ("are", "have", "follow")
         if (_PART_OF.search(before) and not is_and) or _UNSURE.search(before) or not all(subjects):
             continue
         if found := _law([token[0] for token in tokens]):
             law, length, doubt = found
             end = tokens[length - 1].end()
-            if _QUALIFIED.match(rest[end:]):
-                continue
-            if _TIME.search(rest[:end]) and len(set(_TIME.findall(prose))) > 1:
+            is_whole = _ENDING.match(rest[end:]) and "respectively" not in rest
+            if "%" in rest[:end] or (_TIME.search(rest[:end]) and has_two_times):
                 doubt = "a parameter may be in another unit"
             listed = tuple(item for each in subjects if each for item in nodes.items_of(each))
             text = " ".join((match[0] + rest[:end]).replace("$", "").split())
-            yield ProseLaw(match.end(), listed, law, text, before, before + rest, doubt)
+            yield ProseLaw(match.end(), listed, law if is_whole else None, text, before, rest, doubt)
