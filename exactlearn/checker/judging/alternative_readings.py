@@ -23,7 +23,7 @@ from ..models.laws import law_named
 from ..models.model_builder import FormulaSetting
 from . import textbook_approximations
 from .kinds import is_hypothesis
-from .numeric import Slack, slack_of
+from .numeric import Slack, sign, slack_of
 from .sides import Value, evaluate
 
 _NAMED = re.compile(
@@ -145,7 +145,7 @@ def weigh(
             fits = partial(_gives, sides[other], trees[other], setting)
             if found := textbook_approximations.explained(finding, sides[one], trees[one], setting, fits):
                 return found
-    if chain.signs[place].relation == "=" and _is_to_nearest_whole(sides[0], trees[1], setting):
+    if chain.signs[place].relation == "=" and _is_round_figure(sides[0], trees[1], setting):
         return Finding("rounded", finding.detail)
     if reason := next(filter(None, _excuses(chain, place, sides, trees, setting)), ""):
         return Finding("unchecked", f"{finding.detail}, but {reason}")
@@ -207,8 +207,15 @@ def _excuses(
         yield "the percent sign may be meant as a unit"
 
 
-def _is_to_nearest_whole(left: Value, right: Tree, setting: FormulaSetting) -> bool:
-    """Work with decimals or roots may well end in a whole number of dollars or people."""
+def _is_round_figure(left: Value, right: Tree, setting: FormulaSetting) -> bool:
+    """Work with decimals or roots may well end in a whole number of dollars; and 10^12 is a round figure."""
+    if (
+        isinstance(right, Power)
+        and right.base == Numeral("10")
+        and is_integer(right.exponent)
+        and _is_real(left.value)
+    ):
+        return sign(Rational(1, 20) - abs(left.value / evaluate(right, setting).value - 1)) > 0
     number = written_number(right, setting.reading)
     if not (number and number.is_integer and number.digits in _ROUNDED_WHOLE and _is_real(left.value)):
         return False

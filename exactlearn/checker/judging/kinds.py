@@ -16,7 +16,6 @@ from ..models.declarations import Declarations
 Trees = Sequence[Tree | Exception]
 
 _HYPOTHESIS = re.compile(r"\s*H\s*_\s*\{?\w\}?\s*(?::|\\colon)")
-_WORDS = re.compile(r"\s*(?:\\(?:text\w*|mbox|mathrm)\s*\{[^{}]*\}\s*)+")
 _CLAUSE = re.compile(
     r"\b(?:then|so(?! that)|thus|hence|therefore|since|because|we|gives|yields)\b|[:;]\s", re.I
 )
@@ -78,7 +77,7 @@ def kind_of(chain: Chain, place: int, trees: Trees, known: Declarations) -> Kind
         is_plain = is_figure or not isinstance(left, (Power, Juxtaposition)) or _NAMES.search(chain.before)
         if _is_name(left) and is_new and is_plain:
             return "condition" if cues.is_supposed(chain.before) else "definition"
-    elif relation in ("=", "~=") and _WORDS.fullmatch(chain.sides[0].text):
+    elif relation in ("=", "~=") and cues.ONLY_WORDS.fullmatch(chain.sides[0].text):
         return "definition"
     if len(chain.signs) == 1 and is_hypothesis(chain):
         return "condition"

@@ -55,12 +55,14 @@ NEW_PROBLEM = re.compile(
     r"\W*(?:worked )?(?:problem|exercise|question|example|aufgabe|exercice|ejercicio)\b", re.I
 )
 IN_ONE_CASE = re.compile(r"\b(?:if|when|under|given|case)\b[^.]{0,120}?(?:,\s|\bthen\b)", re.IGNORECASE)
+FOR_EXAMPLE = _any(r"like\b", r"such as", r"for (?:example|instance)", r"e\.g\.")
 SAMPLE = _any(r"independent", r"i\.?i\.?d", r"sample")
 ZERO_ELSEWHERE = re.compile(r"(?:\b0|zero)\W{0,4}(?:text\W+)?(?:otherwise|elsewhere)")
 _ABOUT = re.compile(
     r"(?:\b(?:about|approximately|roughly|around|nearly|rounded to)\b|\\approx|≈)"
     r"(?:[^\d.,;]{0,24}=)?[\s$\\(~-]{0,6}(\d{0,20}\.\d{1,20})(\s?\\?%)?"
 )
+ONLY_WORDS = re.compile(r"\s*(?:\\(?:text\w*|mbox|mathrm)\s*\{[^{}]{2,}\}\s*)+")
 _OPENS = r"\s*(?:\$|\\\()"
 _LOCAL = re.compile(
     rf"\b(?:if|when|whenever|unless|case)\b|\b(?:at|for){_OPENS}(?![^$]*\$ *(?:to|be)\b)", re.I

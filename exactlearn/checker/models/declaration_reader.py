@@ -243,7 +243,11 @@ class DeclarationReader:
         last = next(
             (i for i, sign in enumerate(chain.signs) if i > place and sign.relation != "="), len(chain.signs)
         )
-        later = {i: tree for i in range(place + 1, last + 1) if (tree := trees[i]) is not None}
+        # Two names that are each "const." need not be equal.
+        formulas = (
+            i for i in range(place + 1, last + 1) if not cues.ONLY_WORDS.fullmatch(chain.sides[i].text)
+        )
+        later = {i: tree for i in formulas if (tree := trees[i]) is not None}
         # A number says more than a formula, and the formula more than another name.
         chosen = min(
             later, key=lambda i: (bool(names_in(later[i])), isinstance(later[i], Name)), default=None
@@ -264,7 +268,10 @@ class DeclarationReader:
             known.constants_renamed.add(key)
         parameters = tuple(map(spelling, points))
         is_solved = not told and (chain.implication or bool(points and cues.SOLVES.search(chain.before)))
-        if not told and not points and cues.is_local(chain) and not (tree and known.is_random(tree)):
+        is_local = (
+            cues.FOR_EXAMPLE.search(chain.before) and not introduced if points else cues.is_local(chain)
+        )
+        if is_local and not told and not (tree and known.is_random(tree)):
             self.scopes.confine(key, chain)
         if tree is not None and points:
             tree = self._on_its_domain(chain, tree, points)

@@ -22,7 +22,6 @@ from exactlearn.numbers.polynomials import is_zero
 
 from ..formulas import Builder, Tree, Unreadable, spelling, written_number
 from ..formulas import tree as nodes
-from ..formulas.notations import BINOMIAL
 from ..formulas.readings import chosen
 from ..formulas.shapes import Function, Query
 from ..formulas.tree import DOTS, TWO, Juxtaposition, Name, items_of, stem_of
@@ -115,7 +114,7 @@ def _call(tree: Tree) -> tuple[str, tuple[Tree, ...]]:
             return name.stem, _listed(arguments[0]) if is_uniform else arguments
         case nodes.Application(Function("exp"), arguments):
             return "exp", arguments
-        case nodes.Application(row, arguments) if row is BINOMIAL:
+        case nodes.Application(row, arguments) if row.name == "binomial":
             return "binomial", arguments
         case nodes.Application(Function("log" | "ln"), (inner,)):
             word, arguments = _call(inner)

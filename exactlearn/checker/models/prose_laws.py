@@ -38,13 +38,14 @@ _ENDING = re.compile(
     r"(?:\s*(?:distribut(?:ed|ions?)|law|random|variables?|r\.?v\.?'?s?|(?:degrees? )?of freedom)\b)*+"
     r"\s*(?:\Z|[.;:?](?!\d)|\\end\b|\\\\|<br|\((?:that is|i\.e|so|see)\b|,?\s*(?:and )?"
     r"(?:then|so|let|where|which|we|find|what|compute|i\.e|that is|since|because|independent|suppose|the)\b"
-    rf"|(?:,|,? and) (?:that )?(?:\$|\\\()[^$]*?[A-Z][^$]*(?:\$|\\\)))"
+    r"|(?:,|,? and) (?:that )?(?:\$|\\\()[^$]*?[A-Z][^$]*(?:\$|\\\)))"
 )
 _ATTACHED = re.compile(r"[\s$,]*(?:\\[)\]])?[\s,(]*(?:with|where|having|i\.e|that is|rate|mean|scale)\b[^;]*")
+_VAGUE = "approximately|roughly|nearly|asymptotically"
 _BEFORE_LAW = re.compile(
     r"an?|the|two|three|also|again|both|each|,|and|independent(?:ly)?|identically|iid|continuous|random|rvs?"
     r"|variables?|distribut(?:ed|ion)|as|according|to|drawn|sample[ds]?|from|with|having|following|exactly"
-    r"|standard|approximately|roughly|nearly|asymptotically"
+    rf"|standard|{_VAGUE}"
 )
 _BEFORE_VALUE = re.compile(
     r"distribut(?:ed|ions?)|law|random|variables?|rvs?|with|having|and|,|an?|the|of|parameters?|equal|to|is|="
@@ -171,17 +172,13 @@ def _parameters(tokens: Sequence[str], words: Sequence[str], most: int) -> tuple
     return values, end, units
 
 
-def _law(tokens: Sequence[str]) -> tuple[Tree, int, str] | None:
+def _law(tokens: Sequence[str]) -> tuple[Tree | None, int, str] | None:
     """The law that the tokens after a verb give, how many of them give it, and any doubt."""
     words = [token if _formula(token) else token.lower().replace(".", "") or "." for token in tokens]
     start = next((at for at, word in enumerate(words) if not _BEFORE_LAW.fullmatch(word)), None)
     if start is None:
         return None
-    doubt = (
-        cues.VAGUE_LAW
-        if {"approximately", "roughly", "nearly", "asymptotically"} & set(words[:start])
-        else ""
-    )
+    doubt = cues.VAGUE_LAW if re.search(_VAGUE, " ".join(words[:start])) else ""
     name, length = _family(words[start:])
     place = start + length
     if not name or (place < len(tokens) and _formula(tokens[place]).startswith(("(", r"\left("))):
@@ -193,7 +190,7 @@ def _law(tokens: Sequence[str]) -> tuple[Tree, int, str] | None:
     try:
         values, end, units = _parameters(tokens[place:], words[place:], max(counts))
     except Unreadable:
-        return None
+        return None, place, ""
     if not values and "standard" in words[:start]:
         values = [Numeral(digit) for digit in "01"[-max(counts) :]]
     if not values and 0 not in counts:
