@@ -12,6 +12,7 @@ from sympy import Basic, E, Expr, Integer, Max, Min, Piecewise, Rational, S, erf
 from exactlearn.errors import ExactLearnError
 from exactlearn.model.branching import Indicator
 
+from ..documents.source import HOLE
 from ..findings import Finding
 from ..formulas import Tree, unit_of, written_number
 from ..formulas.numerals import WrittenDecimal
@@ -183,6 +184,12 @@ def _excuses(
             yield "the text speaks of approximating the law"
         if cues.CONDITIONS.search(chain.before) or known.is_conditioned(chain.before):
             yield "the sentence may condition on an event"
+        if (
+            chain.signs[place].relation == "~="
+            and HOLE in chain.before
+            and _are_near(left.value, right.value)
+        ):
+            yield "the figure may come from a simulation in the code before it"
         if is_hypothesis(chain) and len(chain.signs) == 1:
             yield "it may be a hypothesis"
         others = known.laws_mentioned - {law_named(each.tree) for each in known.by_name.values()}
@@ -215,12 +222,17 @@ def _is_round_figure(left: Value, right: Tree, setting: FormulaSetting) -> bool:
         and is_integer(right.exponent)
         and _is_real(left.value)
     ):
-        return sign(Rational(1, 20) - abs(left.value / evaluate(right, setting).value - 1)) > 0
+        return _are_near(left.value, evaluate(right, setting).value)
     number = written_number(right, setting.reading)
     if not (number and number.is_integer and number.digits in _ROUNDED_WHOLE and _is_real(left.value)):
         return False
     gap = left.value - number.value
     return bool(left.decimals or not left.value.is_Rational) and Slack(S.Half, S.Half).reaches(gap, gap)
+
+
+def _are_near(one: Basic, other: Basic) -> bool:
+    """Whether they are numbers that differ by less than a twentieth."""
+    return _is_real(one) and _is_real(other) and sign(abs(other) / 20 - abs(one - other)) > 0
 
 
 def _is_real(value: Basic) -> bool:
