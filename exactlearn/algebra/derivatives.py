@@ -60,6 +60,7 @@ from exactlearn.model.matrices import (
     MatrixIntegral,
     Norm,
     OneByOne,
+    entry_of,
 )
 from exactlearn.model.named import Defined
 from exactlearn.model.node import Node, Noun, Scalar
@@ -93,11 +94,6 @@ class Partial(Scalar):
 def basis(size: Expr, position: Expr) -> Expr:
     """A column of the identity, counted from 0."""
     return Basic.__new__(MatrixSlice, Identity(size), Tuple(0, size, 1), Tuple(position, position + 1, 1))
-
-
-def entry_of(matrix: Expr, row: Expr, column: Expr) -> Expr:
-    """It is not worked out, as SymPy's indexing would."""
-    return Expr.__new__(MatrixElement, matrix, S(row), S(column))
 
 
 def _total(terms: list[Expr | None]) -> Expr | None:

@@ -12,11 +12,11 @@ from sympy.core.relational import Relational
 
 from exactlearn.errors import NoClosedForm
 from exactlearn.model.branching import Minimum
-from exactlearn.model.matrices import EntrywiseDerivative, Gradient, Hessian, primed, typed
+from exactlearn.model.matrices import EntrywiseDerivative, Gradient, Hessian, entry_of, primed, typed
 from exactlearn.model.node import Noun
 from exactlearn.model.scope import substitute
 
-from .derivatives import Differential, entry_of
+from .derivatives import Differential
 from .read_matrices import MatrixReader
 from .reader import Scope, reads
 from .ring import unsupported

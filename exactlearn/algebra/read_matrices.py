@@ -9,14 +9,11 @@ from sympy import Dummy, Expr, Product, S, Tuple
 from sympy.matrices.expressions.applyfunc import ElementwiseApplyFunction
 from sympy.matrices.expressions.matexpr import MatrixElement
 
-from exactlearn.model.matrices import (
-    Dot,
-    Norm,
-)
+from exactlearn.model.matrices import Dot, Norm, UnknownMatrix, entry_of
 from exactlearn.model.random_vectors import IndexedExtreme, RandomColumn
 from exactlearn.model.reading import protect
 
-from .derivatives import by_entries, entry_of
+from .derivatives import by_entries
 from .read_sums import SumReader
 from .reader import Scope, owners_in, reads, shape_in
 from .ring import unsupported
@@ -50,6 +47,16 @@ class MatrixReader(SumReader):
         for size in (shape := shape_in(expr)):
             self.size(size)
         return self.atom(Kind.MATRIX, expr, (), None, shape=shape, random=owners_in(expr))
+
+    @reads
+    def _read_unknown_matrix(self, expr: UnknownMatrix, scope: Scope) -> Matrix:
+        name, points, *shape = expr.args
+        slots = [
+            sympy.MatrixSymbol(f"#{k}", *shape_in(point)) if point.is_Matrix else sympy.Symbol(f"#{k}")
+            for k, point in enumerate(points)
+        ]
+        values = {slot: self.node(point, scope) for slot, point in zip(slots, points, strict=True)}
+        return self._opaque(expr.make(name, Tuple(*slots), *shape), Scope(values))
 
     @reads
     def _read_constant_matrix(

@@ -12,7 +12,7 @@ from sympy.core.symbol import Str
 
 from exactlearn.model.branching import Indicator
 from exactlearn.model.events import Event
-from exactlearn.model.matrices import MatrixIntegral, MatrixSum, OneByOne
+from exactlearn.model.matrices import MatrixIntegral, MatrixSum, OneByOne, entry_of
 from exactlearn.model.queries import E, P
 from exactlearn.model.random_vectors import IndexedExtreme, UnlikeDraw
 from exactlearn.model.scope import substitute
@@ -20,7 +20,7 @@ from exactlearn.model.statistics import Draw
 from exactlearn.numbers.polynomials import normal_form
 from exactlearn.numbers.rationals import from_fmpq
 
-from .derivatives import basis, entry_of
+from .derivatives import basis
 from .read_variables import VariableReader
 from .ring import unsupported
 from .terms import NOTHING, POSITIVE, Atom, Exponent, Kind, Matrix, Monomial, Value, Word, shape_of

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -27,6 +27,10 @@ from .models.model_builder import FormulaSetting
 from .redaction import Redactor
 from .reporting.survey import Survey
 from .reporting.to_lines import as_text
+from .symbolic.cues import reasons_for
+from .symbolic.document import SymbolicJudge
+
+_AHEAD = 6  # items, among which a chain's reasons are sought
 
 # A code page is only presumed. These signs have one code in the usual pages, and others may be misread.
 _UNSURE = r"[^\x00-\x7f\xa0×÷·²³¼½¾–—…‘’“”„«»]"
@@ -78,11 +82,14 @@ def _not_read(place: Place, written: str, reason: str) -> Claim:
 class _Checker:
     def __init__(self) -> None:
         self.reader = DeclarationReader()
+        self.symbolic = SymbolicJudge()
         self.rounded: set[WrittenDecimal] = set()
+        self.ahead: Sequence[Item] = ()
         self.directives: list[Directive] = []  # they wait for the text that they belong to
 
-    def claims(self, items: Iterable[Item]) -> Iterator[Claim]:
-        for item in items:
+    def claims(self, items: Sequence[Item]) -> Iterator[Claim]:
+        for place, item in enumerate(items, 1):
+            self.ahead = items[place : place + _AHEAD]
             if self.directives and isinstance(item, (Chain, Prose, Table)):
                 self.reader.enter(self.reader.scopes.towards(item.scope))
             if not isinstance(item, (Directive, Skipped)):
@@ -95,6 +102,7 @@ class _Checker:
             yield from self._chain(item)
         elif isinstance(item, Prose):
             self.reader.paragraph(item)
+            self.symbolic.prose(item)
             for figure in cues.rough_figures(item.text):
                 self._note_rounded(parsed(figure), {})
         elif isinstance(item, Table):
@@ -123,9 +131,15 @@ class _Checker:
         self.reader.reach(chain)
         trees = [parsed(side.text) for side in chain.sides]
         steps, words, reading = judge_chain(chain, trees, FormulaSetting(self.reader.known), self.rounded)
+        reasons = (
+            (each, [parsed(side.text) for side in each.sides]) for each in reasons_for(chain, self.ahead)
+        )
+        symbolic = self.symbolic.chain(chain, trees, steps, self.reader.known, reasons)
         for place, (sign, step) in enumerate(zip(chain.signs, steps, strict=True)):
             finding, right = step.finding, trees[place + 1]
-            if sign.relation not in JUDGED:
+            if verdict := symbolic.get(place):
+                finding = verdict.finding
+            elif sign.relation not in JUDGED:
                 continue
             if finding.status == "rounded":
                 self._note_rounded(right, reading)
@@ -133,6 +147,7 @@ class _Checker:
                 dict.fromkeys(d.reading.words for d in step.declarations if d.reading.words)
             )
             judged = finding.status != "unchecked"
+            kind = "claim" if judged else kind_of(chain, place, trees, self.reader.known)
             yield Claim(
                 sign.place,
                 chain.sides[place].written,
@@ -141,11 +156,13 @@ class _Checker:
                 finding.status,
                 finding.detail,
                 finding.slip,
-                (words or settled) if judged else "",
-                tuple(declaration.text for declaration in step.declarations) if judged else (),
+                (verdict.reading if verdict else words or settled) if judged else "",
+                tuple(each.text for each in (verdict.used if verdict else step.declarations))
+                if judged
+                else (),
                 chain,
                 place,
-                finding.kind if judged else kind_of(chain, place, trees, self.reader.known),
+                "claim" if judged or finding.needs else finding.kind if kind == "claim" else kind,
                 (finding.evidence or "proved") if finding.status == "ok" else "",
                 finding.needs,
             )
@@ -190,7 +207,7 @@ def check_content(content: bytes, path: str, named: Sequence[str]) -> Report:
 
 def _check(text: str, kind: str, project: Project) -> Report:
     checker = _Checker()
-    claims = list(checker.claims(read_items(text, kind, project.path, project)))
+    claims = list(checker.claims(list(read_items(text, kind, project.path, project))))
     redactor = Redactor(project.lent & project.macros.used)
     return Report(
         tuple(redactor.claim(_unless_misread(c, project.code_pages.get(c.place.path))) for c in claims),

@@ -29,7 +29,7 @@ Budget = Annotated[
     float, typer.Option("--budget", metavar="FACTOR", help="Allow this many times the usual time and memory.")
 ]
 _CHECKED = (
-    r"[\d,]+ steps? in [\d,]+ files?: [\d,]+ ok, [\d,]+ rounded, [\d,]+ wrong, [\d,]+ unchecked\.[^\n]*\n"
+    r"[\d,]+ steps? in [\d,]+ files?: [\d,]+ ok, [\d,]+ rounded, [\d,]+ wrong, [\d,]+ unchecked[.,][^\n]*\n"
 )
 _FINDING = r"[^\n]*?\d:\d++: (?:ok|rounded|wrong|unchecked): [^\n]*\n(?>(?: *\d+ \||     )[^\n]*\n)++\n"
 _REPRODUCED = r"(?:All \d+ results match: \d+ printed in the texts, and \d+ ours|\d+ of \d+ results failed)\."

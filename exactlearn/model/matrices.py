@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import reduce
 from typing import Any, Self
 
@@ -36,6 +37,7 @@ from sympy import (
 )
 from sympy.core.function import AppliedUndef
 from sympy.core.relational import Relational
+from sympy.core.symbol import Str
 from sympy.functions.elementary.piecewise import ExprCondPair
 from sympy.matrices.expressions.matexpr import MatrixElement
 from sympy.printing.precedence import PRECEDENCE
@@ -62,6 +64,26 @@ class MatrixNode(Node, MatrixExpr):
     def _eval_derivative(self, symbol: Basic) -> Basic:
         is_moved = moves_with(self, symbol)
         return EntrywiseDerivative.make(self, Tuple(symbol, 1)) if is_moved else ZeroMatrix(*self.shape)
+
+
+class UnknownMatrix(Algebraic, MatrixNode):
+    """The value of an unknown matrix-valued function, with args (name, arguments, rows, columns)."""
+
+    @classmethod
+    def of(cls, name: str, points: Sequence[Basic], rows: Expr, cols: Expr) -> Self:
+        return cls.make(Str(name), Tuple(*points), rows, cols)
+
+    @property
+    def shape(self) -> tuple[Expr, Expr]:
+        return self.args[2], self.args[3]
+
+    def notation(self, pen: Pen) -> str:
+        return pen.name(self.args[0].name) + pen.round(pen.list(self.args[1]))
+
+
+def entry_of(matrix: Expr, row: Expr, column: Expr) -> Expr:
+    """It is not worked out, as SymPy's indexing would."""
+    return Expr.__new__(MatrixElement, matrix, S(row), S(column))
 
 
 def read_matrix(value: Any) -> MatrixExpr:

@@ -114,7 +114,7 @@ def test_models(text, expected):
         (COINS + ". Then $P(X<2)=7/8$.", "0.5", "≤"),
         (COINS + r". Then $\mathrm{SD}(X)=0.75$.", "0.866025", "variance"),
         ("$1/2<2/4$", "both sides", "<="),
-        ("$R(a)=(1-a)^2=1-a^2$", "at a = 1/3", ""),
+        ("$R(a)=(1-a)^2=1-a^2$", "at a = 2/3 the left side is 1/9, and the right side is 5/9", ""),
         (r"$\begin{pmatrix}1&2\end{pmatrix}\cdot 2=\begin{pmatrix}2&5\end{pmatrix}$", "row 1, column 2", ""),
     ],
 )

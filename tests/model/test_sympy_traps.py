@@ -43,6 +43,7 @@ from exactlearn.engine.rules.iterated import DeltaWindow, Iterated
 from exactlearn.learning.optima import best_quantiles
 from exactlearn.model.laws.bounded import UniformSum
 from exactlearn.model.laws.kolmogorov import KolmogorovDensity
+from exactlearn.model.matrices import UnknownMatrix
 from exactlearn.model.node import Node
 from exactlearn.model.variables import Seal
 from exactlearn.proof.parameters.meaning import Where
@@ -173,6 +174,7 @@ def algebra_specimens():
     T = rv("T", el.Exponential(rate=p * rate[i]))
     S = Sample(T, n, index=i)
     return [
+        UnknownMatrix.of("h", [p], *w.shape),
         el.Norm(p * w), el.Norm(w, 1), el.Dot(w, p * A * w), 1 + p * w.T * w,
         el.Gradient(el.Norm(p * w) ** 2, w), el.Hessian(el.Norm(p * w) ** 2, w),
         E(noise), Var(column), el.Cov(noise, column), E(el.Norm(noise) ** 2), el.Cov(U, U + V),

@@ -151,7 +151,11 @@ def _query(
     if word in ("V", "D"):
         parts = nodes.walk(found[0]) if found else ()
         looks_random = any(isinstance(part, Name) and part.stem in ("X", "Y", "Z") for part in parts)
-        if (isinstance(base, Name) and not looks_random) or (word == "D" and above != TWO):
+        if (
+            (isinstance(base, Name) and not looks_random)
+            or (word == "D" and above != TWO)
+            or above == _MINUS_ONE
+        ):
             return None
         above = None if word == "D" else above
 

@@ -54,6 +54,7 @@ class Judged:
     declarations: tuple[Declaration, ...] = ()
     is_identity: bool = False
     is_refused: bool = False  # by the engine, perhaps after seconds of work
+    is_settled: bool = False  # its sides were worked out, or have no value, so algebra has nothing to add
     false_algebra: Finding | None = None  # the verdict, if the chain turns out to be a calculation
 
 
@@ -95,7 +96,9 @@ class ChainJudge:
                 bounded = self._by_bounds(place) if isinstance(refusal, NoClosedForm) else None
                 self.done.append(bounded or replace(unchecked(reason_of(refusal)), is_refused=True))
             except (ExactLearnError, *_GIVING_UP) as error:
-                self.done.append(unchecked(reason_of(error)))
+                self.done.append(
+                    replace(unchecked(reason_of(error)), is_settled=isinstance(error, Undefined))
+                )
         if any(step.false_algebra for step in self.done) and self._is_calculation():
             self.done = [replace(step, finding=step.false_algebra or step.finding) for step in self.done]
         for place in range(1, len(self.done)):
@@ -224,7 +227,7 @@ class ChainJudge:
             finding = alternatives.weigh(
                 finding, self.chain, place, (left, right), (self._tree(place), self._tree(place + 1)), setting
             )
-        return Judged(finding, used)
+        return Judged(finding, used, is_settled=left.is_modelled or right.is_modelled or not used)
 
     def _note_exact(self, left: Value, right: Value) -> None:
         if right.decimals and not self._open(left):
@@ -309,8 +312,8 @@ class ChainJudge:
         relation = self.chain.signs[place].relation
         conditions = tuple(dict.fromkeys(left.conditions + right.conditions))
         pairs = list(zip(entries(left.value), entries(right.value), strict=True))
-        if alternatives.may_be_matrices((left, right), self.setting):
-            return unchecked("its capital letters may be matrices")
+        if not (left.is_modelled or right.is_modelled):
+            return unchecked("it is symbolic")
         if relation not in ("=", "~=") and sources(left.value, right.value):
             return unchecked("an event")
         if relation not in ("=", "~="):

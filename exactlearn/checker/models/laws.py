@@ -190,6 +190,11 @@ def parameter_counts(word: str) -> dict[int, str]:
     return {count: family for (spelt, count), (family, _) in _families().items() if spelt == word}
 
 
+def conventions_for(name: str, count: int) -> Sequence[Convention]:
+    """Those of the law that is spelt so, and has so many parameters."""
+    return _families().get((_spelt(name), count), ("", ()))[1]
+
+
 def _spelt(name: str) -> str:
     return name.lower().replace(" ", "").replace("-", "")
 

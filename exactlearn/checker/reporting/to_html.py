@@ -80,7 +80,11 @@ def _rows(claim: Claim) -> Iterator[_Row]:
         yield _Row(left, typeset(r"\quad\vdots"))
     for position in range(first, end):
         sign = chain.signs[position]
-        usual = sign.written if sign.relation in ("~", "other") else SPELLINGS[sign.relation].words[0]
+        usual = (
+            sign.written
+            if sign.relation in ("~", "other", ":=", "propto")
+            else SPELLINGS[sign.relation].words[0]
+        )
         right = typeset(f"{{}}{usual}{{}}") + _side(chain.sides[position + 1])
         yield _Row(Markup() if position else left, right, position == at)
     if end < len(chain.signs):

@@ -113,7 +113,7 @@ class Beta(Continuous):
         scipy=lambda stats, a, b: stats.beta(a, b),
         sympy={"Beta": lambda a, b: Beta(a, b)},
     )
-    spellings = "be"
+    spellings = "be bet"
     extent = S.Zero, S.One
 
     def __new__(cls, a: Any, b: Any) -> Beta:

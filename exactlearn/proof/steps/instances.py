@@ -51,6 +51,7 @@ from exactlearn.model.matrices import (
     MatrixIntegral,
     Norm,
     OneByOne,
+    UnknownMatrix,
 )
 from exactlearn.model.named import Defined
 from exactlearn.model.node import Noun
@@ -145,6 +146,14 @@ class Instance(AtPoint):
             raise Undefined(f"{applied} has another number of arguments")
         return self._number(
             applied, substitute(function.expr, dict(zip(function.variables, points, strict=True)))
+        )
+
+    def _unknown_matrix(self, matrix: UnknownMatrix) -> Basic:
+        """Each entry is a function of its own."""
+        name, points, *shape = matrix.args
+        return ImmutableMatrix(
+            *values.checked_shape(*map(self, shape)),
+            lambda i, j: self(sympy.Function(f"{name}[{i + 1}, {j + 1}]", real=True)(*points)),
         )
 
     def _symbol_matrix(self, matrix: sympy.MatrixSymbol) -> Basic:
@@ -410,6 +419,7 @@ class Instance(AtPoint):
 _METHODS: list[tuple[Any, str]] = [
     (sympy.Indexed, "_entry"),
     (sympy.MatrixSymbol, "_symbol_matrix"),
+    (UnknownMatrix, "_unknown_matrix"),
     (AppliedUndef, "_applied"),
     (Relational, "_relation"),
     (

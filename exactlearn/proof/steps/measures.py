@@ -21,13 +21,13 @@ from sympy import (
 )
 
 from exactlearn.algebra import Algebra
-from exactlearn.algebra.derivatives import by_entries, entry_limits, entry_of
+from exactlearn.algebra.derivatives import by_entries, entry_limits
 from exactlearn.algebra.expectations import randomness
 from exactlearn.algebra.read_sums import as_indexed
 from exactlearn.algebra.reader import Scope, is_owner
 from exactlearn.algebra.terms import HALF, NONNEGATIVE, ONE, Atom, Kind, Value
 from exactlearn.model.branching import Indicator, Minimum
-from exactlearn.model.matrices import Dot, Norm, OneByOne
+from exactlearn.model.matrices import Dot, Norm, OneByOne, entry_of
 from exactlearn.model.named import Defined
 from exactlearn.model.queries import Covariance, E, Expectation, Probability, Variance
 from exactlearn.model.reading import is_event

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import combinations
+from typing import Any
 
 import sympy
 from sympy import And, Basic, Eq, Expr, Q, S, Symbol, Tuple
@@ -131,6 +132,15 @@ class Judge:
             if argue(held_fixed, setting, is_quick=True):
                 self.reason = "it holds only with a defined name held fixed in the derivative: rename that"
                 return None
+        for point, held in self.trials(range(start, stop)):
+            if not held:
+                found = deduction(self.written, False, FailsAt(point, self.claim))
+                if found.steps[0].rule.check(found.steps[0], self.search.context):
+                    return refuted(found, shown(point))
+        return None
+
+    def trials(self, numbers: range) -> Iterator[tuple[dict[Any, Any], bool]]:
+        """Small instances that meet the assumptions, each with whether the claim holds there."""
         # An index that the claim shares with an assumption may be meant for all its values too.
         relations = [a for a in self.assumptions if a.is_Relational]
         is_identity = {
@@ -139,12 +149,7 @@ class Judge:
         loose = set().union(*(indices_in(a, is_identity[a]) for a in relations))
         loose -= Tuple(*(a for a in self.assumptions if not indices_in(a, True))).free_symbols
         problem = Problem(self.claim, self.assumptions, self.general | loose)
-        for point, held in instances(problem, range(start, stop), deadline(seconds_of(_INSTANCE_SECONDS))):
-            if not held:
-                found = deduction(self.written, False, FailsAt(point, self.claim))
-                if found.steps[0].rule.check(found.steps[0], self.search.context):
-                    return refuted(found, shown(point))
-        return None
+        return instances(problem, numbers, deadline(seconds_of(_INSTANCE_SECONDS)))
 
 
 def _usual_hypotheses(claim: Basic) -> Iterator[Basic]:
@@ -184,8 +189,7 @@ def missing_hypothesis(claim: Basic, context: Context) -> Basic | None:
     for hypothesis in list(dict.fromkeys(_usual_hypotheses(typed(claim))))[:_MOST_HYPOTHESES]:
         with suppress(ExactLearnError):
             judge = Judge(claim, Search(Context([*context.conditions, *context.facts, hypothesis])))
-            problem = Problem(judge.claim, judge.assumptions, judge.general)
-            tried = instances(problem, range(_EQUATION_TRIALS), deadline(seconds_of(_PROOF_SECONDS)))
+            tried = judge.trials(range(_EQUATION_TRIALS))
             if judge.proof(is_quick=True) is not None and next(tried, (None, False))[1]:
                 return hypothesis
     return None

@@ -1,0 +1,54 @@
+"""Makes explicit what a derivative is taken in, and which names move with it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from .terms import HALF, TWO, Key, Term, free_keys, fresh, has, letter, mapped, substituted, subterms, term
+
+
+def _in_a_name(part: Term) -> Term:
+    """∂/∂σ² becomes a derivative in a new name, taken at σ²."""
+    if part.op != "derivative" or part.args[0].op == "name":
+        return part
+    variable, body = part.args
+    if variable.op == "transpose":
+        inner = _in_a_name(part.with_args([variable.args[0], body]))
+        return inner if body.op == "derivative" else term("transpose", inner)
+    if body.op == "transpose" and body.args[0].op == "derivative":
+        body = body.args[0]
+    name = fresh(letter("·"), part)
+    values = {variable: name}
+    if variable.op == "power" and variable.args[1] == TWO:
+        values[variable.args[0]] = term("power", name, HALF)
+    return term("at", name, part.with_args([name, substituted(body, values)]), variable)
+
+
+def with_dependence(terms: Sequence[Term]) -> list[Term]:
+    """A formula that does not show the variable of its derivative depends on it through each of its names."""
+    if not any(has(each, "derivative") for each in terms):
+        return list(terms)
+    terms = [mapped(each, _in_a_name) for each in terms]
+    moving: dict[Key, list[Term]] = {}
+    for variable, body in (part.args for each in terms for part in subterms(each) if part.op == "derivative"):
+        if all(key.stem != variable.label.stem for key in free_keys(body)):
+            parts = list(subterms(body))
+            heads = [part.args[0].label for part in parts if part.op == "call"]
+            indices = {
+                key for part in parts if part.op == "name" for at in part.args for key in free_keys(at)
+            }
+            for key in heads or free_keys(body) - indices:
+                moving[key] = list(dict.fromkeys([*moving.get(key, ()), variable]))
+
+    def moved(part: Term) -> Term:
+        if part.op == "name":
+            return term("call", part, *moving[part.label], label=0) if part.label in moving else part
+        if part.op == "call":
+            return part.with_args(
+                [part.args[0], *map(moved, part.args[1:]), *moving.get(part.args[0].label, ())]
+            )
+        if part.op in ("derivative", "over", "integral", "at"):
+            return part.with_args([part.args[0], *map(moved, part.args[1:])])
+        return part.with_args(map(moved, part.args))
+
+    return list(map(moved, terms)) if moving else terms

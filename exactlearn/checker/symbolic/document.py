@@ -1,0 +1,193 @@
+"""Follows a document: judges each chain under the facts in scope, and then adds what the chain states."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from exactlearn.errors import ExactLearnError
+from exactlearn.limits.guard import guarded
+
+from ..formulas import Tree
+from ..formulas.tree import Name, QueryOf, holds
+from ..items import Chain, Prose, Scope, reaches
+from ..judging.steps import Judged, reason_of
+from ..models.cues import MATRICES, has_proviso, independence_statements
+from ..models.declarations import Declarations
+from . import cues
+from .chains import SIGNS, ChainJudge, unchecked
+from .facts import Fact
+from .names import Independence
+from .questions import Relation
+from .statements import read_law, read_membership, read_prose
+from .terms import Term, free_keys
+from .usage import Usage
+from .verdicts import Background, Verdict
+from .writing import written
+
+Trees = Sequence[Tree | Exception]
+
+_MOST_FACTS = 300
+_NOWHERE = -1
+
+
+@dataclass(frozen=True)
+class _Stated:
+    fact: Fact
+    paragraph: int | None = None  # with which it ends, if it is about one case
+    is_goal: bool = False  # it is yet to be proved
+    name: Name | None = None  # if it gives this name a number, it lasts as long as that declaration
+
+
+def _has_names(trees: Trees) -> bool:
+    return any(isinstance(tree, Tree) and holds(tree, Name, QueryOf) for tree in trees)
+
+
+class SymbolicJudge:
+    def __init__(self) -> None:
+        self.usage = Usage()
+        self.stated: list[_Stated] = []
+        self.independent: list[tuple[frozenset[str], bool, Scope]] = []  # each with whether they have one law
+        self.earlier: list[tuple[_Stated, int]] = []  # the last relations, with their paragraphs
+        self.paragraph = 0
+
+    def prose(self, prose: Prose) -> None:
+        self.paragraph += 1
+        self.usage.scope = prose.scope
+        if MATRICES.search(prose.text):
+            self.usage.note("matrices", None)
+        self.usage.observe_text(prose.text)
+        self._note_properties(read_prose(prose.text, self.usage), prose.scope)
+        for names in independence_statements(prose.text):
+            self.independent.append((frozenset(names), cues.says_alike(prose.text), prose.scope))
+
+    def _note_properties(self, relations: Iterable[Relation], scope: Scope) -> None:
+        for each in relations:
+            text = f"{written(each.left)} = {written(each.right)}"
+            self.stated.append(_Stated(Fact(each, text, scope, is_property=True)))
+
+    def _background(self, chain: Chain, known: Declarations, reasons: Iterable[_Stated]) -> Background:
+        """A formula stays true outside its scope, though its names may have changed; a value does not."""
+        del self.stated[:-_MOST_FACTS], self.independent[:-_MOST_FACTS]
+        facts, older, stale, cited = [], [], set(), cues.cited(chain)
+        for stated in self.stated:
+            fact, is_reached = stated.fact, reaches(stated.fact.scope, chain.scope)
+            is_current = is_reached and stated.paragraph in (None, self.paragraph)
+            is_current &= stated.name is None or known.of(stated.name) is not None
+            if stated.is_goal and is_reached:
+                older.append(fact)
+            elif is_current or not set(cited).isdisjoint(fact.labels):
+                facts.append(fact)
+            else:
+                (facts if fact.is_formula else older).append(fact)
+                stale.add(fact)
+        current = [each for each in self.independent if reaches(each[2], chain.scope)]
+        independence = Independence(
+            tuple(dict.fromkeys(names for names, _, _ in current)),
+            tuple(names for names, is_alike, _ in current if is_alike),
+        )
+        facts += [stated.fact for stated in reasons]
+        return Background(self.usage, independence, facts, older, frozenset(stale), cited)
+
+    def chain(
+        self,
+        chain: Chain,
+        trees: Trees,
+        steps: Sequence[Judged],
+        known: Declarations,
+        reasons: Iterable[tuple[Chain, Trees]],
+    ) -> dict[int, Verdict]:
+        """The verdicts on the open steps. `reasons` are the chains that follow it, after "where" or so."""
+        if not _has_names(trees):
+            return {}
+        self.usage.scope = chain.scope
+        bare = Background(self.usage, Independence())
+        judges = (ChainJudge(each, own, bare, ()) for each, own in reasons)
+        background = self._background(chain, known, (s for judge in judges for s in self._statements(judge)))
+        near = (
+            stated.fact
+            for stated, paragraph in self.earlier
+            if paragraph >= self.paragraph - 2
+            and (chain.link or not (stated.name or stated.is_goal or stated.paragraph == paragraph))
+        )
+        judge = ChainJudge(
+            chain, trees, background, [fact for fact in near if reaches(fact.scope, chain.scope)]
+        )
+        for side in filter(None, judge.sides):
+            self.usage.observe(side)
+        found = {}
+        for place, (sign, step) in enumerate(zip(chain.signs, steps, strict=True)):
+            pair = trees[place : place + 2]
+            if step.finding.status != "unchecked" or step.is_settled:
+                judge.verdicts[place] = Verdict(step.finding)
+            elif sign.relation in SIGNS and all(isinstance(tree, Tree) for tree in pair) and _has_names(pair):
+                try:
+                    found[place] = guarded(judge.judge)(place)
+                except ExactLearnError as error:
+                    found[place] = unchecked(reason_of(error))
+        self._record(judge)
+        return found
+
+    def _record(self, judge: ChainJudge) -> None:
+        chain, signs = judge.chain, [sign.relation for sign in judge.chain.signs]
+        read_membership(chain, self.usage)
+        if "~" in signs and (subject := judge.sides[0]) and (law := judge.sides[signs.index("~") + 1]):
+            self._note_properties(read_law(subject, law, self.usage), chain.scope)
+            if mark := re.search("iid|ind", chain.signs[signs.index("~")].written.replace(".", "")):
+                stems = frozenset(key.stem for key in free_keys(subject))
+                self.independent.append((stems, mark[0] == "iid", chain.scope))
+        stated = list(self._statements(judge))
+        self.stated += stated
+        self.earlier = [*((each, self.paragraph) for each in stated[:-3:-1]), *self.earlier][:3]
+
+    def _statements(self, judge: ChainJudge) -> Iterator[_Stated]:
+        """What the chain says, but for identities, which the prover knows already."""
+        chain = judge.chain
+        is_goal, is_one_case = cues.is_goal(chain), cues.is_about_one_case(chain)
+        is_general = not (cues.needs_distinct_indices(chain) or (is_one_case and has_proviso(chain)))
+        for first, last, sign in _pairs(judge):
+            left, right, verdict = judge.sides[first], judge.sides[last], judge.verdicts.get(last - 1)
+            if left is None or right is None or not _says_something(left, right):
+                continue
+            if last == first + 1 and verdict and verdict.finding.status == "ok" and not verdict.used:
+                continue
+            text = f"{chain.sides[first].written} {chain.signs[last - 1].written} {chain.sides[last].written}"
+            fact = Fact(
+                Relation(left, sign, right), " ".join(text.split()), chain.scope, is_general, chain.labels
+            )
+            is_posed = (
+                verdict and verdict.finding.kind == "condition" and sign == "=" and cues.is_posed(chain)
+            )
+            name = judge.trees[first]
+            is_value = sign == "=" and not free_keys(right) and right.op != "matrix"
+            yield _Stated(
+                fact,
+                self.paragraph if is_one_case else _NOWHERE if is_posed else None,
+                is_goal,
+                name if is_value and isinstance(name, Name) and fact.keys == {left.label} else None,
+            )
+
+
+def _says_something(left: Term, right: Term) -> bool:
+    """Unlike i = 1, ..., n or a = const."""
+    keys = free_keys(left) | free_keys(right)
+    is_index = left.op == "name" and left.label.stem in "ijk" and not left.args and right.op == "number"
+    is_vague = any(key.stem.lower().startswith("const") for key in keys)
+    return bool(keys) and "list" not in (left.op, right.op) and not (is_index or is_vague)
+
+
+def _pairs(judge: ChainJudge) -> Iterator[tuple[int, int, str]]:
+    """Each step; and the first side with each that equals it, up to a step that is not exact."""
+    signs = ["=" if sign.relation == ":=" else sign.relation for sign in judge.chain.signs]
+    is_unbroken = True
+    for place, sign in enumerate(signs):
+        is_exact = place not in judge.verdicts or judge.verdicts[place].finding.status not in (
+            "wrong",
+            "rounded",
+        )
+        is_unbroken &= sign == "=" and is_exact
+        if is_exact and sign in SIGNS and sign != "propto":
+            yield place, place + 1, sign
+        if place and is_unbroken and (place < 3 or place > len(signs) - 3):
+            yield 0, place + 1, sign

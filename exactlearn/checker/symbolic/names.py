@@ -1,0 +1,353 @@
+"""What each name of a typed step stands for: a symbol, a matrix, a family or a random variable."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import sympy
+from sympy import Basic, Dummy, Expr, IndexedBase, Integer, MatrixSymbol, Mul, S, Symbol
+
+from exactlearn.model.events import Independent
+from exactlearn.model.laws.arbitrary import Arbitrary
+from exactlearn.model.matrices import UnknownMatrix, entry_of
+from exactlearn.model.samples import Sample
+from exactlearn.model.scope import sources
+from exactlearn.model.variables import rv
+
+from ..formulas import Unreadable
+from .lowering import INDEX_LETTERS
+from .shapes import Size, Slot, Typing, named_parts
+from .terms import Key, Term, factors, free_keys, is_letter, subterms
+from .usage import Usage
+from .writing import written, written_name
+
+_CONSTANTS = {Key("e"): S.Exp1, Key("pi"): S.Pi, Key("infinity"): S.Infinity}
+_POSITIVE = frozenset(["sigma", "tau", "lambda", "n", "N", "nu"])
+
+
+@dataclass(frozen=True)
+class Independence:
+    """The stems of the variables that are independent, and of the families whose members have one law."""
+
+    groups: tuple[frozenset[str], ...] = ()  # an empty one stands for all
+    alike: tuple[frozenset[str], ...] = ()
+
+    def holds(self, stem: str, is_alike: bool = False) -> bool:
+        return any(not group or stem in group for group in (self.alike if is_alike else self.groups))
+
+
+class Names:
+    def __init__(
+        self, typing: Typing, terms: Sequence[Term], usage: Usage, independence: Independence
+    ) -> None:
+        self.typing, self.terms, self.usage, self.independence = typing, terms, usage, independence
+        self.bound: dict[tuple[Any, ...], Basic] = {}
+        self.conditions: dict[Basic, None] = {}  # that the notation takes for granted
+        self.is_exact = True
+        self.is_conventional = False  # whether one of several conventions was taken
+        self._sizes: dict[Size, Expr] = {}
+        self._ranges: dict[Basic, tuple[Expr, Expr]] = {}  # of the indices that are bound here
+        self._summed: dict[tuple[Any, int], tuple[Expr, Expr]] = {}
+        self._free_indices: set[tuple[Any, int, Expr]] = set()
+        self._label = ""
+        parts = self.parts = [part for each in terms for part in subterms(each)]
+        self.free = frozenset().union(*map(free_keys, terms))
+        self.random = usage.random_keys(
+            terms, [slot.key for slot, kind in typing.kinds.items() if kind == "matrix"]
+        )
+        binders = [part for part in parts if part.op in ("over", "integral")]
+        self.sets = {part.args[2].label for part in binders if len(part.args) == 3}
+        self.densities = {part.args[0].label for part in parts if part.op == "call" and part.label}
+        moving = {part.args[0].label for part in parts if part.op in ("integral", "derivative")}
+        series = [part for part in binders if part.label in ("sum", "prod")]
+        self.counts = {key for part in series if len(part.args) == 4 for key in free_keys(part.args[3])}
+        sizes = (
+            size.root.value
+            for side in typing.groups
+            for each in side
+            for p in subterms(each)
+            for size in p.shape or [p.label] * isinstance(p.label, Size)
+        )
+        self.counts |= {key for size in sizes if isinstance(size, Term) for key in free_keys(size)}
+        scripts = (
+            at for part in parts if part.op in ("name", "entry") for at in part.args[part.op == "entry" :]
+        )
+        self.indices = {
+            key
+            for at in scripts
+            for key in free_keys(at)
+            if key.stem not in ("theta", "phi", "beta", "lambda", "alpha", "w")
+        } - moving
+        self.whole = (
+            self.indices
+            | self.counts
+            | {key for p in series if len(p.args) == 4 for key in free_keys(p.args[2])}
+        )
+        self.counts -= {part.args[0].label for part in series}
+        self.positive = set(_positive_keys(parts))
+
+    def __call__(self, part: Term) -> Any:
+        raise NotImplementedError
+
+    # Sizes and ranges.
+
+    def size(self, size: Size) -> Expr:
+        root = size.root
+        if root not in self._sizes:
+            if isinstance(root.value, list):
+                self._sizes[root] = sympy.Add(*map(self.size, root.value))
+            elif root.value is None:
+                self._sizes[root] = Symbol(f"size {len(self._sizes) + 1}", integer=True, positive=True)
+            else:
+                self._sizes[root] = self(root.value) if isinstance(root.value, Term) else Integer(root.value)
+        return self._sizes[root]
+
+    def sizes(self, part: Term) -> tuple[Expr, Expr]:
+        return self.size(part.shape[0]), self.size(part.shape[1])
+
+    def limits(self, series: Term) -> tuple[Expr, Expr] | None:
+        """None if it runs through a set. An index with no range has the one that it was last given."""
+        variable, _, *ends = series.args
+        if len(ends) == 2:
+            return self(ends[0]), self(ends[1])
+        if not ends or ends[0].op != "list":
+            return None
+        written_ones = (
+            p.args[2:]
+            for p in self.parts
+            if p.op == "over" and len(p.args) == 4 and p.args[0][:3] == variable[:3]
+        )
+        if known := next(written_ones, None):
+            return self(known[0]), self(known[1])
+        return (
+            (S.One, self.size(ends[0].label))
+            if variable.label in self.indices or variable.label.stem in INDEX_LETTERS
+            else None
+        )
+
+    @contextmanager
+    def ranging(self, index: Symbol, limits: tuple[Expr, Expr]) -> Iterator[None]:
+        outer, self._ranges = self._ranges, {**self._ranges, index: limits}
+        try:
+            yield
+        finally:
+            self._ranges = outer
+
+    def count(self, region: Term) -> Expr:
+        """How many members a set has."""
+        head = region.args[0] if region.op == "call" else region
+        name, points = f"|{written_name(head.label)}|", self._points_of(region)
+        traits = {"integer": True, "positive": True}
+        return sympy.Function(name, **traits)(*points) if points else Symbol(name, **traits)
+
+    def _points_of(self, region: Term) -> list[Expr]:
+        return [
+            self(arg)
+            for arg in (region.args[0].args + region.args[1:] if region.op == "call" else region.args)
+        ]
+
+    def member(
+        self, region: Term, is_continuous: bool, index: Symbol, variable: Term, is_index: bool
+    ) -> Expr:
+        head = region.args[0] if region.op == "call" else region
+        name, points = (
+            f"{'point' if is_continuous else 'member'} of {written_name(head.label)}",
+            [*self._points_of(region), index],
+        )
+        if variable.shape:
+            return UnknownMatrix.of(name, points, *self.sizes(variable))
+        traits = (
+            {"integer": True}
+            if is_index
+            else {"positive" if variable.label in self.positive else "real": True}
+        )
+        return IndexedBase(name, **traits)[tuple(points)]
+
+    # What the notation takes for granted.
+
+    def note_positive(self, value: Expr) -> None:
+        """Each factor under a root or a logarithm is taken to be positive, as the laws of powers need."""
+        bound = sympy.Tuple(*self.bound.values()).free_symbols
+        for factor in Mul.make_args(value):
+            base, exponent = factor.as_base_exp()
+            is_plain = base.is_Add or isinstance(base, sympy.Determinant)
+            if is_plain and not (
+                exponent.is_even
+                or base.is_positive
+                or base.is_number
+                or base.free_symbols & bound
+                or sources(base)
+            ):
+                self.conditions[sympy.Gt(base, 0, evaluate=False)] = None
+
+    def note_nonzero(self, value: Expr) -> None:
+        if value.is_zero:
+            raise Unreadable("it divides by zero")
+
+    def assumptions(self) -> list[Basic]:
+        """To be asked when all is built. A free index lies in the range over which its family is summed."""
+        found = list(self.conditions)
+        for base, place, index in self._free_indices:
+            if (base, place) in self._summed:
+                low, high = self._summed[base, place]
+                found += [each for each in (index >= low, index <= high) if each is not S.true]
+        plain = [
+            slot
+            for slot in self._owners
+            if slot.key.tag.count("#") == len(slot.indices) and not slot.key.accent
+        ]
+        for group in self.independence.groups:
+            members = [self._owners[slot] for slot in plain if not group or slot.key.stem in group]
+            found += [Independent(*members)] if len(members) > 1 else []
+        return sorted(dict.fromkeys(found), key=str)
+
+    # Random variables.
+
+    @cached_property
+    def _random_slots(self) -> list[Slot]:
+        named = (part for each in self.terms for part in named_parts(each))
+        return list(dict.fromkeys(slot for slot in map(self.typing.slot, named) if slot.key in self.random))
+
+    @cached_property
+    def _sample(self) -> Sample | None:
+        """One sample, of which independent families are functions, if nothing else may depend on them."""
+        slots = self._random_slots
+        is_family = [slot.key.tag in ("#", "^#") and not slot.indices for slot in slots]
+        if not any(is_family) or not all(
+            self.independence.holds(s.key.stem) and not s.key.accent for s in slots
+        ):
+            return None
+        highs = {
+            p.args[3] for p in self.parts if p.op == "over" and len(p.args) == 4 and is_letter(p.args[3])
+        }
+        length = self(highs.pop()) if len(highs) == 1 else Symbol("draws", integer=True, positive=True)
+        return Sample(rv("draw", Arbitrary()), length) if length.is_finite else None
+
+    @cached_property
+    def _owners(self) -> dict[Slot, Expr]:
+        """One joint law, with a variable for each random name. A family or matrix is a function of that."""
+        slots = [
+            s for s in self._random_slots if not (self._sample and s.key.tag in ("#", "^#") and not s.indices)
+        ]
+        names = [f"{slot.key.stem.replace(' ', '')}{place}" for place, slot in enumerate(slots)]
+        found = rv(" ".join(names), Arbitrary()) if names else ()
+        return dict(zip(slots, found if isinstance(found, tuple) else [found], strict=True))
+
+    def owner(self, part: Term) -> Basic:
+        """What stands for a name that is conditioned on."""
+        is_whole = part.op == "name" and self.typing.slot(part) in self._owners
+        if not is_whole or len(part.args) > len(self.typing.slot(part).indices):
+            raise Unreadable(f"conditioning on {written(part)} is not read")
+        return self._owners[self.typing.slot(part)]
+
+    @contextmanager
+    def under(self, label: str) -> Iterator[None]:
+        """Where subscripts tell several laws apart, a name is another variable under each."""
+        outer = self._label
+        if len({part.label[1] for part in self.parts if part.op == "query"} - {""}) > 1:
+            if outer and label != outer:
+                raise Unreadable("it nests expectations under different laws")
+            self._label, self.is_exact = label, False
+        try:
+            yield
+        finally:
+            self._label = outer
+
+    # Names.
+
+    def unknown(self, name: str, points: Sequence[Basic], part: Term, **traits: bool) -> Expr:
+        if not part.shape:
+            return sympy.Function(name, **(traits or {"real": True}))(*points)
+        if not sources(*points):
+            return UnknownMatrix.of(name, points, *self.sizes(part))
+        # By its entries, so that a mean passes through the matrices round it.
+        places = Dummy("r", integer=True), Dummy("c", integer=True)
+        entry = sympy.Function(name, real=True)(
+            *points, *(at for at, n in zip(places, self.sizes(part), strict=True) if n != 1)
+        )
+        return Basic.__new__(sympy.FunctionMatrix, *self.sizes(part), sympy.Lambda(places, entry))
+
+    def entry(self, matrix: Expr, *indices: Expr) -> Expr:
+        places = [index - 1 for index in indices]
+        return entry_of(
+            matrix, *(places if len(places) == 2 else [*places, 0] if matrix.cols == 1 else [0, *places])
+        )
+
+    def _name(self, part: Term) -> Expr:
+        key = part.label
+        if part.shape and key.stem in ("I", "Id", "1") and not part.args:
+            rows, cols = self.sizes(part)
+            return sympy.OneMatrix(rows, cols) if key.stem == "1" else sympy.Identity(rows)
+        if key in _CONSTANTS and not part.shape:
+            return _CONSTANTS[key]
+        self.is_exact &= key.font != "unknown" and key.stem not in ("...", "±")
+        slot, indices = self.typing.slot(part), list(map(self, part.args))
+        if not part.shape and indices and (whole := self.typing.whole(part)):
+            return self.entry(self(Term("name", whole.key, (), self.typing.shape_of(whole))), *indices)
+        return self.value(slot, part, [] if slot.indices else indices)
+
+    def value(self, slot: Slot, part: Term, points: list[Basic]) -> Expr:
+        """A name or a function's value, with its indices or arguments."""
+        key = slot.key
+        name = written_name(key, tuple(map(written, slot.indices)) or ("#",) * key.tag.count("#"))
+        traits = {"positive" if key in self.positive or key in self.counts else "real": True}
+        traits |= {"integer": True} if key in self.whole or key in self.counts else {}
+        if key in self.random:
+            return self._variable(slot, part, name + self._label, points, traits)
+        if not points and key.stem == "Sigma" and part.shape and part.shape[0].root is part.shape[1].root:
+            self.conditions[sympy.Q.symmetric(MatrixSymbol(name, *self.sizes(part)))] = None
+        if not points:
+            return MatrixSymbol(name, *self.sizes(part)) if part.shape else Symbol(name, **traits)
+        if part.shape or slot.is_called or not all(point.is_integer for point in points):
+            return self.unknown(name, points, part, **traits)
+        base = IndexedBase(name, **traits)
+        for place, index in enumerate(points):
+            if index in self._ranges and not sympy.Tuple(*self._ranges[index]).has(S.Infinity, *self._ranges):
+                self._summed[base, place] = self._ranges[index]
+            elif index.is_Symbol and index not in self.bound.values() and not index.is_positive:
+                self._free_indices.add((base, place, index))
+        return base[tuple(points)]
+
+    def _variable(
+        self, slot: Slot, part: Term, name: str, points: list[Basic], traits: dict[str, bool]
+    ) -> Expr:
+        if slot in self._owners:
+            owner = self._owners[slot]
+            if self._sample and not slot.key.tag and self.independence.holds(slot.key.stem, is_alike=True):
+                return self.unknown(name, [self._sample.variables[0], *points], part, **traits)
+            is_plain = not (points or part.shape or self._label or "positive" in traits)
+            return owner if is_plain else self.unknown(name, [owner, *points], part, **traits)
+        assert self._sample is not None
+        is_alike = self.independence.holds(slot.key.stem, is_alike=True)
+        name = written_name(slot.key._replace(tag="")) + self._label
+        return self.unknown(name, [self._sample.draw(points[0]), *points[is_alike:]], part, **traits)
+
+
+def _positive_keys(parts: Sequence[Term]) -> Iterator[Key]:
+    """The usual scales and counts, and each name that is a factor under a root or a logarithm."""
+    for part in parts:
+        if part.op == "name" and part.label.stem in _POSITIVE:
+            yield part.label
+        is_power = part.op == "power" and not _is_whole(part.args[1])
+        if is_power or (part.op == "function" and part.label in ("log", "lg", "Gamma")):
+            for factor in factors(part.args[0]):
+                is_even = (
+                    factor.op == "power" and factor.args[1].op == "number" and factor.args[1].label % 2 == 0
+                )
+                if is_even and factor.args[0].op == "name" and factor.args[0].label.stem in "xyzuXYZ":
+                    continue
+                base = factor.args[0] if factor.op == "power" else factor
+                base = base.args[1] if base.op == "over" and base.label == "prod" else base
+                for each in factors(base):
+                    each = each.args[0] if each.op == "power" else each
+                    if each.op in ("name", "call"):
+                        yield (each.args[0] if each.op == "call" else each).label
+
+
+def _is_whole(exponent: Term) -> bool:
+    size = exponent.args[0] if exponent.op == "negative" else exponent
+    return size.op == "number" and size.label.denominator == 1

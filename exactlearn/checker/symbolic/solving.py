@@ -1,0 +1,118 @@
+"""Steps from one equation to the next."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from ..findings import Finding
+from ..items import Chain
+from . import cues
+from .facts import Fact, Form, Rule
+from .questions import Relation, attempt
+from .slips import edits
+from .terms import HALF, ONE, TWO, free_keys, function, has, minus, subterms, term
+from .verdicts import Background, Verdict, ok
+
+_MOST_EDITS = 60
+
+
+def _solution(claim: Relation, earlier: Fact) -> Relation | None:
+    """The earlier equation with the claim's value put in. An estimate may be marked, as in λ̂."""
+    for name, value in (claim[::2], claim[::-2]):
+        base = name.args[0] if name.op == "power" and name.args[1] == TWO else name
+        if (
+            base.op != "name"
+            or base.label in free_keys(value)
+            or claim.sign != "="
+            or earlier.relation.sign != "="
+        ):
+            continue
+        names = [
+            p
+            for side in earlier.relation[::2]
+            for p in subterms(side)
+            if p.op == "name" and p.label in earlier.keys
+        ]
+        kin = (
+            p
+            for p in names
+            if p.label.stem == base.label.stem and p.label not in free_keys(value) and p.args == base.args
+        )
+        if unknown := (base if base in names else next(kin, None)):
+            rule = Rule(unknown, value if base is name else term("power", value, HALF), frozenset(), earlier)
+            return Form(earlier.relation).then(rule).claim
+    return None
+
+
+def _on_both_sides(claim: Relation, earlier: Relation) -> Iterator[Relation]:
+    """That the claim's gap is the one between a function's values at the earlier sides."""
+    changes = [
+        lambda x: function("log", x),
+        lambda x: function("exp", x),
+        lambda x: term("power", x, TWO),
+        lambda x: term("power", x, HALF),
+        lambda x: term("divide", ONE, x),
+    ]
+    for change in changes if claim.sign == earlier.sign == "=" else ():
+        if all(side.op != "number" or side.label for side in earlier[::2]):
+            for left, right in (claim[::2], claim[::-2]):
+                yield Relation(minus(left, right), "=", minus(change(earlier.left), change(earlier.right)))
+
+
+def follows(claim: Relation, earlier: Sequence[Fact], background: Background, chain: Chain) -> Verdict | None:
+    keys = free_keys(claim.left) | free_keys(claim.right)
+    is_joined = chain.link or chain.is_displayed or cues.is_solved(chain) or cues.is_concluded(chain)
+    for fact in earlier if is_joined else ():
+        if not keys & fact.keys or len(keys - fact.keys) > 1:
+            continue
+        if keys <= fact.keys and background.question(claim, [fact.relation]).is_proved(
+            is_quick=claim.sign == "="
+        ):
+            return ok([fact])
+        if (
+            (solved := _solution(claim, fact))
+            and solved != fact.relation
+            and background.question(solved).is_proved()
+        ):
+            return ok([fact])
+        if (
+            keys <= fact.keys
+            and (chain.link or cues.is_solved(chain))
+            and any(background.question(each).is_proved() for each in _on_both_sides(claim, fact.relation))
+        ):
+            return ok([fact])
+    return None
+
+
+def solution_slip(
+    claim: Relation, earlier: Sequence[Fact], background: Background, chain: Chain
+) -> Verdict | None:
+    """A value that is said to solve the equation before it, and that does so only after a small edit."""
+    if not earlier or not cues.is_solved(chain):
+        return None
+    fact = earlier[0]
+    has_decimals = any(
+        p.op == "number" and p.label.denominator > 4
+        for s in (*claim[::2], *fact.relation[::2])
+        for p in subterms(s)
+    )
+    if (
+        has_decimals
+        or not free_keys(claim.right) <= fact.keys
+        or (solved := _solution(claim, fact)) is None
+        or claim.left.op not in ("name", "power")
+    ):
+        return None
+    question = background.question(solved)
+    if any(has(side, "call", "query", "derivative") for side in solved[::2]) or not attempt(
+        1, lambda: question.likeliest[0].is_refuted
+    ):
+        return None
+    for edit in islice(edits(claim.right, fact.relation.left), _MOST_EDITS):
+        mended = _solution(Relation(claim.left, "=", edit.applied(claim.right)), fact)
+        if mended and background.question(mended).is_proved():
+            return Verdict(
+                Finding("wrong", "it does not solve the equation before it", edit.words(claim.right)), (fact,)
+            )
+    return None
