@@ -66,6 +66,7 @@ class Chain:
     is_displayed: bool = False
     # What joins it to the chain before: an arrow, or the next row of one display.
     link: Link = ""
+    case: str = ""  # a label that leads it and names a hypothesis or a model, as H_0 does
 
 
 @dataclass(frozen=True, slots=True)

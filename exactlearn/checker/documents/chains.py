@@ -41,6 +41,11 @@ _LARGE_OPERATOR_LAST = re.compile(rf"\\(?:sum|prod|int)(?:\\limits)?(?:\s*+[_^](
 _DOTS = r"\\[lc]?dots[bc]?"
 _DOTS_LAST = re.compile(rf"(?:{OPERATOR})\s*+{_DOTS}\Z")
 _DOTS_FIRST = re.compile(rf"{_DOTS}\s*+(?={OPERATOR})")
+_LEADING_LABEL = re.compile(
+    rf"(?:(?P<hypothesis>(?:H|\\[a-z]+\{{H\}})\s*+_\s*+(?:\w|{GROUP}))|(?P<model>[A-Z](?:_\w)?)"
+    rf"|{TEXT}\{{[A-Z][a-z]{{2}}[\w .]*+\}}(?=\s*+(?::|\\colon)(?!\s*+{TEXT})))"
+    rf"\s*+(?::|\\colon)(?:{SPACE})*+(?=\S)"
+)
 
 
 class Linker:
@@ -49,6 +54,7 @@ class Linker:
     def __init__(self) -> None:
         self.open: list[OpenChain] = []
         self._arrow: tuple[OpenChain, Link] | None = None  # one that stood alone, and what came before it
+        self._is_elided = False  # whether the last row was only dots, which may stand for terms
 
     def close(self) -> list[OpenChain]:
         finished, self.open, self._arrow = self.open, [], None
@@ -65,6 +71,9 @@ class Linker:
     def add(self, row: list[OpenChain], new_formula: bool) -> Iterator[OpenChain]:
         """Take a row, and give the statements that nothing can continue any more."""
         first = row[0]
+        if self._is_elided and self.open and first_operator("".join(first.parts[0].texts[:1])):
+            self.open[-1].parts[-1].doubtful = True
+        self._is_elided = first.parts[0].texts == [r"\vdots"]
         if self.open and len(row) == 1 and not first.signs and _is_remark(first.parts[0]):
             self.open[0].remarks += first.remarks + first.parts[0].texts
             self.open[0].implication |= first.implication
@@ -121,14 +130,17 @@ class Linker:
             return main[0]
         if main and (main[-1].aligned or (main[-1].implication and not any(each.aligned for each in main))):
             return main[-1]
-        head = statement.parts[0]
+        head, others = statement.parts[0], (sign for each in main[1:] for sign in each.signs)
+        if main and main[0].aligned and statement.aligned and not (head.texts or main[-1].implication):
+            is_range = all(sign.relation in ("<", "<=", ">", ">=", "!=") for sign in others)
+            return main[0] if is_range and statement.signs[0].relation == "=" else None
         if main and head.texts and (first_operator(head.texts[0]) or _unfinished(main[-1].parts[-1])):
             return main[-1]
         return None
 
 
 def _is_remark(part: OpenSide) -> bool:
-    return not part.texts or bool(ONLY_WORDS.fullmatch(part.texts[0]))
+    return not part.texts or part.texts == [r"\vdots"] or bool(ONLY_WORDS.fullmatch(part.texts[0]))
 
 
 def _unfinished(part: OpenSide) -> bool:
@@ -238,8 +250,11 @@ def make_chain(
     if _is_congruence(statement, after):
         signs = [replace(each, relation="other") for each in signs]
     before, labels = tidy(before.rpartition("。")[2]), tuple(dict.fromkeys(statement.labels))
+    label = _LEADING_LABEL.match(sides[0].text)
+    if label and (label["model"] and signs[0].relation != "~"):  # A : B is a ratio, or a product
+        label = None
     return Chain(
-        sides,
+        (replace(sides[0], text=sides[0].text[label.end() :]), *sides[1:]) if label else sides,
         tuple(signs),
         before,
         after,
@@ -248,6 +263,7 @@ def make_chain(
         labels,
         statement.is_displayed,
         statement.link,
+        (label["hypothesis"] or label["model"] or "") if label else "",
     )
 
 

@@ -46,7 +46,9 @@ _MEANINGS = {
     "vb vectorbold": ("s m", r"\mathbf{#2}"),
     "va vectorarrow": ("s m", r"\vec{#2}"),
     "vu vectorunit": ("s m", r"\hat{\mathbf{#2}}"),
-    "bb": ("r{}", r"\mathbf{#1}"),
+    "bb mb mbf mat mtx vect": ("r{}", r"\mathbf{#1}"),
+    "bs": ("r{}", r"\boldsymbol{#1}"),
+    "mathchoice": ("m m m m", "#1"),
     "flatfrac": ("m m", r"\frac{#1}{#2}"),
     "pmqty": ("r{}", r"\begin{pmatrix}#1\end{pmatrix}"),
     "bmqty": ("r{}", r"\begin{bmatrix}#1\end{bmatrix}"),
@@ -71,6 +73,10 @@ _MEANINGS = {
 }
 # A name with a bracket after it has that meaning before that bracket.
 _MEANINGS |= {
+    "P( P[ P{": _operator(r"\mathbb{P}"),
+    "bs\\": ("m", r"\boldsymbol{#1}"),
+    "diff{ dif{": ("r{}", r"\,\mathrm{d}#1"),
+    "V( V[": ("", r"\mathbb{V}"),
     "qty(": ("r()", r"\left( #1 \right)"),
     "qty[": ("r[]", r"\left[ #1 \right]"),
     "qty|": ("r||", r"\left| #1 \right|"),
@@ -83,3 +89,5 @@ USUAL: Table = {
     for names, (specification, body) in _MEANINGS.items()
     for name in names.split()
 }
+# Before a letter it is a differential; with two arguments it may be a derivative.
+USUAL |= {name + mark: Macro(r"\,\mathrm{d}", ()) for name in (r"\diff", r"\dif") for mark in " \\"}

@@ -6,10 +6,25 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from sympy import Derivative, Expr, Integer, Integral, Limit, Product, S, Subs, Sum, Symbol
+from sympy import (
+    Derivative,
+    Expr,
+    Integer,
+    Integral,
+    Limit,
+    Piecewise,
+    Product,
+    S,
+    Subs,
+    Sum,
+    Symbol,
+    ceiling,
+    floor,
+)
 from sympy.core.function import AppliedUndef
 
 from exactlearn.errors import TooLarge, Undefined
+from exactlearn.model.node import Node
 
 from . import tree as nodes
 from .arithmetic import add, multiply, scalar, sign_of
@@ -93,6 +108,8 @@ class VariableBuilder:
         if tree.low is None or tree.high is None:
             raise Unreadable("an integral lacks its two limits")
         function, symbol = self.in_terms_of(tree.variable, tree.body)
+        if any(slope.has(Node, Piecewise, floor, ceiling) for slope in function.atoms(Derivative)):
+            raise Unreadable("it is an integral with respect to a function that may jump")
         return Integral(function, (symbol, self.number(tree.low), self.number(tree.high)))
 
     def limit(self, variable: Tree, point: Expr, direction: str, body: Tree) -> Expr:

@@ -32,6 +32,7 @@ _VARIABLE = (
     rf"(?:'|\s*_\s*{_SCRIPT}|\^\{{\([^(){{}}]*\)\}}){{0,4}}+"
 )
 DIFFERENTIAL = re.compile(rf"d\s*({_VARIABLE})(?![(^_])")
+COMPOUND_DIFFERENTIAL = re.compile(rf"d\s*((?:{_VARIABLE})?\s*\((?:[^()]|\([^()]*\))*+\))(?![(^_])")
 _D = r"(?P<d>d|\\partial(?![A-Za-z]))\s*+(?:\^\s*(?:(?P<order>[1-9])|\{\s*(?P<braced>[1-9])\s*\}))?+"
 _FRACTION = re.compile(
     rf"\\[dt]?frac\s*\{{\s*{_D}(?!\s*[-+_^])(?P<body>{INSIDE})\}}\s*\{{\s*(?P=d)(?P<below>{INSIDE})\}}"
@@ -63,6 +64,14 @@ def leibniz(text: str, start: int, read: Callable[[str], Tree]) -> tuple[Tree, i
         raise Unreadable("the orders of a derivative differ")
     sign = DerivativeSign("a derivative", tuple((_unbracketed(each), count) for each, count in steps))
     return _of(sign, read(found["body"])) if found["body"].strip() else sign, found.end()
+
+
+def differential_of(tree: Tree) -> Differentiation | None:
+    """For F(x) or (2u), its derivative in its one variable."""
+    arguments = tree.arguments if isinstance(tree, nodes.Call) else (tree,)
+    names = set().union(*map(nodes.free_names, arguments)) - {Name("e"), Name("pi")}
+    names -= {part.name for part in nodes.walk(tree) if isinstance(part, nodes.Call)}
+    return Differentiation(names.pop(), 1, _unbracketed(tree)) if len(names) == len(arguments) == 1 else None
 
 
 def _with_order(variable: Tree) -> tuple[Tree, int]:

@@ -5,7 +5,7 @@ import re
 from .notations import ABS, FONT_OF, GREEK, INTERSECTION, NORM, ROOT, SPELLINGS, TEXTS, UNION
 from .pieces import Bar, Operator, bracket
 from .readings import choice
-from .scanner import OPERAND_ENDS, Token, numeral
+from .scanner import NO_DIFFERENTIAL, OPERAND_ENDS, Token, numeral
 from .shapes import Function, NamedConstant, Notation, Query, Syntax
 from .superscripts import label
 from .tree import Listing, Name, Numeral, Repeating, Tree, Unreadable, stem_of
@@ -57,9 +57,7 @@ class Lexer(WordScanner):
                 self._letters(self.piece, found.start(kind))
         if len(self.levels) > 1:
             unfinished = self.levels[-1].kind == "integral"
-            raise Unreadable(
-                "an integral has no plain differential" if unfinished else "a bracket is not closed"
-            )
+            raise Unreadable(NO_DIFFERENTIAL if unfinished else "a bracket is not closed")
         return self.tokens
 
     def _number(self, digits: str, start: int) -> None:

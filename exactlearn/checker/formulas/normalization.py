@@ -86,6 +86,7 @@ _COUNT = rf"(\{{{INSIDE}\}}|\d+|[a-z])"
 _SIZE = r"\\(?:[bB]igg?)"
 _ARG = rf"\\(?:{TEXTS}|{FONTS})\*?\{{ *arg *\}}"
 _BOLD = r"\\(?:" + "|".join(command for command, font in FONT_OF.items() if font == "bold") + ")"
+_MOST_BRACES = 4  # with labels, one within another
 _COMMANDS = {"C": r"\binom", "P": r"\permutations"}
 
 
@@ -93,7 +94,13 @@ def _selection(found: re.Match[str]) -> str:
     return f"{_COMMANDS[found[2]]}{{{found[1]}}}{{{found[3]}}}"
 
 
+def _from_one_side(found: re.Match[str]) -> str:
+    return rf"\to {{{found[2]}}}^{'+' if found[1] else '-'}"
+
+
 def _differential_last(found: re.Match[str]) -> str:
+    if r"\int" in found[1]:  # the differential is that of an integral in the numerator
+        return found[0]
     return rf"\frac{{{found[1].strip() or 1}}}{{{found[3]}}} {found[2]} "
 
 
@@ -116,7 +123,23 @@ _FROM_UNICODE: list[_Rewriting] = [
 _REWRITINGS: list[_Rewriting] = [
     (r"\\\x20\\text\{if", r"\\\{(?=(?:(?!\\[{}]).)*\\ \\text\{if )((?:(?!\\[{}]).)*)\\\}", _stacked_cases),
     (r"\\\\", r"\\\\(?:\[[-\d. ]+[a-z]{2}\])?", r" \\\\ "),
-    ("brace", rf"\\(?:under|over)brace\s*(\{{{INSIDE}\}})(?:\s*[_^]{_ARGUMENT})?", r"\1"),
+    *[("brace", rf"\\(?:under|over)brace\s*(\{{{INSIDE}\}})(?:\s*[_^]{_ARGUMENT})?", r"\1")] * _MOST_BRACES,
+    (
+        "boldmath",
+        rf"(?:\\[mh]box\s*)?\{{\s*\\boldmath\s*\$?((?:[^${{}}]|\{{{INSIDE}\}})*+)\$?\s*\}}",
+        r"\\boldsymbol{\1}",
+    ),
+    (r"\\math(?:op|close)", r"\\math(?:open|close|op)\s*\{\s*\}|\\math(?:open|close)(?![A-Za-z])", ""),
+    (r"[_^]\{\}", r"(?<=[\w)}])[_^]\{\}", ""),
+    ("overrightarrow", r"\\overrightarrow", r"\\vec"),
+    (r"\\lim", rf"\\(?:(se|down)|ne|up)arrow{_END}({INSIDE})(?=\}})", _from_one_side),
+    (r"\\right\s", r"\\right\s+(?:\.|\Z)", r"\\right."),
+    (
+        r"\\left\.",
+        r"\\left\.((?:(?!\\left\.|\\right[.|]).){1,300}+)\\right\|(?!\s*(?:\\[a-z]*limits)?[_^])",
+        r"\1\\mid ",
+    ),
+    (r"\\right\.", r"\\left\|((?:(?!\\left|\\right).){1,300}+)\\right\.(?=\s*\\right[)\]])", r"\\mid \1"),
     (
         "color phantom space label tag",
         rf"\\(?:(?:text)?color(?:\[\w+\])?|[hv]?phantom|[hm]space\*?|label|tag\*?)\s*\{{{INSIDE}\}}",
@@ -215,6 +238,11 @@ _REWRITINGS: list[_Rewriting] = [
         r"\\begin",
         r"\\\{\s*\\begin\{(?:array|matrix|aligned)\}(?:\{[lcr ]*\})?(.*?)\\end\{\w+\}\s*\\right\.",
         r"\\begin{cases}\1\\end{cases}",
+    ),
+    (
+        r"\\begin",
+        rf"(?:&[\s,]*)?\\(?:{TEXTS})\s*\{{[\s,]*(if|for|when)\s*(?:\$([^${{}}]*)\$\s*)?\}}(?:\s*&)?",
+        r"& \\text{\1} \2",
     ),
     (r"\\begin", r"[,.;]\s*(?=&|\\\\|\\end)|(?<=\\begin\{array\})\s*\{[lcr |:]*\}|\\hline", ""),
     (r"\\begin", r"\\\\\s*(?=\\end|\\\\)", ""),

@@ -133,7 +133,8 @@ TABLE: tuple[Notation, ...] = (
     LetterFunction("Phi", "Phi", of_number(lambda x: (1 + erf(x / sqrt(2))) / 2), inverse="Phi^-1"),
     # The word "probit" is no spelling, as some books use it for Phi itself.
     Function("probit", "Phi^-1", of_number(lambda p: sqrt(2) * erfinv(2 * p - 1), (0, 1))),
-    Function("logit", "logit", of_number(lambda p: sympy.log(p / (1 - p)), (0, 1))),
+    Function("logit", "logit", of_number(lambda p: sympy.log(p / (1 - p)), (0, 1)), inverse="expit"),
+    Function("expit", "expit invlogit", of_values(lambda x: 1 / (1 + arithmetic.exponential(-x)))),
     LetterFunction("Gamma", "Gamma", of_number(functions.gamma)),
     Function("abs", "abs Abs", of_values(functions.absolute)),
     Function("floor", "floor", _FLOOR),
@@ -232,7 +233,7 @@ TABLE: tuple[Notation, ...] = (
     Syntax("percent", r"% \%", Percent, terminal="POSTFIX"),
     Syntax("degrees", "°", Degrees, terminal="POSTFIX"),
     Syntax("integral", r"\int ∫", terminal="INTEGRAL"),
-    NABLA := Syntax("nabla", r"\nabla ∇"),
+    NABLA := Syntax("nabla", r"\nabla \bigtriangledown ∇"),
     PARTIAL := Syntax("partial", r"\partial ∂"),
     Syntax("dots", r"\dots \ldots \cdots \dotsb \dotsc \dotsm \vdots \ddots … ⋯ ⋮ ⋱", Dots),
     _symbol("ell", r"\ell ℓ"),

@@ -111,7 +111,8 @@ def _function(row: Function, piece: Tree, pieces: Sequence[Piece], place: int, a
             return value
         if not row.inverse:
             raise Unreadable(f"the power -1 of {row.name} may be its inverse")
-        return choice("inverse", SPELLINGS[row.inverse].of(*arguments), value)
+        inverse = SPELLINGS[row.inverse].of(*arguments)
+        return inverse if row.name == "logit" else choice("inverse", inverse, value)
 
     if found := bracket_at(pieces, place + 1):
         bracket, rewrap = found

@@ -11,8 +11,9 @@ from .lexer import Lexer
 from .normalization import clean, split_unit
 from .notations import ROOT
 from .readings import choice
-from .scanner import Token
+from .scanner import NO_DIFFERENTIAL, Token
 from .tree import EVENTS, ONE, Conjunction, Given, Listing, Negative, Numeral, Tree, Unreadable, children
+from .words import COMPOUND
 
 MAX_LENGTH = 10_000
 MAX_DEPTH = 80  # of the tree, which signs and scripts deepen as well as brackets
@@ -133,7 +134,9 @@ class _Actions:
         limits = dict(scripts)
         if len(limits) != len(scripts) or [*limits] == ["above"]:
             raise Unreadable("the limits of an integral are not the usual ones")
-        first, *others = variables.value
+        slopes = [each for each in variables.value if isinstance(each, nodes.Differentiation)]
+        first, *others = (each.variable if each in slopes else each for each in variables.value)
+        body = nodes.Multiplication((body or ONE, *slopes)) if slopes else body
         low = limits.get("below")
         if len({first, *others}) <= len(others):
             raise Unreadable("an integral has the same differential twice")
@@ -202,6 +205,8 @@ def _read(text: str, others: frozenset[str] = frozenset(), settled: frozenset[st
         options.append(_parser()(lexer.run()))
     except Unreadable as error:
         refusal = error
+        if str(error) == NO_DIFFERENTIAL and COMPOUND not in others:
+            return _read(text, others | {COMPOUND}, settled)
     if notation := min(lexer.met - settled, default=""):
         options.clear()
         for taken in (others, others | {notation}):

@@ -12,6 +12,7 @@ from .tree import Name, Numeral, Tree, Unreadable
 Token = tuple[str, Any, str]  # the terminal, its tree or row, and the text for messages
 
 MAX_NESTING = 30
+NO_DIFFERENTIAL = "an integral has no plain differential"
 
 _NEXT = re.compile(r"\s*(\\[A-Za-z]+|\\.|.?)")
 _SCRIPTS = ("_SUP", "_SUB")
@@ -68,11 +69,7 @@ class Scanner:
     def _close(self, terminal: str, value: Any, *openers: str) -> None:
         kind = self.levels.pop().kind
         if kind not in openers:
-            raise Unreadable(
-                "an integral has no plain differential"
-                if kind == "integral"
-                else f"nothing opens {self.piece}"
-            )
+            raise Unreadable(NO_DIFFERENTIAL if kind == "integral" else f"nothing opens {self.piece}")
         self._emit(terminal, value)
 
     def _next(self) -> str:

@@ -9,7 +9,7 @@ from .notations import FONT_OF, GREEK, INFINITY, NABLA, PARTIAL, SPELLINGS
 from .pieces import DerivativeSign, Otherwise, Spelled, Upright
 from .scanner import Scanner, numeral
 from .shapes import Accent, Function, LargeOperator, LetterFunction, Notation, Query, Syntax, Unread
-from .tree import Call, Name, Numeral, Tree, Unreadable
+from .tree import Call, Differentiation, Name, Numeral, Tree, Unreadable
 
 _ACCENTED = r"\\(?:hat|bar|tilde)\b\s*(?:\{[^{}]*\}|\\[A-Za-z]+|\w)"
 _ARGUMENT = re.compile(rf"\*?\s*(?:\{{({INSIDE})\}}|({_ACCENTED}|\\[A-Za-z]+|[A-Za-z0-9]))?")
@@ -20,6 +20,7 @@ _BOLD_WORD = re.compile(r"[a-z]{3}|^[A-Z][a-z]{2}|[^A-Za-z]")
 # Standard commands that neither table of latex2mathml lists.
 _STANDARD = r"\\(?:arg|cancelto|intertext|ref|eqref|multicolumn|newline|vspace|colon|frown|text[a-z]+)"
 _RUN_TOGETHER = re.compile(r"(ln|log|sin|cos|tan)[a-z]")
+COMPOUND = "compound differential"  # such as dF(x), which is read only if an integral has no other
 _BRACKETS = ("(", "[", r"\{")
 
 
@@ -120,7 +121,7 @@ class WordScanner(Scanner):
             self._name(word.lstrip("\\"), font)
         elif is_digits:
             self._operand("ATOM", numeral(word))
-        elif not (re.fullmatch(r"[^\W\d][\w .'-]*", word) or is_event_in_words):
+        elif not (re.fullmatch(r"(?:[^\W\d]|\\?# ?[a-z])[\w .'-]*", word) or is_event_in_words):
             raise Unreadable(f"the text {self.piece} is not a name")
         elif (word == "E" and font not in ("script", "")) or (
             word in "PV" and font in ("upright", "blackboard")
@@ -169,7 +170,11 @@ class WordScanner(Scanner):
         if not (is_open or self._previous()[0] == "DIFFERENTIAL"):
             return False
         found = derivatives.DIFFERENTIAL.match(self.text, start)
-        if found is None or not isinstance(variable := self.read(found[1]), Name):
+        variable = found and self.read(found[1])
+        if not isinstance(variable, Name) and COMPOUND in self.others:
+            found = derivatives.COMPOUND_DIFFERENTIAL.match(self.text, start)
+            variable = found and derivatives.differential_of(self.read(found[1]))
+        if found is None or not isinstance(variable, (Name, Differentiation)):
             return False
         if is_open:
             self._close("DIFFERENTIAL", [variable], "integral")

@@ -4,19 +4,33 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
-from sympy import Basic, E, Expr, Integer, Max, Min, Piecewise, Rational, S, erf, erfc, pi
+from sympy import Basic, E, Expr, Integer, Rational, S, erf, erfc, pi
 
-from exactlearn.errors import ExactLearnError
-from exactlearn.model.branching import Indicator
+from exactlearn.errors import ExactLearnError, InvalidModel, Undefined
 
 from ..documents.source import HOLE
 from ..findings import Finding
 from ..formulas import Tree, unit_of, written_number
 from ..formulas.numerals import WrittenDecimal
-from ..formulas.tree import Application, Comparison, Name, Numeral, Power, holds, is_integer, is_smaller, walk
+from ..formulas.tree import (
+    Application,
+    Built,
+    Comparison,
+    Multiplication,
+    Name,
+    Numeral,
+    Power,
+    holds,
+    is_integer,
+    is_smaller,
+    names_in,
+    rewritten,
+    walk,
+)
 from ..items import Chain
 from ..models import cues
 from ..models.declarations import Declaration
@@ -27,27 +41,17 @@ from .kinds import is_hypothesis
 from .numeric import Slack, sign, slack_of
 from .sides import Value, evaluate
 
-_NAMED = re.compile(
-    r"\s*(?:\\\w+\s*\{[^{}]*\}|\\?[A-Za-z]+)[_^'\w{}]*\s*(?:\\left\s*)?[(\[]|\s*\\(?:int|sum)"
-)
 _SPREAD = re.compile(r"[Vv]ar|\\sigma|σ|SD|sd|\\mathbb\W*V")
 _PI_AS_PROBABILITY = re.compile(r"1\s*[-−]\s*(?:\\pi|π)(?![A-Za-z])\s*(?![/^]|\\frac)")
-_TRANSPOSE = re.compile(
-    r"\^\s*\{?\s*(?:\\math\w+\s*\{?)?(?:T|t|\\top|\\intercal)\b|\\mathbf|\\boldsymbol|\\vec"
-)
 _CONVERSIONS = [Integer(10) ** power for power in range(1, 10)] + [
     Integer(k) for k in (7, 12, 24, 60, 365, 3600)
 ]
 _ENDLESS_NINES = re.compile(r"99\s*(?:\\[lc]?dots|\.\.\.|…)")
 _ENTRY = re.compile(r"(?<![A-Za-z])P\s*(?:\\left)?\(\s*\d+\s*[,;]")
+_IN_THOUSANDS = re.compile(r"\d{3,}0")
 _THOUSANDTH = Rational(1, 1000)
 _ROUNDED_WHOLE = range(2, 10)  # its number of digits
 _HUNDREDTH = Rational(1, 100)
-
-
-def looks_named(text: str) -> bool:
-    """Whether a side that we cannot read begins like R(a), an expectation or an integral."""
-    return bool(_NAMED.match(text)) and not re.search(r"[)\]]\s*[-+]", text)
 
 
 def is_solving(chain: Chain) -> bool:
@@ -103,32 +107,17 @@ def table_arguments(sides: Sequence[Value]) -> set[WrittenDecimal]:
     return {decimal for side in looked_up for decimal in side.decimals if decimal.unit == _HUNDREDTH}
 
 
-def may_be_matrices(sides: Sequence[Value], setting: FormulaSetting) -> bool:
-    """Capital letters may not commute where the text speaks of matrices."""
-    capitals = {s for side in sides for s in side.value.free_symbols if s.is_Symbol and s.name[0].isupper()}
-    return setting.known.about_matrices and bool(capitals)
-
-
-def about_algebra(chain: Chain, place: int, sides: Sequence[Value], setting: FormulaSetting) -> bool:
-    """Whether a false identity may be about matrices, or equate two quantities of a model."""
-    texts = [side.text for side in chain.sides[place : place + 2]]
-    rests_on_doubt = any(declaration.doubt for side in sides for declaration in side.declarations)
-    # A formula for a mass, a cdf or a density is usually meant for one of its cases only.
-    in_cases = any(
-        side.value.has(Piecewise, Indicator, Min, Max) and (side.is_modelled or side.is_calculus)
-        for side in sides
-    )
-    two_questions = all(side.is_modelled for side in sides) and len(chain.signs) == 1
-    approximate = setting.known.approximating and any(side.is_modelled for side in sides)
-    with_decimals = any(digits >= 3 for side in sides for digits in side.decimals.values())
+def about_parameters(chain: Chain, sides: Sequence[Value], setting: FormulaSetting) -> bool:
+    """Whether a false identity under a law may have another meaning, such as q = 1 - p or i² = -1."""
+    letters = {str(symbol) for side in sides for symbol in side.value.free_symbols}
     return (
-        in_cases
+        {"p", "q"} <= letters
+        or not letters.isdisjoint("ij")
         or bool(cues.EXPANDS.search(chain.before))
-        or rests_on_doubt
-        or two_questions
-        or approximate
-        or with_decimals
-        or any(map(_TRANSPOSE.search, texts))
+        or (all(side.is_modelled for side in sides) and len(chain.signs) == 1)
+        or any(digits >= 3 for side in sides for digits in side.decimals.values())
+        or cues.has_proviso(chain)
+        or any(_doubts_on_laws(chain, sides, setting))
     )
 
 
@@ -153,14 +142,30 @@ def weigh(
     return replace(finding, slip=_strictness_slip(chain, place, sides, trees, setting) or finding.slip)
 
 
+def _doubts_on_laws(chain: Chain, sides: Sequence[Value], setting: FormulaSetting) -> Iterable[str]:
+    known = setting.known
+    yield from (declaration.doubt for side in sides for declaration in side.declarations)
+    if cues.DENIES.search(chain.after) or cues.DENIES.search(chain.before):
+        yield "the text itself says that something here is false"
+    if not any(side.is_modelled for side in sides):
+        return
+    if known.approximating:
+        yield "the text speaks of approximating the law"
+    if cues.CONDITIONS.search(chain.before) or known.is_conditioned(chain.before):
+        yield "the sentence may condition on an event"
+    if is_hypothesis(chain) and len(chain.signs) == 1:
+        yield "it may be a hypothesis"
+    others = known.laws_mentioned - {law_named(each.tree) for each in known.by_name.values()}
+    if others and any(law_named(each.tree) for side in sides for each in side.declarations):
+        yield f"the text also speaks of the {min(others)} law"
+
+
 def _excuses(
     chain: Chain, place: int, sides: Sequence[Value], trees: Sequence[Tree], setting: FormulaSetting
 ) -> Iterable[str]:
     left, right = sides
     known, texts = setting.known, [side.text for side in chain.sides[place : place + 2]]
-    yield from (declaration.doubt for side in sides for declaration in side.declarations)
-    if cues.DENIES.search(chain.after) or cues.DENIES.search(chain.before):
-        yield "the text itself says that something here is false"
+    yield from _doubts_on_laws(chain, sides, setting)
     if any(has_index_above(part) for tree in trees for part in walk(tree)):
         yield "the superscript may be an index"
     if any(map(_ENTRY.search, texts)) and (
@@ -169,8 +174,6 @@ def _excuses(
         yield "P may be a matrix, or a function"
     if cues.EXPANDS.search(chain.before) and not written_number(trees[1], setting.reading):
         yield "the text announces an approximation"
-    if (left.declarations or right.declarations) and cues.has_proviso(chain):
-        yield "a condition follows it"
     if known.other_arithmetic and left.value.is_Integer and right.value.is_Integer:
         yield "the text works modulo a number, or in another base"
     if any(_PI_AS_PROBABILITY.search(side.text) for side in chain.sides):
@@ -179,22 +182,14 @@ def _excuses(
         yield "the dots may stand for endless nines"
     if known.phi_from_zero and any(r"\Phi" in text or "Φ" in text for text in texts):
         yield "Φ may be the integral from 0 here"
-    if left.is_modelled or right.is_modelled:
-        if known.approximating:
-            yield "the text speaks of approximating the law"
-        if cues.CONDITIONS.search(chain.before) or known.is_conditioned(chain.before):
-            yield "the sentence may condition on an event"
-        if (
-            chain.signs[place].relation == "~="
-            and HOLE in chain.before
-            and _are_near(left.value, right.value)
-        ):
-            yield "the figure may come from a simulation in the code before it"
-        if is_hypothesis(chain) and len(chain.signs) == 1:
-            yield "it may be a hypothesis"
-        others = known.laws_mentioned - {law_named(each.tree) for each in known.by_name.values()}
-        if others and any(law_named(each.tree) for side in sides for each in side.declarations):
-            yield f"the text also speaks of the {min(others)} law"
+    is_approximate, is_modelled = chain.signs[place].relation == "~=", left.is_modelled or right.is_modelled
+    if is_modelled and is_approximate and HOLE in chain.before and _are_near(left.value, right.value):
+        yield "the figure may come from a simulation in the code before it"
+    if is_modelled and _is_real(left.value) and _is_real(right.value):
+        yield from _other_models(sides, trees, setting)
+        yield from _other_models(sides[::-1], trees[::-1], setting)
+    if (left.declarations or right.declarations) and cues.has_proviso(chain):
+        yield "a condition follows it"
     if not (left.value.is_number and right.value.is_number):
         return
     thousands = {
@@ -212,6 +207,32 @@ def _excuses(
         and _fits(left.value / 100, right, trees[1], setting)
     ):
         yield "the percent sign may be meant as a unit"
+
+
+def _other_models(sides: Sequence[Value], trees: Sequence[Tree], setting: FormulaSetting) -> Iterable[str]:
+    """The ways in which the first side would give the second."""
+    if not sides[0].is_modelled or sides[1].value == 0:
+        return
+    gives = partial(_gives, sides[1], trees[1], setting)
+    if any(law_named(each.tree) == "uniform" for each in sides[0].declarations):
+        with suppress(InvalidModel, Undefined):
+            if gives(evaluate(trees[0], replace(setting, on_integers=True)).value):
+                yield "the uniform law may be meant on the integers"
+    written = (p for tree in (trees[0], *(each.tree for each in sides[0].declarations)) for p in walk(tree))
+    if any(is_integer(part) and _IN_THOUSANDS.fullmatch(part.text) for part in written):
+        for factor in (k for each in (1000, 10**6) for k in (Integer(each), Rational(1, each))):
+            with suppress(InvalidModel, Undefined):
+                scaled = evaluate(rewritten(trees[0], partial(_with_bounds_times, factor)), setting).value
+                values = [scaled] if holds(trees[0], Comparison) else [scaled * factor, scaled * factor**2]
+                if sides[1].value != 1 and any(map(gives, values)):
+                    yield "the law and the step may count in different units, such as thousands"
+
+
+def _with_bounds_times(factor: Rational, tree: Tree) -> Tree:
+    if not isinstance(tree, Comparison):
+        return tree
+    sides = (side if names_in(side) else Multiplication((Built(factor), side)) for side in tree.sides)
+    return replace(tree, sides=tuple(sides))
 
 
 def _is_round_figure(left: Value, right: Tree, setting: FormulaSetting) -> bool:

@@ -15,7 +15,6 @@ from ..models.declarations import Declarations
 
 Trees = Sequence[Tree | Exception]
 
-_HYPOTHESIS = re.compile(r"\s*H\s*_\s*\{?\w\}?\s*(?::|\\colon)")
 _CLAUSE = re.compile(
     r"\b(?:then|so(?! that)|thus|hence|therefore|since|because|we|gives|yields)\b|[:;]\s", re.I
 )
@@ -26,6 +25,8 @@ _DEDUCES = re.compile(r"\b(?:then|so|thus|hence|therefore|since|because|as|clear
 
 def is_hypothesis(chain: Chain) -> bool:
     """Whether it stands in a clause that supposes it, or asks when it holds."""
+    if chain.case:
+        return True
     clause = _CLAUSE.split(cues.sentence_before(chain))[-1]
     # After "if x = 1, ..." comes the conclusion; after "let x = 1, ..." more hypotheses.
     return bool(_ASKS.search(re.split(r",\s(?!and\b)", clause)[-1]) or cues.SUPPOSED_OUTRIGHT.search(clause))
@@ -63,7 +64,7 @@ def _is_name(tree: Tree) -> bool:
 def kind_of(chain: Chain, place: int, trees: Trees, known: Declarations) -> Kind:
     """For a step that could not be judged."""
     left, right, relation = trees[place], trees[place + 1], chain.signs[place].relation
-    if is_range(chain, place, trees) or _HYPOTHESIS.match(chain.sides[0].text):
+    if is_range(chain, place, trees) or chain.case:
         return "condition"
     if place:
         return "claim"

@@ -10,9 +10,11 @@ from typing import TypeVar
 
 from flint import fmpq
 from sympy import Basic, Derivative, Integral, Limit, MatrixBase, Product, Sum
+from sympy.core.function import AppliedUndef
 
 from exactlearn.errors import ExactLearnError, TooLarge, Undefined
-from exactlearn.limits.budget import budget
+from exactlearn.limits.budget import budget, seconds_of
+from exactlearn.limits.guard import within
 from exactlearn.model.extended_reals import is_undefined
 from exactlearn.model.node import Node
 from exactlearn.numbers.rationals import from_fmpq
@@ -28,6 +30,7 @@ Answer = TypeVar("Answer")
 Conditions = tuple[Basic, ...]
 
 _SHARE_OF_BUDGET = 0.1  # a document has many steps, and none may take more than a few seconds
+_SECONDS, _SECONDS_WITH_SYMBOLS = 2.5, 1.5
 ENCLOSED_DIGITS = 22
 _MOST_INTEGRATED = 2
 _NAMED = (Integral, Sum, Product, Limit, Derivative)
@@ -47,14 +50,16 @@ class Value:
     is_calculus: bool = False
 
 
-def _asked_once(setting: FormulaSetting, question: Hashable, ask: Callable[[], Answer]) -> Answer:
+def _asked_once(
+    setting: FormulaSetting, question: Hashable, seconds: float, ask: Callable[[], Answer]
+) -> Answer:
     """A side is met again in the next step and under other readings, and a refusal can take seconds."""
 
     answers = setting.known.answers
     if question not in answers:
         try:
             with budget(_SHARE_OF_BUDGET):
-                answers[question] = ask()
+                answers[question] = within(seconds_of(seconds), ask)
         except ExactLearnError as refusal:
             answers[question] = refusal
     if isinstance(answers[question], Exception):
@@ -65,7 +70,8 @@ def _asked_once(setting: FormulaSetting, question: Hashable, ask: Callable[[], A
 def worked_out(expr: Basic, assumptions: Conditions, setting: FormulaSetting) -> tuple[Basic, Conditions]:
     from exactlearn.engine import derive
 
-    derivation = _asked_once(setting, (expr, assumptions), lambda: derive(expr, assumptions))
+    seconds = _SECONDS_WITH_SYMBOLS if expr.free_symbols else _SECONDS
+    derivation = _asked_once(setting, (expr, assumptions), seconds, lambda: derive(expr, assumptions))
     return derivation.value, derivation.conditions
 
 
@@ -76,12 +82,14 @@ def evaluate(tree: Tree, setting: FormulaSetting) -> Value:
         return Value(expr, builder.decimals, tuple(builder.used))
     conditions = builder.assumptions(expr)
     is_calculus = expr.has(*_NAMED)
+    if not builder.used and (expr.free_symbols or expr.has(AppliedUndef)):  # left to the judge of steps
+        return Value(expr, builder.decimals, (), conditions, False, is_calculus)
     if setting.bound is not None:
         if len(builder.families) > _MOST_INTEGRATED:
             raise TooLarge("it has too many variables to bound quickly")
         from exactlearn.engine import enclose
 
-        expr = _asked_once(setting, expr, lambda: enclose(expr, ENCLOSED_DIGITS))[setting.bound]
+        expr = _asked_once(setting, expr, _SECONDS, lambda: enclose(expr, ENCLOSED_DIGITS))[setting.bound]
     elif is_calculus or expr.has(Node) or (expr.is_Matrix and not isinstance(expr, MatrixBase)):
         expr, conditions = worked_out(expr, conditions, setting)
     if is_undefined(expr):

@@ -13,6 +13,9 @@ from sympy import Basic, Expr, MatrixBase, Tuple
 from sympy.core.function import AppliedUndef
 
 from exactlearn.errors import ExactLearnError, InvalidModel, NoClosedForm, TooLarge, Undefined
+from exactlearn.limits.budget import seconds_of
+from exactlearn.limits.clock import processor_time
+from exactlearn.limits.guard import guarded, within
 from exactlearn.model.scope import sources
 
 from ..findings import Finding
@@ -25,16 +28,17 @@ from ..items import Chain
 from ..models.declaration_reader import is_defined_by
 from ..models.declarations import Declaration
 from ..models.model_builder import FormulaSetting
-from . import algebra
 from . import alternative_readings as alternatives
 from .kinds import is_range
-from .numeric import OK, NumericStep, Slack, entries, order, shown, slack_of
+from .numeric import OK, NumericStep, Slack, entries, order, slack_of
+from .parametric import ParametricStep
 from .sides import ENCLOSED_DIGITS, Value, evaluate, plain_value
 
 JUDGED = ("=", "~=", "<", "<=", ">", ">=", "!=")
 _SIGNIFICANT_IF_ROUNDED = 3
 _LONGEST_REASON = 200
 _PARTS_TRIED = 200
+_STEP_SECONDS = 3.0  # for all its readings together
 # SymPy's own ways of giving up on a formula that nobody foresaw.
 _GIVING_UP = (ArithmeticError, TypeError, ValueError, NotImplementedError, RecursionError, AttributeError)
 _PYTHON = re.compile(
@@ -52,10 +56,9 @@ _REFUSALS = {
 class Judged:
     finding: Finding
     declarations: tuple[Declaration, ...] = ()
-    is_identity: bool = False
     is_refused: bool = False  # by the engine, perhaps after seconds of work
     is_settled: bool = False  # its sides were worked out, or have no value, so algebra has nothing to add
-    false_algebra: Finding | None = None  # the verdict, if the chain turns out to be a calculation
+    may_hold: bool = False  # its time ran out, or it holds in some cases
 
 
 def unchecked(reason: str) -> Judged:
@@ -81,6 +84,7 @@ class ChainJudge:
     trees: Sequence[Tree | Exception]
     setting: FormulaSetting
     rounded_earlier: Collection[WrittenDecimal]  # short decimals that the document has shown to be rounded
+    spent: dict[int, float] = field(default_factory=dict)  # the seconds on each step, under any reading
     shown_exact: set[WrittenDecimal] = field(default_factory=set)
     values: dict[tuple[int, bool, frozenset[str]], Value] = field(default_factory=dict)
     done: list[Judged] = field(default_factory=list)
@@ -90,23 +94,37 @@ class ChainJudge:
 
     def judge(self) -> list[Judged]:
         for place, sign in enumerate(self.chain.signs):
-            try:
-                self.done.append(self._step(place) if sign.relation in JUDGED else unchecked("it is no step"))
-            except (NoClosedForm, TooLarge) as refusal:
-                bounded = self._by_bounds(place) if isinstance(refusal, NoClosedForm) else None
-                self.done.append(bounded or replace(unchecked(reason_of(refusal)), is_refused=True))
-            except (ExactLearnError, *_GIVING_UP) as error:
-                self.done.append(
-                    replace(unchecked(reason_of(error)), is_settled=isinstance(error, Undefined))
-                )
-        if any(step.false_algebra for step in self.done) and self._is_calculation():
-            self.done = [replace(step, finding=step.false_algebra or step.finding) for step in self.done]
+            judge = self._verdict if self.plain[place] and self.plain[place + 1] else self._in_time
+            self.done.append(judge(place) if sign.relation in JUDGED else unchecked("it is no step"))
         for place in range(1, len(self.done)):
             if self.done[place - 1].finding.status == self.done[
                 place
             ].finding.status == "wrong" and self._recovers(place):
                 self.done[place] = unchecked("it undoes the slip in the step before, which is reported there")
         return self.done
+
+    def _in_time(self, place: int) -> Judged:
+        start, left = processor_time(), seconds_of(_STEP_SECONDS) - self.spent.get(place, 0)
+        try:
+            if left > 0:
+                return guarded(within)(left, lambda: self._verdict(place))
+        except TooLarge:
+            pass
+        except ExactLearnError as error:
+            return unchecked(reason_of(error))
+        finally:
+            self.spent[place] = self.spent.get(place, 0) + processor_time() - start
+        return replace(unchecked(_REFUSALS[TooLarge]), is_refused=True, may_hold=True)
+
+    def _verdict(self, place: int) -> Judged:
+        try:
+            return self._step(place)
+        except TooLarge as refusal:
+            return replace(unchecked(reason_of(refusal)), is_refused=True, may_hold=True)
+        except NoClosedForm as refusal:
+            return self._by_bounds(place) or replace(unchecked(reason_of(refusal)), is_refused=True)
+        except (ExactLearnError, *_GIVING_UP) as error:
+            return replace(unchecked(reason_of(error)), is_settled=isinstance(error, Undefined))
 
     def _by_bounds(self, place: int) -> Judged | None:
         """The verdict on a value with no closed form beside a written number, if both its bounds give it."""
@@ -148,10 +166,8 @@ class ChainJudge:
             isinstance(first, Over) and first.notation.below == "variable"
         )
         named = named or any(value.is_calculus for (place, *_), value in self.values.items() if place == 0)
-        unread_name = isinstance(first, Exception) and alternatives.looks_named(self.chain.sides[0].text)
-        return (
-            named or unread_name or any(step.is_identity for step in self.done)
-        ) and not alternatives.is_solving(self.chain)
+        has_held = any(step.finding.status == "ok" for step in self.done)
+        return (named or has_held) and not alternatives.is_solving(self.chain)
 
     def _recovers(self, place: int) -> bool:
         """Whether a = b = c holds without its middle."""
@@ -170,6 +186,8 @@ class ChainJudge:
             return self._compare(place, self.setting)
         relation, known = self.chain.signs[place].relation, self.setting.known
         first = self.trees[place]
+        if self.chain.case and place == 0:
+            return replace(unchecked("a hypothesis"), is_settled=True)
         if relation == "=" and place == 0 and isinstance(first, Tree) and self._names_something(first):
             return unchecked("an event" if known.is_random(first) else "a definition or an assignment")
         trees = self._tree(place), self._tree(place + 1)
@@ -197,8 +215,6 @@ class ChainJudge:
                 return general
         particular = self._compare(place, setting)
         if general and particular.finding.status not in ("ok", "rounded"):
-            if general.false_algebra:
-                return general
             only_functions = all(each.kind == "function" for each in particular.declarations)
             follows = alternatives.follows_from(self.chain, particular.declarations)
             if particular.declarations and not (follows or (only_functions and self._is_calculation())):
@@ -309,50 +325,30 @@ class ChainJudge:
         return found
 
     def _symbolic(self, place: int, left: Value, right: Value) -> Judged:
-        relation = self.chain.signs[place].relation
-        conditions = tuple(dict.fromkeys(left.conditions + right.conditions))
-        pairs = list(zip(entries(left.value), entries(right.value), strict=True))
+        relation, is_random = self.chain.signs[place].relation, bool(sources(left.value, right.value))
         if not (left.is_modelled or right.is_modelled):
             return unchecked("it is symbolic")
-        if relation not in ("=", "~=") and sources(left.value, right.value):
+        if is_random and relation not in ("=", "~="):
+            return unchecked("an event")
+        conditions = tuple(dict.fromkeys(left.conditions + right.conditions))
+        pairs = zip(entries(left.value), entries(right.value), strict=True)
+        steps = (ParametricStep(one, relation, other, conditions) for one, other in pairs)
+        step = next((step for step in steps if not step.is_proved()), None)
+        if step is None:
+            return Judged(OK)
+        if is_random:
             return unchecked("an event")
         if relation not in ("=", "~="):
-            holds = len(pairs) == 1 and algebra.always_holds(pairs[0][0], relation, pairs[0][1], conditions)
-            return (
-                Judged(OK)
-                if holds
-                else unchecked("it is not true of all values, and may be a condition on them")
-            )
-        open_pairs = [pair for pair in pairs if not algebra.is_identity(*pair, conditions)]
-        if open_pairs and sources(left.value, right.value):
-            return (
-                Judged(OK, is_identity=True)
-                if algebra.agree_at_every_draw(open_pairs)
-                else unchecked("an event")
-            )
-        for one, other in open_pairs:
-            if relation != "=" or one.free_symbols != other.free_symbols:
-                return unchecked("it may be an equation or a definition: the sides have different symbols")
-            trials = algebra.trials(one, other, conditions)
-            if not trials or any(trial.holds for trial in trials):
-                if all(trial.holds for trial in trials) and algebra.is_proved(
-                    one, other, conditions, bool(trials)
-                ):
-                    continue
-                return unchecked("it could not be shown to hold for all values of its symbols")
-            equation = unchecked("it is no identity, and may be an equation")
-            if algebra.holds_by_convention(one, other) or alternatives.about_algebra(
-                self.chain, place, (left, right), self.setting
-            ):
-                return equation
-            trial = trials[0]
-            point = ", ".join(f"{symbol} = {value}" for symbol, value in trial.point.items())
-            detail = (
-                f"at {point} the left side is {shown(trial.left)}, and the right side is {shown(trial.right)}"
-            )
-            slip = "a sign is wrong" if algebra.is_identity(one, -other, ()) else ""
-            return replace(equation, false_algebra=Finding("wrong", detail, slip))
-        return Judged(OK, is_identity=True)
+            return unchecked("it is not true of all values, and may be a condition on them")
+        if relation != "=" or step.left.free_symbols != step.right.free_symbols:
+            return unchecked("it may be an equation or a definition: the sides have different symbols")
+        if not self._is_calculation() or alternatives.about_parameters(
+            self.chain, (left, right), self.setting
+        ):
+            return unchecked("it was not shown to be an identity, and may be an equation")
+        if detail := step.counterexample():
+            return Judged(Finding("wrong", detail))
+        return replace(unchecked("it may hold for some values of its symbols only"), may_hold=True)
 
 
 def _replaced(left: Tree, right: Tree, setting: FormulaSetting) -> list[tuple[Tree, Tree]]:

@@ -123,7 +123,7 @@ def sentence_before(chain: Chain) -> str:
 
 def is_local(chain: Chain) -> bool:
     """Whether the chain is about one case, which "if", "when" or "at" brings in."""
-    return bool(_LOCAL.search(_LASTING.split(sentence_before(chain))[-1])) or has_proviso(chain)
+    return bool(chain.case or _LOCAL.search(_LASTING.split(sentence_before(chain))[-1]) or has_proviso(chain))
 
 
 def has_proviso(chain: Chain) -> bool:

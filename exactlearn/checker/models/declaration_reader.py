@@ -27,6 +27,7 @@ _DEFINING_SIGNS = (":=", r"\coloneqq", r"\triangleq", "def", "≔")
 _SIGMA = Name("sigma")
 _VARIANCE = Power(_SIGMA, TWO)
 _MOST_MASSES = 40
+_ONE_CASE = "the law may hold in one case only"
 
 
 def is_defined_by(tree: Tree | None) -> TypeGuard[Name | Call]:
@@ -141,6 +142,9 @@ class DeclarationReader:
 
         `exact` is false if a step of it was rounded or wrong; `told` is true for a directive.
         """
+        if chain.case and chain.signs[0].relation != "~":
+            self._obscured(chain, None)
+            return False
         declared = self._formula_for_law(chain, trees, told)
         for place, sign in enumerate(chain.signs):
             defines = sign.relation == "=" or any(mark in sign.written for mark in _DEFINING_SIGNS)
@@ -229,7 +233,7 @@ class DeclarationReader:
             if supposed or (in_a_law and not new.introduced):
                 new = replace(new, doubt=RIVAL)
         if new.kind in ("law", "sample") and not new.doubt and cues.IN_ONE_CASE.search(before):
-            new = replace(new, doubt="the law may hold in one case only")
+            new = replace(new, doubt=_ONE_CASE)
         self.known.by_name.pop(key, None)
         self.known.by_name[key] = new
 
@@ -321,6 +325,7 @@ class DeclarationReader:
         new = None
         if law is not None and parameters is not None and not joint:
             doubt = cues.VAGUE_LAW if vague and not told else ""
+            doubt = doubt or (_ONE_CASE if chain.case else "")
             before = cues.sentence_before(chain)
             before = "" if r"\sim" in before else before  # those words may be about the other law
             labels = prose_laws.labels_beside(before, chain.after.partition(r"\sim")[0])
@@ -341,6 +346,8 @@ class DeclarationReader:
         """Gives the listed variables this law, or one that cannot be read."""
         names = [item for item in listed if isinstance(item, Name)]
         if not names or len(names) + sum(isinstance(item, Dots) for item in listed) < len(listed):
+            return False
+        if any(name.subscript and name.superscript for name in names):  # one of several samples
             return False
         for key, size in self._subjects(listed, names):
             name = next((name for name in names if spelling(name) == key), names[0])

@@ -73,7 +73,8 @@ class Declarations:
     def of(self, name: Name) -> Declaration | None:
         """The declaration that gives a name its meaning: its own, its sample's, or that of its original."""
         own = self.by_name.get(spelling(name))
-        if own is None and (name.accent == "bar" or (name.subscript and not name.accent)):
+        is_of_sample = name.accent == "bar" or (name.subscript and not name.accent)
+        if own is None and is_of_sample and not name.superscript:
             own = self.by_name.get(sample_key(name.stem))
         if own is None and name.primes:
             original = self.of(replace(name, primes=0))

@@ -233,6 +233,17 @@ def _left_open(conventions: Sequence[Convention], keywords: Sequence[str]) -> Se
     return conventions
 
 
+def _last_one_last(
+    labelled: list[tuple[str, Tree | None]], labels: Sequence[Tree], conventions: Sequence[Convention]
+) -> list[tuple[str, Tree | None]]:
+    """Two parameters that are both named may come in either order, as in "rate 3 and shape 2"."""
+    said = {value: keyword for keyword, value in map(_keyword, labels)}
+    named = [(keyword or said.get(value, ""), value) for keyword, value in labelled]
+    last = {name for each in conventions for name in _names(each)[0]}
+    is_reversed = [name in last for name, value in named if name and value] == [True, False]
+    return named[::-1] if len(named) == 2 and is_reversed else labelled
+
+
 def _with_labels(
     labelled: list[tuple[str, Tree | None]], labels: Sequence[Tree], conventions: Sequence[Convention]
 ) -> list[str]:
@@ -280,6 +291,7 @@ def read_law(
     family, conventions = found
     if {keyword for keyword, _ in labelled} in ({"n", "p"}, {"mean", "variance"}, {"mean", "std"}):
         labelled.sort(key=lambda each: each[0])  # named so, they may come in either order
+    labelled = _last_one_last(labelled, declaration.labels, conventions)
     values = [builder.build(value) for _, value in labelled if value is not None]
     keywords = _with_labels(labelled, declaration.labels, conventions)
     if "variance" in conventions[0].keywords and not keywords[-1] and is_square(arguments[-1]):

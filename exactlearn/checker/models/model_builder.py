@@ -12,6 +12,8 @@ from sympy.core.function import AppliedUndef
 
 from exactlearn.model.branching import Maximum, Minimum
 from exactlearn.model.distribution import Distribution
+from exactlearn.model.laws.bounded import Uniform
+from exactlearn.model.laws.counts import DiscreteUniform
 from exactlearn.model.queries import E
 from exactlearn.model.reading import is_event
 from exactlearn.model.samples import Sample
@@ -46,6 +48,7 @@ class FormulaSetting:
     with_values: bool = True
     shifts: Shifts = field(default_factory=dict)
     strictness_exchanged: bool = False
+    on_integers: bool = False  # whether U(a, b) is taken as discrete
     approximation: Callable[[Basic], Basic] | None = None  # of each event whose probability is asked
     bound: int | None = None  # 0 or 1, for the lower or the upper bound of a value that has no closed form
     conventions_met: dict[str, Sequence[str]] = field(default_factory=dict)  # filled in as laws are read
@@ -145,7 +148,9 @@ class ModelBuilder(Builder):
             if declaration.parameters:
                 value, variable = declaration.parameters
                 self.bound[value] = self.on_name(Name(variable))
-            return read_law(declaration, self, self.setting.reading, self.setting.conventions_met)
+            law = read_law(declaration, self, self.setting.reading, self.setting.conventions_met)
+        is_discrete = self.setting.on_integers and isinstance(law, Uniform) and law.args != (0, 1)
+        return DiscreteUniform(*law.args) if is_discrete else law
 
     def _sample(self, stem: str, primes: int) -> Sample:
         declaration = self.known.by_name[sample_key(stem)]
