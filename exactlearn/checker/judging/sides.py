@@ -12,6 +12,7 @@ from flint import fmpq
 from sympy import Basic, Derivative, Integral, Limit, MatrixBase, Product, Sum
 from sympy.core.function import AppliedUndef
 
+from exactlearn.calculus.worker import time_limit
 from exactlearn.errors import ExactLearnError, TooLarge, Undefined
 from exactlearn.limits.budget import budget, seconds_of
 from exactlearn.limits.guard import within
@@ -58,7 +59,7 @@ def _asked_once(
     answers = setting.known.answers
     if question not in answers:
         try:
-            with budget(_SHARE_OF_BUDGET):
+            with budget(_SHARE_OF_BUDGET), time_limit(seconds_of(seconds) / 2):
                 answers[question] = within(seconds_of(seconds), ask)
         except ExactLearnError as refusal:
             answers[question] = refusal
