@@ -229,6 +229,8 @@ def _bracketed(opening: str, inside: Tree, closing: str) -> Tree:
         return nodes.IntervalOf(left, ends[0], ends[1], right)
     if opening == "round":
         return InRound(inside)
+    if opening == "curly" and isinstance(inside, nodes.MatrixOf) and [*map(len, inside.rows)] == [1, 1]:
+        raise Unreadable("a column in braces may be a Stirling number")
     if opening == "curly":
         return inside if isinstance(inside, EVENTS) else nodes.SetOf(items_of(inside))
     plain = nodes.InSquare(inside)

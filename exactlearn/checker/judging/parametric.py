@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import islice
 
-from sympy import Abs, Basic, Expr, Max, Min, Piecewise, S, ceiling, floor
+from sympy import Abs, And, Basic, Expr, Max, Min, Piecewise, S, ceiling, floor
 from sympy.core.function import AppliedUndef
 
 from exactlearn.engine import Search
@@ -42,6 +42,18 @@ def _cases(side: Expr) -> Iterator[Expr]:
         yield from _cases(side.xreplace({part: option}))
 
 
+def _in_range(side: Expr) -> tuple[Expr, list[Basic]]:
+    """Its formula where it is not just 0, 1 or infinite, and the conditions for that."""
+    formulas = {part: (S.One, part.args[0]) for part in side.atoms(Indicator)}
+    for part in side.atoms(Piecewise):
+        places = [at for at, piece in enumerate(part.args) if piece.expr not in (0, 1, S.Infinity)]
+        if len(places) == 1:
+            formula, condition = part.args[places[0]]
+            formulas[part] = formula, And(condition, *(~piece.cond for piece in part.args[: places[0]]))
+    conditions = [condition for _, condition in formulas.values()]
+    return side.xreplace({part: formula for part, (formula, _) in formulas.items()}), conditions
+
+
 class ParametricStep:
     def __init__(self, left: Expr, relation: str, right: Expr, conditions: Sequence[Basic]) -> None:
         self.left, self.right, self.conditions = left, right, conditions
@@ -61,6 +73,14 @@ class ParametricStep:
         if self.judge.proof(is_quick=True) is not None:
             return True
         return all(held for _, held in self._trials) and self.judge.proof() is not None
+
+    def is_proved_in_range(self) -> bool:
+        """A mass or a cdf is usually given without the words "on the support"."""
+        (left, on_left), (right, on_right) = _in_range(self.left), _in_range(self.right)
+        if bool(on_left) == bool(on_right):
+            return False
+        inside = ParametricStep(left, "=", right, [*self.conditions, *on_left, *on_right])
+        return inside.is_proved() and bool(inside._trials)
 
     def counterexample(self) -> str:
         """Nothing unless it fails throughout: a mass or a cdf is often given for one of its cases only."""

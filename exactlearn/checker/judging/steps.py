@@ -342,6 +342,8 @@ class ChainJudge:
             return unchecked("it is not true of all values, and may be a condition on them")
         if relation != "=" or step.left.free_symbols != step.right.free_symbols:
             return unchecked("it may be an equation or a definition: the sides have different symbols")
+        if len(entries(left.value)) == 1 and step.is_proved_in_range():
+            return Judged(Finding("ok", "it holds within the range of the law"))
         if not self._is_calculation() or alternatives.about_parameters(
             self.chain, (left, right), self.setting
         ):
