@@ -171,3 +171,7 @@ def test_what_has_no_faithful_tree_is_refused(text):
 def test_bold_letters_are_not_taken_for_numbers():
     with pytest.raises(Unreadable, match="bold A"):
         Builder().build(parse(r"\mathbf{AB} - \mathbf{BA}"))
+
+
+def test_braces_after_diag_hold_its_arguments():
+    assert parse(r"\mathrm{diag}\{a, b\}") == parse(r"\mathrm{diag}(a, b)")

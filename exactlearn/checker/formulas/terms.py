@@ -129,7 +129,7 @@ def _called(piece: Tree, pieces: Sequence[Piece], place: int) -> tuple[Tree, int
     if base == ONE or (above and (stem in ("e", "pi") or (stem == "C" and below))):
         return None
     head = finished(rescripted(base, below))
-    is_set = bracket.opening == "curly" and not isinstance(inside, Addition)
+    is_set = bracket.opening == "curly" and not isinstance(inside, Addition) and stem != "diag"
     arguments = (finished(bracket),) if is_set else nodes.items_of(inside)
     if not isinstance(head, Name):
         return None

@@ -113,7 +113,7 @@ def about_parameters(chain: Chain, sides: Sequence[Value], setting: FormulaSetti
     return (
         {"p", "q"} <= letters
         or not letters.isdisjoint("ij")
-        or bool(cues.EXPANDS.search(chain.before))
+        or bool(cues.EXPANDS.search(f"{chain.before} {chain.after}"))
         or (all(side.is_modelled for side in sides) and len(chain.signs) == 1)
         or any(digits >= 3 for side in sides for digits in side.decimals.values())
         or cues.has_proviso(chain)

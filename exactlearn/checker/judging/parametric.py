@@ -80,7 +80,7 @@ class ParametricStep:
         if bool(on_left) == bool(on_right):
             return False
         inside = ParametricStep(left, "=", right, [*self.conditions, *on_left, *on_right])
-        return inside.is_proved() and bool(inside._trials)
+        return inside.is_proved() and any(Instance(at)(left) not in (0, 1) for at, _ in inside._trials)
 
     def counterexample(self) -> str:
         """Nothing unless it fails throughout: a mass or a cdf is often given for one of its cases only."""
