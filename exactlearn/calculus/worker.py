@@ -111,7 +111,11 @@ class _Worker:
                 initargs=(signal.SIGINT, signal.SIG_IGN),
             )
             try:
-                value, used = _awaited(self.pool.submit(_timed, seconds, job, *args))
+                future = self.pool.submit(_timed, seconds, job, *args)
+                self.pool.submit(
+                    int
+                )  # loky sees the death of a restarted worker only after the next submission
+                value, used = _awaited(future)
             except BaseException as error:
                 self.stop()
                 if isinstance(error, BrokenExecutor):

@@ -31,7 +31,10 @@ Budget = Annotated[
 _CHECKED = (
     r"[\d,]+ steps? in [\d,]+ files?: [\d,]+ ok, [\d,]+ rounded, [\d,]+ wrong, [\d,]+ unchecked[.,][^\n]*\n"
 )
-_FINDING = r"[^\n]*?\d:\d++: (?:ok|rounded|wrong|unchecked): [^\n]*\n(?>(?: *\d+ \||     )[^\n]*\n)++\n"
+_FINDING = (
+    r"[^\n]*?\d:\d++: (?:ok|rounded|wrong|unchecked|definition|condition|skipped): [^\n]*\n"
+    r"(?>(?: *\d+ \||     )[^\n]*\n)++\n"
+)
 _REPRODUCED = r"(?:All \d+ results match: \d+ printed in the texts, and \d+ ours|\d+ of \d+ results failed)\."
 _PREFACE = rf"Each value is computed exactly from a model[^\n]*{_REPRODUCED}"
 _FORMS = (

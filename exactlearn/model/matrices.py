@@ -25,6 +25,7 @@ from sympy import (
     MatPow,
     MatrixBase,
     MatrixExpr,
+    MatrixSlice,
     MatrixSymbol,
     Mul,
     Ne,
@@ -84,6 +85,11 @@ class UnknownMatrix(Algebraic, MatrixNode):
 def entry_of(matrix: Expr, row: Expr, column: Expr) -> Expr:
     """It is not worked out, as SymPy's indexing would."""
     return Expr.__new__(MatrixElement, matrix, S(row), S(column))
+
+
+def row_of(matrix: Expr, position: Expr) -> Expr:
+    """Counted from 0. SymPy's slicing would compare the position with the size."""
+    return Basic.__new__(MatrixSlice, matrix, Tuple(position, position + 1, 1), Tuple(0, matrix.cols, 1))
 
 
 def read_matrix(value: Any) -> MatrixExpr:

@@ -3,13 +3,14 @@
 import os
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from sympy import Function, IndexedBase, Integral, Sum, atan, cos, exp, log, oo, pi, sin, symbols
 
 from exactlearn import NoClosedForm, derive, exact
-from exactlearn.calculus import time_limit
+from exactlearn.calculus import time_limit, worker
 
 x, k = symbols("x k")
 PATIENT = 60
@@ -18,6 +19,16 @@ PATIENT = 60
 def patiently(query):
     with time_limit(PATIENT):
         return derive(query)
+
+
+def test_a_worker_that_was_restarted_after_idling_is_stopped_too(monkeypatch):
+    monkeypatch.setattr(worker, "_IDLE_SECONDS", 0.05)
+    own = worker._Worker()
+    process = own.run(PATIENT, os.getpid)
+    while process in own.pool._processes:
+        time.sleep(0.05)
+    with pytest.raises(NoClosedForm, match="no value within"):
+        own.run(0.05, sum, range(10**12))
 
 
 def test_threads_share_the_worker_and_the_step_says_what_it_rests_on():

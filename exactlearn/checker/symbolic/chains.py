@@ -12,17 +12,17 @@ from ..formulas import READINGS, Tree, ambiguities, written_number
 from ..items import Chain
 from ..models.cues import is_provided
 from . import cues
-from .facts import Fact, distance
+from .facts import Fact, Form, distance
 from .lowering import Choices, Lowering
-from .questions import FAILURES, Relation, attempt
-from .slips import Edit
+from .questions import FAILURES, MISFIT, Relation, attempt
 from .solving import follows, solution_slip
-from .terms import ZERO, Term, free_keys, has, is_alike, matches, size, subterms
+from .terms import ZERO, Op, Term, along, free_keys, has, is_alike, matches, size, subterms
 from .verdicts import Background, Step, Verdict
 
 SIGNS = ("=", "<", "<=", ">", ">=", "propto")
 _MOST_READINGS = 5
 _LONG = 9  # nodes, from which a side is a worked formula, and no longer a short statement
+_OPERATORS: tuple[Op, ...] = ("query", "over", "integral", "derivative", "at")
 _NOT_SHOWN = "it does not follow from what the text has stated"
 
 
@@ -86,7 +86,7 @@ class ChainJudge:
     def _proportional_in(self) -> tuple[Term, ...]:
         """The variables of the density or likelihood with which the chain starts."""
         head = self.sides[0]
-        while head is not None and head.op in ("function", "multiply") and head.args:
+        while head is not None and head.op in ("function", "multiply", "negative") and head.args:
             head = head.args[0]
         variables = head.args[1 : (head.label or 1) + 1] if head is not None and head.op == "call" else ()
         return variables if all(each.op == "name" for each in variables) else ()
@@ -127,12 +127,7 @@ class ChainJudge:
                 else "a condition, or an equation being solved",
                 kind,
             )
-        if not step.suspects:
-            _ = step.plain.likeliest  # for its refusal, which says what is not read
-            return unchecked(_NOT_SHOWN)
-        if needs := step.needs():
-            return unchecked(step.suspects[0][1].counterexample(), needs=needs)
-        return self._slip(place, step) or unchecked(_NOT_SHOWN, kind)
+        return self._failure(place, step)
 
     def _kind(self, place: int, left: Term, right: Term) -> Kind:
         chain = self.chain
@@ -156,6 +151,8 @@ class ChainJudge:
             return "definition"
         if is_last and is_name(right) and right.op == "name" and not free_keys(right) <= free_keys(left):
             return "definition"
+        if is_last and place and right == ZERO and self.sides[0] and has(self.sides[0], "derivative"):
+            return "condition"
         is_posed = cues.is_posed(chain) and (len(chain.signs) == 1 or (is_last and right.op == "number"))
         return (
             "condition"
@@ -169,84 +166,114 @@ class ChainJudge:
 
     def _recovers(self, place: int) -> bool:
         """Whether a = b = c holds without its middle."""
-        if [sign.relation for sign in self.chain.signs[place : place + 2]] != ["=", "="] or self.sides[
-            place + 2
-        ] is None:
+        signs = [sign.relation for sign in self.chain.signs[place : place + 2]]
+        if signs != ["=", "="] or self.sides[place + 2] is None:
             return False
         step, _ = next(self._steps(place, place + 2, "="))
         return bool(step.quick_proof() or step.proof())
 
-    def _slip(self, place: int, step: Step) -> Verdict | None:
-        chain, (left, _, right) = self.chain, step.claim
-        if (
-            place
-            and self.verdicts.get(place - 1, unchecked("")).finding.status == "wrong"
-            and self._recovers(place - 1)
-        ):
+    def _status(self, place: int) -> str:
+        return self.verdicts[place].finding.status if place in self.verdicts else ""
+
+    def _failure(self, place: int, step: Step) -> Verdict:
+        """The verdict on a step that is not proved."""
+        if self._status(place - 1) == "wrong" and self._recovers(place - 1):
             return unchecked("it undoes the slip in the step before, which is reported there")
-        if any(p.op == "over" and p.label.startswith("arg") for s in (left, right) for p in subterms(s)):
-            return None
-        if any(key.font == "unknown" for key in free_keys(left) | free_keys(right)) or (
+        refusal = step.plain.refusal()
+        if not (step.suspects or refusal == MISFIT):
+            return unchecked(refusal or _NOT_SHOWN)
+        needs, recovers = step.needs() if step.suspects else "", self._recovers(place)
+        if self._may_be_wrong(place, step, recovers) and (found := self._slip(place, step, recovers, needs)):
+            return found
+        return (
+            unchecked(step.suspects[0][1].counterexample(), needs=needs)
+            if needs
+            else unchecked(refusal or _NOT_SHOWN)
+        )
+
+    def _may_be_wrong(self, place: int, step: Step, recovers: bool) -> bool:
+        """Whether it was meant as an exact calculation, and all its notation is known."""
+        chain, (left, _, right) = self.chain, step.claim
+        parts = [*subterms(left), *subterms(right)]
+        if any(
+            p.label in ("argmin", "argmax") or (p.op == "name" and p.label.font == "unknown") for p in parts
+        ):
+            return False
+        if len({choices.transposes for choices in self.readings}) > 1:
+            return False
+        if recovers:
+            return True
+        is_long = min(size(left), size(right)) >= _LONG
+        is_last = place == len(chain.signs) - 1
+        if (
             left.op == "number"
-            or (
-                right.op == "number"
-                and not step.is_closed()
-                and not (place and has(left, "add", "multiply", "divide"))
-            )
+            or right == ZERO
+            or cues.may_be_inexact(chain)
+            or (is_last and not is_long and cues.is_equated(chain))
         ):
-            return None
-        recovers = self._recovers(place)
-        is_calculation = (
-            place > 0
-            or len(chain.signs) > 1
-            or has(left, "query", "over", "integral", "derivative", "at", "function")
-            or cues.is_universal(chain)
-            or min(size(left), size(right)) >= _LONG
-            or self._restates(step)
+            return False
+        if right.op == "number":
+            return step.is_closed() or (place > 0 and has(left, "add", "multiply", "divide", "over"))
+        is_worked = has(left, *_OPERATORS, "function") or cues.is_universal(chain) or self._restates(step)
+        return len(chain.signs) > 1 or is_long or is_worked
+
+    def _is_plainly_false(self, place: int, step: Step) -> bool:
+        """Whether it is a calculation in which no fact that we have missed could play a part."""
+        (left, _, right), first = step.claim, self.sides[0]
+        if cues.is_universal(self.chain) and step.suspects and step.suspects[0][1].is_exact:
+            return distance(step.claim) == 0 and not has(left, "call")
+        if not step.is_closed() or right.op == "number" or not (place or has(left, *_OPERATORS)):
+            return False
+        is_named = first is not None and has(first, "call", *_OPERATORS)
+        return (
+            len(free_keys(left)) > 1 or is_named or "ok" in map(self._status, self.verdicts)
+        )  # y = 3x + 1 = x^2 is an equation
+
+    def _may_convict(self, place: int, step: Step, form: Form) -> bool:
+        """Not if the step may give its left side a new meaning or new values, where a fact gave it others."""
+        left = step.claim.left
+        if not any(matches(rule.pattern, left, rule.variables, {}) for rule in form.rules):
+            return True
+        if left.op not in ("name", "call", "query", "derivative", "at", "power"):
+            return False
+        return place > 0 or (self._restates(step) and not any(fact.is_convention for fact in form.used))
+
+    def _slip(self, place: int, step: Step, recovers: bool, needs: str) -> Verdict | None:
+        """A hypothesis that a change of sign or factor can replace would remove a term, and is no excuse."""
+        left, sign, right = step.claim
+        is_settled = self._status(place - 1) == "ok"
+        is_open = (
+            any(self._may_convict(place, step, form) for form, _ in step.suspects)
+            if step.suspects
+            else is_settled
         )
-        if not recovers and (not is_calculation or ZERO in (left, right) or cues.may_be_inexact(chain)):
+        if not (recovers or is_open):
             return None
-        is_proportion = chain.signs[place].relation == "propto"
-        slip, form = "", step.suspects[0][0]
-        is_settled = place > 0 and self.verdicts.get(place - 1, unchecked("")).finding.status == "ok"
-        for is_right in (True,) if is_settled else (True, False):
-            if found := step.mending(is_right):
-                side, other = (right, left) if is_right else (left, right)
-                if not recovers and _is_the_point(found[0], side, other):
-                    return None
-                slip, form = found[0].words(side), found[1]
+        kinds = ("transpose",) if not step.suspects else ("sign", "factor") if needs and not recovers else ()
+        slip, form = "", step.suspects[0][0] if step.suspects else Form(step.claim)
+        for side, other in [(right, left)] if is_settled else [(right, left), (left, right)]:
+            if found := step.mending(
+                side is right, kinds, self.sides[place + 2 : place + 3] if recovers else ()
+            ):
+                edit, form = found
+                if not recovers and is_alike(edit.applied(side), other):
+                    return None  # the change is all that the step does, so it states a property
+                if (
+                    not recovers
+                    and edit.kind == "index"
+                    and any(part.op == "query" for part in along(side, edit.path))
+                ):
+                    return None  # the variables may have one law
+                slip = edit.words(side)
                 break
-        is_plain = (
-            step.is_closed()
-            and (place > 0 or has(left, "integral", "derivative", "over", "at"))
-            and right.op != "number"
-        )
-        if len(free_keys(left)) == 1 and not (
-            self.sides[0] and has(self.sides[0], "call", "query", "integral", "derivative", "over", "at")
-        ):
-            is_plain &= any(
-                each.finding.status == "ok" for each in self.verdicts.values()
-            )  # else it may be an equation
-        is_plain |= (
-            cues.is_universal(chain)
-            and step.suspects[0][1].is_exact
-            and distance(form.claim) == 0
-            and not has(left, "call")
-        )
-        is_restated = place == 0 and any(
-            matches(rule.pattern, left, rule.variables, {}) for rule in form.rules
-        )
-        if not recovers and (
-            (is_restated and not self._restates(step))
-            or (cues.is_posed(chain) and min(size(left), size(right)) < _LONG)
+        if not (slip or (not needs and self._is_plainly_false(place, step))) or not (
+            recovers or self._may_convict(place, step, form)
         ):
             return None
-        if not (slip or is_plain) or not (detail := step.counterexample(form)) or step.is_excused():
+        detail = step.counterexample(form) if step.suspects else "the shapes of its matrices do not fit"
+        if not detail or step.is_excused():
             return None
-        detail = "the ratio of the sides is not constant" if is_proportion else detail
-        return Verdict(Finding("wrong", detail, slip), form.used)
-
-
-def _is_the_point(edit: Edit, side: Term, other: Term) -> bool:
-    """Whether the edit only undoes all that the step does, so that the step states a property."""
-    return is_alike(edit.applied(side), other)
+        return Verdict(
+            Finding("wrong", "the ratio of the sides is not constant" if sign == "propto" else detail, slip),
+            form.used,
+        )

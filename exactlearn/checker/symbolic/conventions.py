@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from .terms import (
     ONE,
     Key,
     Term,
+    all_keys,
     factors,
     free_keys,
     function,
@@ -19,55 +20,121 @@ from .terms import (
     term,
 )
 
+Meaning = tuple[Term, Term, str]  # a part of a side, what it equals, and why
+
 _EVERYWHERE = (term("negative", letter("infinity")), letter("infinity"))
-
-
-def _variables(factor: Term) -> dict[Term, Term]:
-    """For a density or a mass with no condition, each argument with the variable whose value it is."""
-    if factor.op == "query" and factor.label[0] == "P" and not factor.args[1].args:
-        event = factor.args[0].args[0]
-        parts = event.args if event.op == "and" else [event]
-        return (
-            {part.args[1]: part.args[0] for part in parts} if all(part.label == "=" for part in parts) else {}
-        )
-    if factor.op != "call" or factor.label or any(arg.op != "name" for arg in factor.args[1:]):
-        return {}
-    key, points = factor.args[0].label, factor.args[1:]
-    owners = key.tag.split(",") if "," in key.tag else list(key.tag)
-    if key.stem in "fp" and len(owners) == len(points) and all(owner.isupper() for owner in owners):
-        return dict(zip(points, map(letter, owners), strict=True))
-    capitals = (point._replace(label=point.label._replace(stem=point.label.stem.upper())) for point in points)
-    return (
-        dict(zip(points, capitals, strict=True)) if key.stem in "fp" and not (key.tag or key.accent) else {}
-    )
 
 
 def _is_total(part: Term) -> bool:
     """Whether it is a sum or an integral over all the values of its variable."""
     is_linear = part.op == "integral" or (part.op == "over" and part.label == "sum")
-    return is_linear and (len(part.args) < 4 or part.args[2:] == _EVERYWHERE)
+    if is_linear and len(part.args) == 3:
+        key = part.args[2].label
+        return (
+            isinstance(key, Key)
+            and not key.tag
+            and (
+                key.font in ("script", "blackboard")
+                or key.stem in ("Omega", "Theta", part.args[0].label.stem.upper())
+            )
+        )
+    return is_linear and part.args[2:] in ((), _EVERYWHERE)
 
 
-def _as_mean(whole: Term, present: frozenset[Key]) -> Term | None:
-    """∫ g(x) f_X(x) dx as E[g(X)]."""
+def _is_chance(part: Term) -> bool:
+    return part.op == "query" and part.label[0] == "P"
+
+
+def _conjuncts(events: Sequence[Term]) -> list[Term]:
+    return [part for event in events for part in (event.args if event.op == "and" else [event])]
+
+
+def _owners(density: Term) -> dict[Term, Term]:
+    """For a density or a mass, each point with the variable whose value it is."""
+    if _is_chance(density):
+        parts = _conjuncts(density.args[0].args)
+        return (
+            {part.args[1]: part.args[0] for part in parts} if all(part.label == "=" for part in parts) else {}
+        )
+    if (
+        density.op != "call"
+        or density.args[0].label.stem not in ("f", "p", "q")
+        or density.args[0].label.accent
+    ):
+        return {}
+    tag, points = (
+        density.args[0].label.tag,
+        density.args[1 : density.label + 1] if density.label else density.args[1:],
+    )
+    letters = tag.partition("|")[0].replace(",", "")
+    if any(point.op != "name" for point in points):
+        return {}
+    if len(letters) == len(points) and letters.isupper():
+        return dict(zip(points, map(letter, letters), strict=True))
+    return {x: x._replace(label=x.label._replace(stem=x.label.stem.upper())) for x in points if not tag}
+
+
+def _as_mean(whole: Term, means: Sequence[Term]) -> Term | None:
+    """∫ g(x) f_X(x) dx as E[g(X)]. A plain f or q is a density only if the step has such a mean."""
     bound, body = [], whole
     while _is_total(body):
         bound.append(body.args[0])
         body = body.args[1]
-    factors = body.args if body.op == "multiply" else (body,)
-    for place, factor in enumerate(factors):
-        if (variables := _variables(factor)) and set(variables) == set(bound):
-            rest = factors[:place] + factors[place + 1 :]
-            is_named = factor.op == "query" or factor.args[0].label.tag
-            named = {x: owner if is_named or owner.label in present else x for x, owner in variables.items()}
-            is_density = (
-                is_named
-                or factor.args[0].label.stem == "p"
-                or (rest and all(o.label in present for o in named.values()))
-            )
-            if is_density:
-                return query("E", substituted(term("multiply", *rest), named)) if rest else ONE
+    parts = body.args if body.op == "multiply" else (body,)
+    averaged = frozenset().union(*map(free_keys, means))
+    for place, density in enumerate(parts):
+        owners, rest = _owners(density), term("multiply", *parts[:place], *parts[place + 1 :])
+        if not owners or set(owners) != set(bound):
+            continue
+        head = None if _is_chance(density) else density.args[0].label
+        is_named = head is None or bool(head.tag)
+        values = {x: owner if is_named or owner.label in averaged else x for x, owner in owners.items()}
+        labels = [mean.label[1] for mean in means if head and head.stem in mean.label[1]]
+        if head and not (
+            is_named or head.stem == "p" or labels or all(v.label in averaged for v in values.values())
+        ):
+            continue
+        if not rest.args:
+            return ONE
+        # E[Y | X = x] is the value of E[Y | X].
+        rest = substituted(
+            rest,
+            {
+                term("relation", owner, x, label="="): owner
+                for x, owner in owners.items()
+                if _conditions_on(rest, owner, x)
+            },
+        )
+        if any(part.op == "query" and free_keys(part) & {x.label for x in bound} for part in subterms(rest)):
+            return None
+        given = density.args[1].args if head is None else _given(density) if density.label else ()
+        return term(
+            "query",
+            term("list", substituted(rest, values)),
+            term("list", *given),
+            label=("E", next(iter(labels), "")),
+        )
     return None
+
+
+def _conditions_on(whole: Term, owner: Term, point: Term) -> bool:
+    """Whether `owner = point` stands in it only as a condition."""
+    event = term("relation", owner, point, label="=")
+    conditions = [item for part in subterms(whole) if part.op == "query" for item in part.args[1].args]
+    return conditions.count(event) == list(subterms(whole)).count(event)
+
+
+def _given(density: Term) -> Iterator[Term]:
+    """The conditions of f_{Y|X}(y|x), or of p(y|x)."""
+    owners, points = (
+        density.args[0].label.tag.partition("|")[2].replace(",", ""),
+        density.args[density.label + 1 :],
+    )
+    if len(owners) == len(points):
+        return (
+            term("relation", letter(owner), x, label="=") for owner, x in zip(owners, points, strict=True)
+        )
+    return iter(points)
 
 
 def totals(left: Term, right: Term) -> Iterator[Term]:
@@ -75,100 +142,87 @@ def totals(left: Term, right: Term) -> Iterator[Term]:
     for whole in filter(_is_total, (part for side in (left, right) for part in subterms(side))):
         variable, body, *ends = whole.args
         for factor in factors(body):
-            is_named = (
-                factor.op == "call" and factor.args[0].label.stem in ("p", "q") and factor.args[1] == variable
-            )
-            if (is_named and (factor.label == 1 or len(factor.args) == 2)) or (
-                factor.op == "query" and list(_variables(factor)) == [variable]
+            if list(_owners(factor)) == [variable] and (
+                _is_chance(factor) or factor.args[0].label != Key("f")
             ):
                 yield whole.with_args([variable, factor, *ends])
 
 
-def _averages(left: Term, right: Term) -> Iterator[tuple[Term, Term, str]]:
+def _averages(parts: Sequence[Term]) -> Iterator[Meaning]:
     """A barred name as the mean of its family, over the range that the step sums it over."""
-    parts = list(dict.fromkeys(part for side in (left, right) for part in subterms(side)))
     sums = [part for part in parts if part.label == "sum" and (len(part.args) == 2 or part.args[2] == ONE)]
+    usual = letter("N" if letter("N") in parts and letter("n") not in parts else "n")
     for bar in (part for part in parts if part.op == "name" and part.label.accent.endswith("bar")):
         plain = bar.label._replace(accent=bar.label.accent.removesuffix("bar"), tag="")
-        members = (
-            (s, p)
-            for s in sums
-            for p in subterms(s.args[1])
-            if p.args == s.args[:1] and p.op == "name" and p.label._replace(tag="") == plain
+        found = (
+            (part, series.args[3:])
+            for series in sums
+            for part in subterms(series.args[1])
+            if part.op == "name" and part.args == series.args[:1] and part.label._replace(tag="") == plain
         )
-        count = (
-            bar.args[0]
-            if bar.args
-            else letter("N" if letter("N") in parts and letter("n") not in parts else "n")
-        )
-        series, member = next(members, (None, Term("name", plain._replace(tag="#"), (letter("i"),))))
-        if series is not None and len(series.args) == 4:
-            count = series.args[3]
-        if bar.args in ((), (count,)) and count.label != Key("i") and (not bar.label.tag or bar.args):
+        member, ends = next(found, (Term("name", plain._replace(tag="#"), (letter("i"),)), ()))
+        count = (*ends, *bar.args, usual)[0]
+        if (bar.args == (count,) or not bar.label.tag) and count.label not in (Key("i"), Key("j")):
             total = term("over", member.args[0], member, ONE, count, label="sum")
             yield bar, term("divide", total, count), "a bar marks a mean"
 
 
-def meanings(left: Term, right: Term) -> Iterator[tuple[Term, Term, str]]:
-    """Parts of the sides, each with what it equals, and why."""
-    present = frozenset(
-        key
-        for side in (left, right)
-        for part in subterms(side)
-        if part.op == "query"
-        for key in free_keys(part)
-    )
-    yield from _averages(left, right)
-    for call in dict.fromkeys(p for side in (left, right) for p in subterms(side) if p.op == "call"):
-        stem, points = call.args[0].label.stem, call.args[1:]
-        if stem in ("B", "Beta") and len(points) == 2 and not call.label:
+def _functions(parts: Sequence[Term]) -> Iterator[Meaning]:
+    for call in (part for part in parts if part.op == "call" and not part.label):
+        key, points = call.args[0].label, call.args[1:]
+        if key.stem in ("B", "Beta") and len(points) == 2:
             top = term("multiply", *(function("Gamma", each) for each in points))
             yield call, term("divide", top, function("Gamma", term("add", *points))), "the beta function"
-        if (
-            stem.lower() == "bias"
-            and len(points) == 1
-            and points[0].op == "name"
-            and points[0].label.accent == "hat"
-        ):
-            target = letter(points[0].label.stem)
-            yield call, minus(query("E", points[0]), target), "the definition of bias"
-    for side, other in ((left, right), (right, left)):
-        for whole in dict.fromkeys(filter(_is_total, subterms(side))):
-            if mean := _as_mean(whole, present):
+        elif len(points) > 1:
+            continue
+        elif key.stem.lower() == "bias" and points[0].op == "name" and points[0].label.accent == "hat":
+            yield call, minus(query("E", *points), letter(points[0].label.stem)), "the definition of bias"
+        elif key.stem == "F" and not key.accent:
+            averaged = {
+                name for part in parts if _is_chance(part) for name in free_keys(part) if name.stem.isupper()
+            }
+            owners = (
+                [key.tag]
+                if len(key.tag) == 1 and key.tag.isupper()
+                else [name.stem for name in averaged if not key.tag]
+            )
+            if len(owners) == 1:
+                yield (
+                    call,
+                    query("P", term("relation", letter(owners[0]), *points, label="<=")),
+                    "the definition of F",
+                )
+        elif key == Key("sigma") and points[0].op != "add":
+            yield (
+                call,
+                term("divide", ONE, term("add", ONE, function("exp", term("negative", *points)))),
+                "the logistic function",
+            )
+
+
+def _marginals(whole: Term, others: Sequence[Term]) -> Iterator[Meaning]:
+    """A density or a chance among the others, as the total of the joint one over this variable."""
+    variable, body, *ends = whole.args
+    inside = list(subterms(body))
+    heads = {p.args[0] for p in inside if p.op == "call" and variable in p.args[1:] and len(p.args) > 2}
+    events = [e for p in inside if _is_chance(p) for e in _conjuncts([*p.args[0].args, *p.args[1].args])]
+    event = next((e for e in events if e.label == "=" and e.args[1] == variable and whole.op == "over"), None)
+    for part in (part for part in others if variable.label not in all_keys(part)):
+        if part.op == "call" and part.args[0] in heads and part.args[0].label.stem in ("p", "q", "f"):
+            joint = term("call", part.args[0], variable, *part.args[1:], label=part.label and part.label + 1)
+            yield part, whole.with_args([variable, joint, *ends]), "a marginal density"
+        elif event and _is_chance(part) and event.args[0].label not in free_keys(part):
+            joint = part.with_args([term("list", term("and", event, *part.args[0].args)), part.args[1]])
+            yield part, whole.with_args([variable, joint, *ends]), "the law of total probability"
+
+
+def meanings(left: Term, right: Term) -> Iterator[Meaning]:
+    sides = [list(dict.fromkeys(subterms(side))) for side in (left, right)]
+    parts = list(dict.fromkeys([*sides[0], *sides[1]]))
+    yield from _averages(parts)
+    yield from _functions(parts)
+    for own, others in (sides, sides[::-1]):
+        for whole in filter(_is_total, own):
+            if mean := _as_mean(whole, [part for part in parts if part.op == "query"]):
                 yield whole, mean, "the definition of a mean"
-            variable, body, *ends = whole.args
-            calls = [part for part in subterms(body) if part.op == "call" and variable in part.args[1:]]
-            heads = {call.args[0] for call in calls if call.label or len(call.args) > 2}
-            for margin in dict.fromkeys(p for p in subterms(other) if p.op == "call" and p.args[0] in heads):
-                if margin.args[0].label.stem in "pqf" and variable.label not in free_keys(margin):
-                    joint = term(
-                        "call",
-                        margin.args[0],
-                        variable,
-                        *margin.args[1:],
-                        label=margin.label and margin.label + 1,
-                    )
-                    yield margin, whole.with_args([variable, joint, *ends]), "a marginal density"
-            masses = [part for part in subterms(body) if part.op == "query" and part.label[0] == "P"]
-            events = [
-                item
-                for mass in masses
-                for group in mass.args
-                for each in group.args
-                for item in (each.args if each.op == "and" else [each])
-            ]
-            for event in dict.fromkeys(
-                e for e in events if e.label == "=" and e.args[1] == variable and whole.op == "over"
-            ):
-                for margin in dict.fromkeys(
-                    p for p in subterms(other) if p.op == "query" and p.label[0] == "P"
-                ):
-                    if not free_keys(event) & free_keys(margin):
-                        joint = margin.with_args(
-                            [term("list", term("and", event, *margin.args[0].args)), margin.args[1]]
-                        )
-                        yield (
-                            margin,
-                            whole.with_args([variable, joint, *ends]),
-                            "the law of total probability",
-                        )
+            yield from _marginals(whole, others)

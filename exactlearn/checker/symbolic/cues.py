@@ -14,6 +14,10 @@ _POSES = re.compile(
     r"only (?:if|when)|whether|satisf\w+|must|for which|constraints?|conditions?)\b",
     re.IGNORECASE,
 )
+_EQUATES = re.compile(
+    r"\b(?:solv(?:e|ing)|sett?(?:ing)?|equat(?:e|ing)|such that|so that|for which|must|want|need)\b",
+    re.IGNORECASE,
+)
 _SOLVED = re.compile(r"\b(?:gives|giving|yields?|solv\w+|rearrang\w+|implies)\b", re.IGNORECASE)
 _WORKED_OUT = re.compile(
     r"differentiat|substitut|plugg|becomes|simplif|rewrit|expand|gives|yields", re.IGNORECASE
@@ -46,7 +50,16 @@ def _last_clause(chain: Chain) -> str:
 
 def is_posed(chain: Chain) -> bool:
     """Whether it is an equation to be solved or met, and not one that is said to hold."""
-    return chain.implication or bool(_POSES.search(_words(chain))) or cues.is_supposed(_words(chain))
+    return is_to_be_solved(chain) or cues.is_supposed(_words(chain))
+
+
+def is_equated(chain: Chain) -> bool:
+    """Whether its last step may set a formula equal to a value."""
+    return chain.implication or bool(_EQUATES.search(_words(chain))) or cues.is_supposed(_words(chain))
+
+
+def is_to_be_solved(chain: Chain) -> bool:
+    return chain.implication or bool(_POSES.search(_words(chain)))
 
 
 def is_introduced(chain: Chain) -> bool:
@@ -100,6 +113,11 @@ def reasons_for(chain: Chain, ahead: Sequence[Item]) -> Iterator[Chain]:
             if item.scope != chain.scope or not _EXPLAINS.search(_last_clause(item)[-2 * _NEAR :]):
                 return
             yield item
+
+
+def mentions(chain: Chain, formula: str) -> bool:
+    """Whether the formula stands earlier in its sentence."""
+    return cues.squeezed(formula) in cues.squeezed(cues.sentence_before(chain))
 
 
 def says_alike(text: str) -> bool:

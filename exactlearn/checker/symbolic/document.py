@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from exactlearn.errors import ExactLearnError
+from exactlearn.errors import ExactLearnError, InternalError
 from exactlearn.limits.guard import guarded
 
 from ..formulas import Tree
@@ -21,13 +22,14 @@ from .facts import Fact
 from .names import Independence
 from .questions import Relation
 from .statements import read_law, read_membership, read_prose
-from .terms import Term, free_keys
+from .terms import Term, free_keys, letter
 from .usage import Usage
 from .verdicts import Background, Verdict
 from .writing import written
 
 Trees = Sequence[Tree | Exception]
 
+FAILED = "exactlearn failed on it, which says nothing of the step"
 _MOST_FACTS = 300
 _NOWHERE = -1
 
@@ -74,6 +76,7 @@ class SymbolicJudge:
         for stated in self.stated:
             fact, is_reached = stated.fact, reaches(stated.fact.scope, chain.scope)
             is_current = is_reached and stated.paragraph in (None, self.paragraph)
+            is_current &= stated.paragraph is None or cues.mentions(chain, fact.text)
             is_current &= stated.name is None or known.of(stated.name) is not None
             if stated.is_goal and is_reached:
                 older.append(fact)
@@ -82,6 +85,12 @@ class SymbolicJudge:
             else:
                 (facts if fact.is_formula else older).append(fact)
                 stale.add(fact)
+        figures = Counter(
+            fact.relation.left
+            for fact in {s.fact.relation: s.fact for s in self.stated}.values()
+            if fact.relation.sign == "=" and not free_keys(fact.relation.right)
+        )
+        stale.update(fact for fact in facts if figures[fact.relation.left] > 1)  # it has had several values
         current = [each for each in self.independent if reaches(each[2], chain.scope)]
         independence = Independence(
             tuple(dict.fromkeys(names for names, _, _ in current)),
@@ -124,6 +133,8 @@ class SymbolicJudge:
             elif sign.relation in SIGNS and all(isinstance(tree, Tree) for tree in pair) and _has_names(pair):
                 try:
                     found[place] = guarded(judge.judge)(place)
+                except InternalError:
+                    found[place] = unchecked(FAILED)
                 except ExactLearnError as error:
                     found[place] = unchecked(reason_of(error))
         self._record(judge)
@@ -134,7 +145,8 @@ class SymbolicJudge:
         read_membership(chain, self.usage)
         if "~" in signs and (subject := judge.sides[0]) and (law := judge.sides[signs.index("~") + 1]):
             self._note_properties(read_law(subject, law, self.usage), chain.scope)
-            if mark := re.search("iid|ind", chain.signs[signs.index("~")].written.replace(".", "")):
+            written_sign = chain.signs[signs.index("~")].written.replace(".", "")
+            if mark := re.search("iid|ind", written_sign + "iid" * (letter("...") in subject.args)):
                 stems = frozenset(key.stem for key in free_keys(subject))
                 self.independent.append((stems, mark[0] == "iid", chain.scope))
         stated = list(self._statements(judge))
@@ -144,7 +156,7 @@ class SymbolicJudge:
     def _statements(self, judge: ChainJudge) -> Iterator[_Stated]:
         """What the chain says, but for identities, which the prover knows already."""
         chain = judge.chain
-        is_goal, is_one_case = cues.is_goal(chain), cues.is_about_one_case(chain)
+        is_goal, is_one_case = cues.is_goal(chain), bool(chain.case) or cues.is_about_one_case(chain)
         is_general = not (cues.needs_distinct_indices(chain) or (is_one_case and has_proviso(chain)))
         for first, last, sign in _pairs(judge):
             left, right, verdict = judge.sides[first], judge.sides[last], judge.verdicts.get(last - 1)
@@ -152,12 +164,21 @@ class SymbolicJudge:
                 continue
             if last == first + 1 and verdict and verdict.finding.status == "ok" and not verdict.used:
                 continue
+            is_derived = verdict is not None and verdict.finding.status == "ok"
             text = f"{chain.sides[first].written} {chain.signs[last - 1].written} {chain.sides[last].written}"
             fact = Fact(
-                Relation(left, sign, right), " ".join(text.split()), chain.scope, is_general, chain.labels
+                Relation(left, sign, right),
+                " ".join(text.split()),
+                chain.scope,
+                is_general,
+                chain.labels,
+                is_derived,
             )
             is_posed = (
-                verdict and verdict.finding.kind == "condition" and sign == "=" and cues.is_posed(chain)
+                verdict
+                and verdict.finding.kind == "condition"
+                and sign == "="
+                and cues.is_to_be_solved(chain)
             )
             name = judge.trees[first]
             is_value = sign == "=" and not free_keys(right) and right.op != "matrix"

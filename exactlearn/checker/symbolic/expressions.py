@@ -34,7 +34,7 @@ from ..models.laws import conventions_for
 from .lowering import is_set
 from .names import Names
 from .shapes import Slot
-from .terms import EVENTS, MINUS_ONE, Key, Term, free_keys, has, letter, subterms, untyped
+from .terms import EVENTS, MINUS_ONE, MOMENT, Key, Term, free_keys, has, letter, subterms, untyped
 from .writing import written, written_name
 
 _ROWS = {row.name: row for row in TABLE if isinstance(row, (Function, Command, Postfix))}
@@ -113,10 +113,26 @@ class Expressions(Names):
             is_equation = item.op == "relation" and item.label == "="
             name, value = item.args if is_equation else (item, item)
             label = written_name(name.label._replace(accent="")) if name.op == "name" else "?"
-            named[label, written(value)] = self.points([value])[0]
+            is_member = is_equation and name.op == "name" and name.args
+            points = [*self.points(name.args if is_member else ()), *self.points([value])]
+            named[label, written(name if is_equation else value)] = points
         self.is_exact, order = False, sorted(named)
-        joint = f"{written_name(head.label)}[{' '.join(label for label, _ in order)}]"
-        return sympy.Function(joint, positive=True)(*indices, *map(named.get, order)) if items else S.One
+        stems = {
+            key.stem
+            for item in items
+            for key in free_keys(untyped(item.args[0] if item.op == "relation" else item))
+        }
+        is_product = any(
+            stems <= group or {stem.upper() for stem in stems} <= group for group in self.independence.groups
+        )
+        parts = [[each] for each in order] if is_product else [order] * bool(order)
+        names = (f"{written_name(head.label)}[{' '.join(label for label, _ in part)}]" for part in parts)
+        return Mul(
+            *(
+                sympy.Function(name, positive=True)(*indices, *(x for each in part for x in named[each]))
+                for name, part in zip(names, parts, strict=True)
+            )
+        )
 
     # Arithmetic.
 
@@ -162,6 +178,10 @@ class Expressions(Names):
             return self.count(first)
         if name == "norm":
             return self._norm(part)
+        if name.startswith(MOMENT):
+            conventions = conventions_for(name.removeprefix(MOMENT), len(part.args) - 1)
+            self.is_conventional |= len(conventions) > 1
+            return conventions[0].build(*map(self, part.args[1:])).moment(first.label)
         args = self.points(part.args)
         if name == "inner":
             return Dot.make(*args) if first.shape else Mul(*args)
@@ -375,6 +395,10 @@ class Expressions(Names):
 
     def _query(self, part: Term) -> Expr:
         (name, label), (bodies, conditions) = part.label, (each.args for each in part.args)
+        if self.has_masses_only:
+            events = [item for event in bodies for item in (event.args if event.op == "and" else [event])]
+            head = letter("P")
+            return self._density(head, [], [*events, *conditions]) / self._density(head, [], list(conditions))
         with self.under(label):
             given = [
                 self.event(item) if name == "P" or item.op in EVENTS else self.owner(item)

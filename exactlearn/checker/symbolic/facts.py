@@ -9,6 +9,7 @@ from functools import cached_property, lru_cache, reduce
 from itertools import count
 
 from ..items import Scope
+from ..models.laws import conventions_for
 from .lowering import INDEX_LETTERS
 from .questions import Relation
 from .terms import BINDERS, Key, Term, all_keys, free_keys, is_letter, matches, size, substituted, subterms
@@ -24,6 +25,7 @@ class Fact:
     scope: Scope = ()
     is_general: bool = True  # whether it holds for every index and argument
     labels: tuple[str, ...] = ()
+    is_derived: bool = False  # it was proved from other facts
     is_property: bool = False  # of a matrix or a law, from the words that describe it
     is_convention: bool = False  # it gives the usual meaning of a notation that the text has not defined
 
@@ -40,8 +42,23 @@ class Fact:
     @cached_property
     def rules(self) -> list[Rule]:
         left, sign, right = self.relation
+        if (
+            sign == "="
+            and left.op == "call"
+            and not left.label
+            and all(size(arg) < 4 and free_keys(arg) for arg in left.args[1:])
+            and left.args[0].label.stem[0].isupper() | (left.args[0].label.stem in ("ell", "l"))
+        ):
+            # A function is often written without its arguments later on.
+            bare = (
+                [Rule(left.args[0], right, frozenset(), self)]
+                if left.args[0].label not in free_keys(right)
+                else []
+            )
+        else:
+            bare = []
         pairs = ((left, right), (right, left))[: 1 if self.is_convention else 2] if sign == "=" else ()
-        return [
+        return bare + [
             Rule(old, new, _variables(old, new) if self.is_general else frozenset(), self)
             for old, new in pairs
             if _is_pattern(old)
@@ -122,7 +139,7 @@ class Rule:
                     )
         kept = int(whole.op == "call")
         if whole.op in (*BINDERS, "derivative"):
-            is_own = not self.keys.isdisjoint(free_keys(args[0]))
+            is_own = not (self.fact.is_convention or self.keys.isdisjoint(free_keys(args[0])))
             kept = 2 if is_own and (whole.op != "derivative" or pattern.op == "name") else 1
         return whole.with_args([*args[:kept], *map(self.applied, args[kept:])])
 
@@ -140,7 +157,19 @@ def _features(whole: Term) -> frozenset[object]:
         "sum" for part in parts if part.label == "prod"
     }
     calls = {(part.args[0].label, len(part.args), part.label) for part in parts if part.op == "call"}
-    return frozenset({*free_keys(whole), *kinds - {"prod"}, *calls})
+    laws = {
+        key
+        for key, count, _ in calls
+        if (count > 2 and conventions_for(key.stem, count - 2) and len(key.stem) != 1) or key.stem == "N"
+    }
+    calls = {call for call in calls if call[0] not in laws}
+    return frozenset({*free_keys(whole) - laws, *kinds - {"prod"}, *calls})
+
+
+def is_near(claim: Relation) -> bool:
+    """Whether a small edit could make it an identity: one side has hardly a name that the other has not."""
+    one, other = sorted((_features(claim.left), _features(claim.right)), key=len)
+    return len(one - other) <= (len(one & other) > 1)
 
 
 def distance(claim: Relation) -> int:

@@ -16,7 +16,22 @@ from ..formulas.patterns import pattern
 from ..formulas.readings import Reading, chosen
 from ..formulas.tree import Name, items_of, stem_of
 from . import terms
-from .terms import EVENTS, HALF, MINUS_ONE, ONE, TWO, Key, Op, Term, function, letter, minus, number, term
+from .terms import (
+    EVENTS,
+    HALF,
+    MINUS_ONE,
+    ONE,
+    PARAMETER,
+    TWO,
+    Key,
+    Op,
+    Term,
+    function,
+    letter,
+    minus,
+    number,
+    term,
+)
 
 INDEX_LETTERS = frozenset([*"ijklmntrsNMKT", "ell"])
 _PARAMETERS = ("theta", "phi", "beta", "lambda", "alpha", "w")
@@ -111,7 +126,7 @@ class Lowering:
             or (is_arithmetic and all(self._is_index(p, owner) for p in nodes.children(tree)))
         )
 
-    def _script(self, script: Tree, owner: Name, is_called: bool) -> tuple[str, list[Term]]:
+    def _script(self, script: Tree, owner: Name) -> tuple[str, list[Term]]:
         """Its label, with # for each index, and those indices."""
         parts: list[Tree] = []
         for item in items_of(chosen(script, self.choices.reading)):
@@ -128,11 +143,10 @@ class Lowering:
                 parts.append(item)
         labels, indices = [], []
         for part in parts:
-            is_parameter = is_called and isinstance(part, Name) and part.stem in _PARAMETERS
             if isinstance(part, nodes.IntervalOf):
                 labels.append("#:#")
                 indices += self.each([part.low, part.high])
-            elif is_parameter or (self._is_index(part, owner) and not isinstance(part, nodes.Negative)):
+            elif self._is_index(part, owner) and not isinstance(part, nodes.Negative):
                 labels.append("#")
                 indices.append(self(part))
             else:
@@ -143,10 +157,10 @@ class Lowering:
                 indices += [letter(sign) for sign in label if sign in holes]
         return ",".join(labels), indices
 
-    def _name(self, tree: Name, is_called: bool = False) -> Term:
-        tag, indices = self._script(tree.subscript, tree, is_called) if tree.subscript else ("", [])
+    def _name(self, tree: Name) -> Term:
+        tag, indices = self._script(tree.subscript, tree) if tree.subscript else ("", [])
         if tree.superscript:
-            label, more = self._script(tree.superscript, tree, is_called)
+            label, more = self._script(tree.superscript, tree)
             tag, indices = f"{tag}^{label}", indices + more
         font = "" if tree.font == "upright" else tree.font
         key = Key(_SAME_LETTERS.get(tree.stem, tree.stem), tree.accent, font, tag, tree.primes)
@@ -172,7 +186,7 @@ class Lowering:
             return term(
                 "query", term("list", *operand.args), term("list"), label=("E", spelling(tree.subscript))
             )
-        label, indices = self._script(tree.subscript, Name(""), False)
+        label, indices = self._script(tree.subscript, Name(""))
         if label not in ("#", "#,#"):
             raise Unreadable("a subscript stands on something other than a name")
         return term("entry", operand, *indices)
@@ -213,7 +227,13 @@ class Lowering:
         given = arguments[0] if isinstance(arguments[0], nodes.Given) else None
         asked = items_of(given.asked) if given else arguments
         points = self._listed([*asked, *(items_of(given.condition) if given else ())])
-        head = self._name(name, is_called=True)
+        head = self._name(name)
+        if isinstance(below := name.subscript, Name) and below.stem in _PARAMETERS and not name.primes:
+            # h_θ(x) is a function of θ too.
+            points.append(self(below))
+            head = self._name(Name(name.stem, None, 0, name.accent, name.font, name.superscript))
+            head = head._replace(label=head.label._replace(tag=head.label.tag + PARAMETER))
+            return term("call", head, *points, label=len(asked) if given or name.stem in "pq" else 0)
         if name == Name("p") and all(map(_is_event, points)):
             parts = term("and", *points[: len(asked)]) if len(asked) > 1 else points[0]
             return term("query", term("list", parts), term("list", *points[len(asked) :]), label=("P", ""))
@@ -376,8 +396,8 @@ class Lowering:
         return term("over", self._name(tree.variable), body, *ends, label=name)
 
     def _region(self, tree: Tree) -> Term:
-        if isinstance(tree, (Name, nodes.Call)):
-            return self(tree)
+        if isinstance(tree, (Name, nodes.Call)) and (found := self(tree)).op in ("name", "call"):
+            return found
         names = sorted(
             (name for name in nodes.free_names(tree) if spelling(name) in self.bound), key=spelling
         )
@@ -420,7 +440,7 @@ class Lowering:
         if name == "P" and any(
             _is_value(item) for item in (*items, *given)
         ):  # a density, written with a capital
-            head = self._name(Name("p", tree.subscript), is_called=True)
+            head = self._name(Name("p", tree.subscript))
             return term("call", head, *items, *given, label=len(items) if given else 0)
 
         def asked(name: str, *parts: Term) -> Term:
@@ -446,7 +466,10 @@ class Lowering:
         if isinstance(among, nodes.IntervalOf):
             signs = ("<" if among.opening == "(" else "<=", "<" if among.closing == ")" else "<=")
             return self(nodes.Comparison((among.low, tree.element, among.high), signs))
-        member = term("call", self._region(among), self(tree.element), label=0)
+        region = self._region(among)
+        member = term(
+            "call", *(region.args if region.op == "call" else [region]), self(tree.element), label=0
+        )
         return term("relation", member, terms.ZERO, label=">")
 
     def _joined(self, op: Op, operator: str, tree: nodes.Several) -> Term:

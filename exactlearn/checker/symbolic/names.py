@@ -13,20 +13,20 @@ from sympy import Basic, Dummy, Expr, IndexedBase, Integer, MatrixSymbol, Mul, S
 
 from exactlearn.model.events import Independent
 from exactlearn.model.laws.arbitrary import Arbitrary
-from exactlearn.model.matrices import UnknownMatrix, entry_of
+from exactlearn.model.matrices import UnknownMatrix, entry_of, row_of
 from exactlearn.model.samples import Sample
 from exactlearn.model.scope import sources
 from exactlearn.model.variables import rv
 
 from ..formulas import Unreadable
 from .lowering import INDEX_LETTERS
-from .shapes import Size, Slot, Typing, named_parts
+from .shapes import ROWS, Size, Slot, Typing, named_parts
 from .terms import Key, Term, factors, free_keys, is_letter, subterms
 from .usage import Usage
 from .writing import written, written_name
 
 _CONSTANTS = {Key("e"): S.Exp1, Key("pi"): S.Pi, Key("infinity"): S.Infinity}
-_POSITIVE = frozenset(["sigma", "tau", "lambda", "n", "N", "nu"])
+_POSITIVE = frozenset(["sigma", "tau", "lambda", "n", "N", "nu", "eta", "epsilon", "delta"])
 
 
 @dataclass(frozen=True)
@@ -55,13 +55,18 @@ class Names:
         self._free_indices: set[tuple[Any, int, Expr]] = set()
         self._label = ""
         parts = self.parts = [part for each in terms for part in subterms(each)]
-        self.free = frozenset().union(*map(free_keys, terms))
         self.random = usage.random_keys(
             terms, [slot.key for slot, kind in typing.kinds.items() if kind == "matrix"]
         )
+        self.free = frozenset().union(*map(free_keys, terms)) - self.random
         binders = [part for part in parts if part.op in ("over", "integral")]
         self.sets = {part.args[2].label for part in binders if len(part.args) == 3}
-        self.densities = {part.args[0].label for part in parts if part.op == "call" and part.label}
+        self.densities = {
+            part.args[0].label
+            for part in parts
+            if part.op == "call"
+            and (part.label or (len(part.args) > 2 and part.args[0].label.stem in ("p", "q")))
+        }
         moving = {part.args[0].label for part in parts if part.op in ("integral", "derivative")}
         series = [part for part in binders if part.label in ("sum", "prod")]
         self.counts = {key for part in series if len(part.args) == 4 for key in free_keys(part.args[3])}
@@ -76,19 +81,27 @@ class Names:
         scripts = (
             at for part in parts if part.op in ("name", "entry") for at in part.args[part.op == "entry" :]
         )
-        self.indices = {
-            key
-            for at in scripts
-            for key in free_keys(at)
-            if key.stem not in ("theta", "phi", "beta", "lambda", "alpha", "w")
-        } - moving
+        self.indices = {key for at in scripts for key in free_keys(at)} - moving
+        guards = (part for series_ in series for part in subterms(series_) if part.op == "indicator")
         self.whole = (
             self.indices
+            | {
+                key
+                for guard in guards
+                for key in free_keys(guard)
+                if key.stem in INDEX_LETTERS and not key.tag
+            }
             | self.counts
             | {key for p in series if len(p.args) == 4 for key in free_keys(p.args[2])}
         )
+        self.counts |= {Key("n"), Key("N")} - moving - self.random
         self.counts -= {part.args[0].label for part in series}
-        self.positive = set(_positive_keys(parts))
+        compared = {
+            key for part in parts if part.op == "query" and part.label[0] == "P" for key in free_keys(part)
+        }
+        usual = {part.label for part in parts if part.op == "name" and part.label.stem in _POSITIVE}
+        usual -= {key for key in usual if key.stem in ("eta", "epsilon", "delta") and key != Key(key.stem)}
+        self.positive = (usual - self.random) | (set(_positive_keys(parts)) - (compared & self.random))
 
     def __call__(self, part: Term) -> Any:
         raise NotImplementedError
@@ -208,6 +221,20 @@ class Names:
     # Random variables.
 
     @cached_property
+    def has_masses_only(self) -> bool:
+        """Whether all its questions are joint masses that it sums over, which are then read as densities."""
+        queries = [part for part in self.parts if part.op == "query"]
+        items = [item for query in queries for group in query.args for item in group.args]
+        events = [event for item in items for event in (item.args if item.op == "and" else [item])]
+        bound = {part.args[0][:3] for part in self.parts if part.op == "over"}
+        is_plain = all(event.label == "=" and event.args[0].op == "name" for event in events)
+        return (
+            is_plain
+            and all(query.label[0] == "P" for query in queries)
+            and any(e.args[1][:3] in bound for e in events)
+        )
+
+    @cached_property
     def _random_slots(self) -> list[Slot]:
         named = (part for each in self.terms for part in named_parts(each))
         return list(dict.fromkeys(slot for slot in map(self.typing.slot, named) if slot.key in self.random))
@@ -288,6 +315,10 @@ class Names:
         slot, indices = self.typing.slot(part), list(map(self, part.args))
         if not part.shape and indices and (whole := self.typing.whole(part)):
             return self.entry(self(Term("name", whole.key, (), self.typing.shape_of(whole))), *indices)
+        if part.shape and part.shape[1].is_one and (whole := self.typing.stacked_in(part)):
+            matrix = self(Term("name", whole.key, (), self.typing.shape_of(whole)))
+            rows = matrix if self.typing.kinds[ROWS] == "row" else sympy.Transpose(matrix)
+            return sympy.Transpose(row_of(rows, indices[0] - 1))
         return self.value(slot, part, [] if slot.indices else indices)
 
     def value(self, slot: Slot, part: Term, points: list[Basic]) -> Expr:
@@ -328,10 +359,8 @@ class Names:
 
 
 def _positive_keys(parts: Sequence[Term]) -> Iterator[Key]:
-    """The usual scales and counts, and each name that is a factor under a root or a logarithm."""
+    """Each name that is a factor under a root or a logarithm."""
     for part in parts:
-        if part.op == "name" and part.label.stem in _POSITIVE:
-            yield part.label
         is_power = part.op == "power" and not _is_whole(part.args[1])
         if is_power or (part.op == "function" and part.label in ("log", "lg", "Gamma")):
             for factor in factors(part.args[0]):

@@ -9,6 +9,7 @@ from itertools import islice
 from typing import Any, NamedTuple, TypeVar
 
 from sympy import And, Basic, Indexed, MatrixBase, MatrixSymbol, Symbol
+from sympy.polys.polyerrors import BasePolynomialError
 
 from exactlearn.engine import Search
 from exactlearn.errors import ExactLearnError
@@ -24,7 +25,7 @@ from ..judging.numeric import shown
 from .derivatives import with_dependence
 from .expressions import Expressions
 from .names import Independence
-from .shapes import Size, Typing, size_of, slots_of, typings
+from .shapes import LAYOUT, ROWS, Size, Typing, size_of, slots_of, typings
 from .terms import ONE, ZERO, Term, free_keys, letter, replaced_at, subterms, untyped
 from .usage import Usage
 
@@ -33,7 +34,8 @@ Trial = tuple[dict[Any, Any], bool]  # an instance, and whether the claim holds 
 
 _QUICK_SECONDS, _TRIAL_SECONDS, _FULL_SECONDS = 0.3, 0.4, 1.0
 _TRIALS, _ENOUGH_TRIALS = 10, 5
-_CLOSE_IN_COST = 0.45  # a typing that is at most this much less likely than the best is as good as it
+_MOST_TYPINGS = 5
+MISFIT = "its shapes do not fit, however its names are typed"
 _MOST_SHOWN = 8
 _COUNTS = [letter(stem) for stem in "nNmMKdpk"]
 # SymPy's own ways of giving up on a formula that nobody foresaw.
@@ -46,6 +48,7 @@ FAILURES = (
     RecursionError,
     AttributeError,
     LookupError,
+    BasePolynomialError,
 )
 
 
@@ -176,21 +179,23 @@ class Typed:
     def is_refuted(self) -> bool:
         return not all(held for _, held in self.trials)
 
-    def fails_throughout(self) -> bool:
-        """Whether it fails for probabilities, for larger numbers and for both, so that no range mends it."""
+    def fails_throughout(self) -> bool | None:
+        """Whether it fails for probabilities, for larger numbers and for both; None with no instance."""
         found = (
             self._tried(range(1, 4), lambda trial: trial[1]) if self.claim.free_symbols else self.trials[-1:]
         )
-        return bool(found) and not any(held for _, held in found)
+        return not any(held for _, held in found) if found else None
 
     @property
     def is_tested(self) -> bool:
-        return (
-            self.claim.is_Equality
-            and self.is_exact
-            and len(self.trials) == _ENOUGH_TRIALS
-            and not self.is_refuted
-        )
+        """Whether it is an equation that holds in enough instances, in which no symbol keeps to one value."""
+        if (
+            not (self.claim.is_Equality and self.is_exact and len(self.trials) == _ENOUGH_TRIALS)
+            or self.is_refuted
+        ):
+            return False
+        symbols = (key for key in self.trials[0][0] if isinstance(key, Symbol))
+        return all(len({point.get(symbol) for point, _ in self.trials}) > 1 for symbol in symbols)
 
     def counterexample(self) -> str:
         whole = attempt(_QUICK_SECONDS, lambda: Typed(self.question, self.typing, self.terms, is_whole=True))
@@ -247,14 +252,16 @@ class Question:
     independence: Independence
     given: Sequence[Relation] = ()
 
-    def _typings(self) -> Iterator[tuple[float, Typed]]:
-        terms = with_dependence(
-            [side for each in (self.claim, *self.given) for side in (each.left, each.right)]
-        )
-        slot, groups = slots_of(terms), list(zip(terms[::2], terms[1::2], strict=True))
+    @cached_property
+    def _terms(self) -> list[Term]:
+        return with_dependence([side for each in (self.claim, *self.given) for side in each[::2]])
+
+    def _typings(self) -> Iterator[tuple[float, Typing]]:
+        terms, slot = self._terms, slots_of(self._terms)
+        groups = list(zip(terms[::2], terms[1::2], strict=True))
         for cost, typing in typings(groups, self.usage.costs(terms, slot), slot):
             self._name_sizes(typing, terms)
-            yield cost, Typed(self, typing, terms)
+            yield cost, typing
 
     def _name_sizes(self, typing: Typing, terms: Sequence[Term]) -> None:
         """Those that were declared; and if one is left, it is the one count that is written."""
@@ -288,27 +295,42 @@ class Question:
                 unnamed[0].unify(Size(counts[0]))
 
     @cached_property
-    def likeliest(self) -> list[Typed]:
-        """Those that are about as likely as the best. Raises `Unreadable` if there is none."""
-        found: list[Typed] = []
-        best = 0.0
-        for cost, typed in islice(self._typings(), 3):
-            best = best if found else cost
-            if cost > best + _CLOSE_IN_COST:
-                break
-            found.append(typed)
-        if not found:
-            raise Unreadable("its shapes do not fit, however its names are typed")
-        return found
+    def likeliest(self) -> Typed:
+        for _, typing in self._typings():
+            return Typed(self, typing, self._terms)
+        raise Unreadable(MISFIT)
 
-    def others(self) -> Iterator[Typed]:
-        return (typed for _, typed in islice(self._typings(), 1, 4))
+    def refusal(self) -> str:
+        """What in it is not read, if anything."""
+        try:
+            _ = self.likeliest
+        except FAILURES as error:
+            return str(error) if isinstance(error, Unreadable) else "it could not be worked out"
+        return ""
+
+    def _is_proved_under(self, typing: Typing, is_quick: bool) -> bool:
+        typed = attempt(_QUICK_SECONDS, lambda: Typed(self, typing, self._terms))
+        return typed is not None and typed.is_proved(is_quick)
 
     def is_proved(self, is_quick: bool = True) -> bool:
-        found = attempt(_QUICK_SECONDS, lambda: self.likeliest) or []
+        """Under the likeliest types, with either layout of gradients and of data."""
+        if (first := attempt(_QUICK_SECONDS, lambda: self.likeliest)) is None:
+            return False
+        if first.is_proved(is_quick):
+            return True
+        kinds = first.typing.kinds
+        if ROWS not in kinds and not any(
+            p.op == "derivative" and p.shape for s in first.typing.groups[0] for p in subterms(s)
+        ):
+            return False
+        others = (typing for _, typing in islice(self._typings(), 1, _MOST_TYPINGS))
+        layouts = (
+            t for t in others if all(kind == kinds[s] or s in (LAYOUT, ROWS) for s, kind in t.kinds.items())
+        )
+        return any(self._is_proved_under(typing, is_quick) for typing in layouts)
+
+    def is_proved_otherwise(self) -> bool:
+        """Under some less likely types."""
         return any(
-            typed.is_proved(is_quick)
-            for typed in found[
-                : 2 if any(p.op == "derivative" for s in self.claim[::2] for p in subterms(s)) else 1
-            ]
+            self._is_proved_under(typing, True) for _, typing in islice(self._typings(), 1, _MOST_TYPINGS)
         )

@@ -25,7 +25,9 @@ class Slot(NamedTuple):
     is_called: bool = False
 
 
-LAYOUT = Slot(Key("the layout of gradients"))
+# Two conventions are chosen as types are: whether a gradient is a column or a row, and whether the vectors
+# x_i are the rows of X, its columns, or neither ("scalar").
+LAYOUT, ROWS = Slot(Key("the layout of gradients")), Slot(Key("the layout of data"))
 
 
 class Misfit(Unreadable):
@@ -100,9 +102,17 @@ def slots_of(terms: Sequence[Term]) -> Callable[[Term], Slot]:
     return slot
 
 
+def data_matrices(key: Key) -> Iterator[Slot]:
+    """The matrices of which this vector may be a row or a column."""
+    if key.tag in ("#", "^#") and key.stem.islower():
+        yield from (
+            Slot(key._replace(stem=key.stem.capitalize(), font=font, tag="")) for font in ("bold", "")
+        )
+
+
 def whole_of(key: Key) -> Iterator[Slot]:
     """The vectors or matrices of which this may be an entry."""
-    if key.tag in ("#", "#,#"):
+    if key.tag in ("#", "#,#", "^#"):
         for stem in (key.stem, key.stem.upper()) if key.tag == "#,#" else (key.stem,):
             yield from (Slot(key._replace(stem=stem, font=font, tag="")) for font in ("bold", ""))
 
@@ -158,6 +168,11 @@ class Typing:
         kinds = ("matrix",) if len(name.args) == 2 else ("column", "row")
         return next((slot for slot in whole_of(name.label) if self.kinds.get(slot) in kinds), None)
 
+    def stacked_in(self, name: Term) -> Slot | None:
+        """The matrix of which this vector is a row or a column."""
+        matrices = (slot for slot in data_matrices(name.label) if self.kinds.get(slot) == "matrix")
+        return next(matrices, None) if self.kinds.get(ROWS, "scalar") != "scalar" else None
+
     def _name(self, part: Term) -> Term:
         if part in self.bound:
             return part._replace(shape=self.bound[part])
@@ -173,6 +188,10 @@ class Typing:
         shape, whole = self.shape_of(slot), None
         if shape is None and part.args and (whole := self.whole(part)):
             sizes = [size for size in self.shape_of(whole) or () if not size.is_one]
+        elif shape and shape[1].is_one and (whole := self.stacked_in(part)):
+            *sizes, length = (self.shape_of(whole) or ())[:: 1 if self.kinds[ROWS] == "row" else -1]
+            if not length.unify(shape[0]):
+                raise Misfit(part)
         for place, index in enumerate(part.args):
             if index in self.ranges:
                 known = (

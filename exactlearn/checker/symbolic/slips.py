@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
+from itertools import takewhile
+from operator import eq
 from typing import NamedTuple
 
 from .terms import (
@@ -25,7 +27,7 @@ from .terms import (
 )
 from .writing import written
 
-_LONGEST_QUOTE = 70
+_LONGEST_QUOTE, _WORDS_ROUND = 70, 3
 
 
 class Edit(NamedTuple):
@@ -47,18 +49,24 @@ class Edit(NamedTuple):
         ):
             path = path[:-1]
         if self.new == ONE and self.old.op == "divide":
-            return f"the factor {_short(written(self.old))} is one too many"
+            return f"the factor `{written(self.old)}` is one too many"
         old, new = (
             written(each)
             for each in (parts[path], replaced_at(parts[path], self.path[len(path) :], self.new))
         )
         if self.kind == "sign" and path and parts[path[:-1]].op == "add":
             old, new = (text if text.startswith("-") else "+" + text for text in (old, new))
-        return f"{_short(old)} should be {_short(new)}"
+        return " should be ".join(_quoted(old, new))
 
 
-def _short(text: str) -> str:
-    return f"`{text if len(text) <= _LONGEST_QUOTE else text[: _LONGEST_QUOTE - 4] + ' ...'}`"
+def _quoted(old: str, new: str) -> Iterator[str]:
+    """Long ones are cut down to the words round their difference."""
+    words = old.split(), new.split()
+    start, end = (sum(takewhile(bool, map(eq, *(each[::step] for each in words)))) for step in (1, -1))
+    is_long = max(len(old), len(new)) > _LONGEST_QUOTE
+    start, end = (max(shared - _WORDS_ROUND, 0) * is_long for shared in (start, end))
+    for each in words:
+        yield f"`{'... ' * bool(start)}{' '.join(each[start : len(each) - end])}{' ...' * bool(end)}`"
 
 
 def _negated(part: Term) -> Term:
@@ -77,10 +85,10 @@ def _neighbours(part: Term, seen: Sequence[Term]) -> list[Term]:
     return [term("add", part, ONE), minus(part, ONE)]
 
 
-def edits(side: Term, other: Term) -> Iterator[Edit]:
+def edits(side: Term, other: Term, *nearby: Term) -> Iterator[Edit]:
     """Those of one side. The parts that the other side has too are tried last."""
-    shared = set(subterms(other))
-    everything = [*subterms(side), *shared]
+    shared = {part for each in (other, *nearby) for part in subterms(each)}
+    everything = [*subterms(side), *subterms(other)]
     numbers = [each for each in dict.fromkeys(everything) if each.op == "number"][:4]
     indices = list(dict.fromkeys(index for each in everything if each.op == "name" for index in each.args))[
         :4
@@ -118,7 +126,7 @@ def edits(side: Term, other: Term) -> Iterator[Edit]:
             options += [
                 (kind, each)
                 for each in dict.fromkeys([*_neighbours(part, numbers), ONE])
-                if each not in (part, ZERO)
+                if each != part and (each != ZERO or parent.op not in ("multiply", "divide", "power"))
             ]
         elif parent.op == "power" and place == 1 and part.op == "name":
             options += [("exponent", each) for each in _neighbours(part, ())]
@@ -151,11 +159,17 @@ def edits(side: Term, other: Term) -> Iterator[Edit]:
             options.append(("transpose", part.args[0]))
         elif has_matrices and parent.op == "multiply" and part.op in ("name", "add", "multiply", "call"):
             options.append(("transpose", term("transpose", part)))
-        found += [
-            (
-                2 * (parent in shared) + (part in shared) / 2 + (kind in ("index", "exponent")) / 2,
-                Edit(kind, path, part, new),
+        for kind, new in options:
+            is_seen = bool(path) and parent not in shared and replaced_at(parent, path[-1:], new) in shared
+            is_odd = (
+                (new == ONE and part.op == "divide")
+                or (kind == "index" and part.op == "add")
+                or (kind == "factor" and part.op == "number")
             )
-            for kind, new in options
-        ]
+            rank = (
+                2 * (parent in shared)
+                + (part in shared and kind != "sign") / 2
+                + (kind in ("index", "exponent")) / 2
+            )
+            found.append((rank - 2 * is_seen - is_odd - (kind == "sign") / 2, Edit(kind, path, part, new)))
     return (edit for _, edit in sorted(found, key=lambda each: each[0]))

@@ -106,7 +106,7 @@ def solution_slip(
         return None
     question = background.question(solved)
     if any(has(side, "call", "query", "derivative") for side in solved[::2]) or not attempt(
-        1, lambda: question.likeliest[0].is_refuted
+        1, lambda: question.likeliest.is_refuted
     ):
         return None
     for edit in islice(edits(claim.right, fact.relation.left), _MOST_EDITS):

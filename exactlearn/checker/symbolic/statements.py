@@ -10,10 +10,11 @@ from exactlearn.errors import ExactLearnError
 
 from ..formulas import parse
 from ..items import Chain
+from ..models.laws import conventions_for
 from .hypotheses import idempotent, orthonormal, symmetric
 from .lowering import Choices, Lowering
 from .questions import Relation
-from .terms import ONE, Term, query
+from .terms import MOMENT, ONE, TWO, ZERO, Key, Term, free_keys, fresh, function, letter, minus, query, term
 from .usage import Usage
 
 _LINK = re.compile(r"\[([^\[\]$]{1,80})\]\([^()\s]{1,200}\)")
@@ -34,6 +35,12 @@ _SYMMETRIC = re.compile(
 _SPACE = re.compile(
     r"(?:\\math\w+\s*\{?\s*R\s*\}?|\\R|\\reals|\\RR|\\Re|R)(?:\s*\^\s*(?:\{(.{1,60})\}|(\w)))?"
 )
+_MOMENTS = re.compile(
+    r"(?:^|[.:] |[Ll]et |[Ss]uppose |that |where )(<\d+>)[^<>.]{1,100}? "
+    r"(?:mean|expectation|expected value) (?:<(\d+)>|(0|zero))"
+    r"(?:,? and (?:[a-z]+ )?(?:variance|covariance(?: matrix)?) <(\d+)>)?"
+)
+_DISCRETE = ("poi", "bin", "bern")  # whose masses have one convention
 _PRODUCT = re.compile(r"\\times|×")
 
 
@@ -80,7 +87,11 @@ def read_prose(text: str, usage: Usage) -> Iterator[Relation]:
     def inside(words: str) -> list[str]:
         return [formulas[int(k)] for k in re.findall(r"<(\d+)>", words) if int(k) < len(formulas)]
 
-    words = _FORMULA.sub(numbered, _LINK.sub(r"\1", text))
+    words = _FORMULA.sub(numbered, _LINK.sub(r"\1", text.replace("<", r"\lt ")))
+    for subject, mean, zero, variance in _MOMENTS.findall(words) if formulas else ():
+        values = [term_of(formulas[int(k)].rpartition("=")[2]) if k else None for k in (mean, variance)]
+        for each in _subjects(listed) if (listed := term_of(inside(subject)[0])) else ():
+            yield from _moments(each, ZERO if zero else values[0], values[1])
     phrases = [(m[3], m[1], m[2]) for m in _NOUN_FIRST.finditer(words)] if formulas else []
     for subjects, adjectives, noun in phrases + (_NAME_FIRST.findall(words) if formulas else []):
         noun, described = noun.lower(), f"{adjectives} {noun}".lower()
@@ -123,17 +134,43 @@ def read_membership(chain: Chain, usage: Usage) -> None:
             _note_sizes(name, space[1] or space[2] or "1", usage)
 
 
-def read_law(subject: Term, law: Term, usage: Usage) -> Iterator[Relation]:
-    """Notes what is random, and gives the moments of a normal law, which may be that of a vector."""
-    names = [part for part in (subject.args if subject.op == "list" else [subject]) if part.op == "name"]
-    for name in names:
-        usage.note("random", name.label)
-    if law.op == "call" and law.args[0].label.stem in ("N", "Normal", "MVN") and len(law.args) == 3:
-        mean, spread = law.args[1:]
-        is_matrix = spread.op == "name" and spread.label.stem[0].isupper()
-        yield from [symmetric(spread)] if is_matrix else ()
-        for each in names if subject.op == "list" else [subject]:
-            yield Relation(query("E", each), "=", mean)
-            yield from (
-                [Relation(query("Var", each), "=", spread)] if spread.op != "number" or spread == ONE else ()
+def _subjects(listed: Term) -> list[Term]:
+    """X_1, ..., X_n stands for X_i."""
+    items = listed.args if listed.op == "list" else (listed,)
+    if letter("...") in items:
+        return (
+            [items[0].with_args([letter("i")])] if items[0].op == "name" and len(items[0].args) == 1 else []
+        )
+    return list(items)
+
+
+def _moments(subject: Term, mean: Term | None, variance: Term | None) -> Iterator[Relation]:
+    for name, value in (("E", mean), ("Var", variance)):
+        yield from [Relation(query(name, subject), "=", value)] if value else ()
+
+
+def read_law(listed: Term, law: Term, usage: Usage) -> Iterator[Relation]:
+    """Notes what is random, and gives the law's moments and density. A normal law may be that of a vector."""
+    head, *parameters = law.args if law.op == "call" else [law]
+    name = head.label.stem if head.op == "name" else ""
+    for subject in _subjects(listed):
+        if subject.op == "name":
+            usage.note("random", subject.label)
+        if name in ("N", "Normal", "MVN") and len(parameters) == 2:
+            mean, spread = parameters
+            yield from [symmetric(spread)] if spread.op == "name" and spread.label.stem[0].isupper() else ()
+            yield from _moments(subject, mean, spread if spread.op != "number" or spread == ONE else None)
+            head = letter("N")
+        elif parameters and conventions_for(name, len(parameters)) and any(map(free_keys, parameters)):
+            first, second = (function(MOMENT + name, order, *parameters) for order in (ONE, TWO))
+            yield from _moments(subject, first, minus(second, term("power", first, TWO)))
+        else:
+            continue
+        if subject.op == "name" and not subject.args and (len(name) > 2 or name == "N"):
+            point = fresh(letter("x"), law)
+            density = term("call", head, point, *parameters, label=0)
+            yield Relation(
+                term("call", Term("name", Key("f", tag=subject.label.stem)), point, label=0), "=", density
             )
+            if name.lower().startswith(_DISCRETE):
+                yield Relation(query("P", term("relation", subject, point, label="=")), "=", density)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from fractions import Fraction
 from functools import lru_cache
-from itertools import count
+from itertools import accumulate, count
 from typing import Any, Literal, NamedTuple
 
 # Each with its [label] and (arguments).
@@ -37,6 +37,8 @@ Op = Literal[
 ]
 BINDERS = ("over", "integral", "at")
 EVENTS = ("relation", "and", "or", "not")
+PARAMETER = "@"  # in the tag of a function whose last argument was written as its subscript
+MOMENT = "moment of "  # with a law's name, a function of the order and the parameters
 CONSTANTS = ("e", "pi", "infinity")
 
 
@@ -109,6 +111,11 @@ def located(whole: Term, path: Path = ()) -> Iterator[tuple[Path, Term]]:
         yield from located(arg, (*path, place))
 
 
+def along(whole: Term, path: Path) -> Iterator[Term]:
+    """The parts that enclose the one at the end of the path, and that one."""
+    return accumulate(path, lambda part, place: part.args[place], initial=whole)
+
+
 def replaced_at(whole: Term, path: Path, new: Term) -> Term:
     if not path:
         return new
@@ -159,7 +166,9 @@ def substituted(whole: Term, values: Mapping[Term, Term]) -> Term:
         return values[whole]
     if whole.op in BINDERS:
         variable, body, *others = whole.args
-        inner = {old: new for old, new in values.items() if old != variable and old.label in free_keys(body)}
+        inner = {
+            old: new for old, new in values.items() if old != variable and free_keys(old) <= free_keys(body)
+        }
         if any(variable.label in free_keys(new) for new in inner.values()):
             inner[variable] = fresh(variable, body, *inner.values())
         rest = (substituted(other, values) for other in others)

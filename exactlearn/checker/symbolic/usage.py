@@ -13,8 +13,8 @@ from ..formulas.notations import PRIME
 from ..formulas.tree import Name, stem_of, walk
 from ..items import Scope, reaches
 from .lowering import Choices
-from .shapes import LAYOUT, Costs, Kind, Slot, named_parts, whole_of
-from .terms import CONSTANTS, MINUS_ONE, Key, Term, factors, has, is_letter, subterms
+from .shapes import LAYOUT, ROWS, Costs, Kind, Slot, data_matrices, named_parts, whole_of
+from .terms import CONSTANTS, MINUS_ONE, Key, Term, factors, free_keys, has, is_letter, subterms
 
 _FUNCTION_LETTERS = frozenset("f g h F G H L J R ell phi varphi psi Phi Psi Gamma B I O o K".split())  # noqa: SIM905
 _SCALAR_LETTERS = frozenset(
@@ -87,7 +87,7 @@ class Usage:
             )
             if isinstance(inside, (*nodes.EVENTS, nodes.Given)):
                 continue
-            is_function = is_function or (stem in ("p", "q") and name not in lone)
+            is_function = is_function or (stem in ("p", "q") and (name not in lone or name in applied))
             if name in lone and not (name in applied and is_function):
                 likely.add(name)
             elif name not in applied:
@@ -121,6 +121,9 @@ class Usage:
         slots = list(dict.fromkeys(slot(part) for each in terms for part in named_parts(each)))
         arrays = {slot(p) for part in parts for p in _array_operands(part) if p.op in ("name", "call")}
         scalars = {slot(p) for part in parts for p in _scalar_operands(part) if p.op in ("name", "call")}
+        scalars |= {
+            slot(p) for part in parts if part.op == "name" for at in part.args for p in named_parts(at)
+        }
         for variable in (part.args[0] for part in parts if part.op == "derivative"):
             arrays.update(whole for whole in whole_of(variable.label) if whole in slots)
         is_known = any(
@@ -151,7 +154,7 @@ class Usage:
         if not (is_linear_algebra or is_known or is_hinted):
             return {LAYOUT: {"column": 0}}
         found: dict[Slot, Costs] = (
-            {LAYOUT: {"column": 0, "row": 0.4}}
+            {LAYOUT: {"column": 0, "row": 0.01}}
             if any(p.op == "derivative" for p in parts)
             else {LAYOUT: {"column": 0}}
         )
@@ -168,6 +171,8 @@ class Usage:
                 ):
                     found[whole] = {**found[whole], kind: min(found[whole].values()) - 0.5}
                     found[entry] = {**found[entry], "scalar": -0.5}
+            if any(matrix in found for matrix in data_matrices(entry.key)):
+                found[ROWS] = {"scalar": 0, "row": 0.01, "column": 0.02}
         return found
 
     def _costs(self, slot: Slot, is_array: bool, is_linear_algebra: bool) -> Costs:
@@ -219,7 +224,7 @@ class Usage:
                 inside = [key for key in keys if key not in outside]
                 likely = [key for key in inside if key.stem not in _SCALAR_LETTERS] or inside
                 found |= set(likely or (key for key in keys if key.stem in _NOISE))
-        return found
+        return found & frozenset().union(*map(free_keys, terms))
 
 
 def _may_be_random(key: Key) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice, takewhile
@@ -14,16 +14,18 @@ from ..findings import Finding
 from ..formulas import WrittenNumber
 from ..judging.numeric import shown, slack_of
 from .conventions import meanings, totals
-from .facts import Fact, Form, bearing_on, distance, forms
+from .equivalences import as_equation, same_optimum
+from .facts import Fact, Form, bearing_on, distance, forms, is_near
 from .hypotheses import Hypothesis, usual_hypotheses
 from .names import Independence
 from .questions import Question, Relation, Typed, attempt
 from .slips import Edit, edits
-from .terms import ONE, ZERO, Term, free_keys, fresh, has, is_alike, substituted, subterms, term
+from .terms import ONE, ZERO, Term, free_keys, has, is_alike, subterms
 from .usage import Usage
 
 _MOST_FORMS, _MOST_GIVEN, _MOST_HYPOTHESES, _MOST_EDITS = 6, 4, 24, 150
-_PROOF_SECONDS, _EDIT_SECONDS = 0.5, 1.5
+_LIKELY_EDITS = 8  # these are tried with every rewriting of the step
+_PROOF_SECONDS, _EDIT_SECONDS = 0.4, 1.0
 
 
 @dataclass(frozen=True)
@@ -46,16 +48,7 @@ class Background:
     variables: Sequence[Term] = ()  # in which sides may be proportional
 
     def question(self, claim: Relation, given: Sequence[Relation] = ()) -> Question:
-        """Sides are proportional in a variable if their ratio is the same at two of its values."""
-        left, sign, right = claim
-        if sign == "propto":
-            other = {
-                x: fresh(x._replace(label=x.label._replace(accent="check")), left, right)
-                for x in self.variables
-            }
-            products = (term("multiply", a, substituted(b, other)) for a, b in ((left, right), (right, left)))
-            claim = Relation(next(products), "=", next(products)) if other else Relation(left, "=", right)
-        return Question(claim, self.usage, self.independence, given)
+        return Question(as_equation(claim, self.variables), self.usage, self.independence, given)
 
 
 def ok(used: Sequence[Fact] = ()) -> Verdict:
@@ -130,16 +123,26 @@ class Step:
                 )
             ):
                 return ok([*form.used, *given])
+        if found := self.by_objectives():
+            return found
         for form in self.forms[:2]:
             given = self._given(form, self.background.facts) if not self.is_equation else []
             question = self._question(form, given)
-            is_near = distance(form.claim) <= (
+            is_close = distance(form.claim) <= (
                 3
                 if not self.is_equation or has(Term("list", None, form.claim[::2]), "integral", "over")
                 else 1
             )
-            typed = self._typed(question) if is_near and (form is self.forms[0] or not form.rules) else None
-            if typed is None or typed.is_refuted:
+            typed = self._typed(question) if is_close and (form is self.forms[0] or not form.rules) else None
+            if (
+                typed is None
+                or typed.is_refuted
+                or (
+                    self.is_equation
+                    and not typed.trials
+                    and not has(Term("list", None, form.claim[::2]), "integral", "over")
+                )
+            ):
                 continue
             if question.is_proved(is_quick=False):
                 return ok([*form.used, *given])
@@ -147,9 +150,23 @@ class Step:
                 return Verdict(Finding("ok", evidence="tested"), form.used)
         return None
 
+    def by_objectives(self) -> Verdict | None:
+        """That the factor between two objectives is positive is only seen in instances."""
+        for form in self.forms[:2]:
+            for is_affine, is_increasing in same_optimum(form.claim):
+                typed = self._typed(self.background.question(is_increasing))
+                if (
+                    typed
+                    and typed.trials
+                    and not typed.is_refuted
+                    and self.background.question(is_affine).is_proved()
+                ):
+                    return Verdict(Finding("ok", evidence="tested"), form.used)
+        return None
+
     @staticmethod
     def _typed(question: Question) -> Typed | None:
-        return attempt(0.3, lambda: question.likeliest[0])
+        return attempt(0.3, lambda: question.likeliest)
 
     def rounding(self, figure: WrittenNumber) -> Verdict | None:
         """The verdict on a figure that is the left side rounded, once the facts have made that a number."""
@@ -167,7 +184,7 @@ class Step:
 
     def is_excused(self) -> bool:
         """Whether another typing, or a fact that is out of scope, makes it true."""
-        if attempt(1, lambda: any(typed.is_proved() for typed in self.plain.others())):
+        if attempt(1, self.plain.is_proved_otherwise):
             return True
         older = self.background.older
         wider = replace(self.background, facts=[*older, *self.background.facts], older=())
@@ -176,26 +193,34 @@ class Step:
     @cached_property
     def suspects(self) -> list[tuple[Form, Typed]]:
         """The forms that are close to an identity, and that an instance refutes."""
-        found: list[tuple[Form, Typed]] = []
-        for form in (
-            self.forms[:3]
-            if self.is_equation and (self.claim.sign == "=" or self.background.variables)
-            else ()
-        ):
-            if distance(form.claim) > 1 or (found and distance(form.claim) > distance(found[0][0].claim)):
-                break
-            if not self.background.stale.isdisjoint(form.used):
-                continue
-            typed = self._typed(self._question(form))
-            if typed is not None and not typed.is_conventional and typed.is_refuted:
-                found.append((form, typed))
-        return found
+        is_decided = self.claim.sign == "=" or (self.is_equation and self.background.variables)
+        current = (form for form in self.forms if self.background.stale.isdisjoint(form.used))
+        near = [form for form in current if is_decided and is_near(form.claim)]
+        typings = (
+            (form, self._typed(self._question(form)))
+            for form in dict.fromkeys([*near[:2], *(f for f in near if not f.rules)])
+        )
+        return [
+            (form, typed)
+            for form, typed in typings
+            if typed and not typed.is_conventional and typed.is_refuted
+        ]
 
     def counterexample(self, form: Form) -> str:
-        """One that meets every fact on its names, the older ones too; or else nothing."""
-        given = bearing_on(form, [*self.background.older, *self.background.facts])
-        typed = self._typed(self._question(form, given)) if len(given) <= _MOST_GIVEN else None
-        return typed.counterexample() if typed is not None and typed.fails_throughout() else ""
+        """One that meets the facts on its names, older ones too: all at once, or each that can be met."""
+        facts = [
+            fact
+            for fact in bearing_on(form, [*self.background.older, *self.background.facts])
+            if not fact.is_derived
+        ]
+        shown = self._typed(self._question(form))
+        for given in [facts[:_MOST_GIVEN], *([fact] for fact in facts if len(facts) > 1)]:
+            typed = self._typed(self._question(form, given))
+            if (verdict := typed and typed.fails_throughout()) is False:
+                return ""
+            if typed and verdict and len(given) == len(facts):
+                return typed.counterexample()
+        return shown.counterexample() if shown and shown.fails_throughout() is not False else ""
 
     def needs(self) -> str:
         """A usual hypothesis under which it holds, and which removes no term that the author kept."""
@@ -203,7 +228,9 @@ class Step:
         given = [fact.relation for fact in self._given(form, self.background.facts) if fact.is_property]
         for hypothesis in islice(usual_hypotheses(typed), _MOST_HYPOTHESES):
             if self._holds_under(hypothesis, form.claim, given):
-                zeros = (Relation(part, "=", ZERO) for part in _summands(form.claim.right))
+                zeros = (
+                    Relation(part, "=", ZERO) for part in (*_summands(form.claim.right), form.claim.right)
+                )
                 removed = (zero for zero in zeros if self._holds_under(hypothesis, zero, given))
                 if all(self.background.question(zero, given).is_proved() for zero in removed):
                     return hypothesis.words
@@ -215,20 +242,34 @@ class Step:
         )
         return background.question(claim, [*given, *hypothesis.given]).is_proved()
 
-    def mending(self, is_right: bool) -> tuple[Edit, Form] | None:
-        """A small edit of one side, after which the step is proved."""
+    def mending(
+        self, is_right: bool, kinds: Collection[str], nearby: Sequence[Term | None]
+    ) -> tuple[Edit, Form] | None:
+        """A small edit of one side, after which the step is proved. `nearby` sides equal it too."""
         left, sign, right = self.claim
         side, other = (right, left) if is_right else (left, right)
         end = deadline(seconds_of(_EDIT_SECONDS))
-        tried = [
-            (form, [f for f in self._given(form, self.background.facts) if f.is_property])
-            for form, _ in self.suspects[:2]
-        ]
-        for edit in islice(edits(side, other), _MOST_EDITS):
+        suspects = [form for form, _ in self.suspects] or [Form(self.claim)]
+        every = dict.fromkeys(
+            [*suspects, *(f for f in self.forms if self.background.stale.isdisjoint(f.used))]
+        )
+        given = {
+            form: [f for f in self._given(form, self.background.facts) if f.is_property] for form in every
+        }
+        has_calculus = (has(left, "integral", "over") or has(right, "integral", "over")) and not has(
+            side, "query"
+        )
+        options = (
+            edit for edit in edits(side, other, *filter(None, nearby)) if edit.kind in kinds or not kinds
+        )
+        for count, edit in enumerate(islice(options, _MOST_EDITS)):
             mended = edit.applied(side)
-            for form, given in tried:
+            is_quick = not (has_calculus and (count < 2 or edit.kind == "limit") and count < _LIKELY_EDITS)
+            for form in every if count < _LIKELY_EDITS else suspects[:2]:
                 new = form.of(Relation(left, sign, mended) if is_right else Relation(mended, sign, right))
-                if distance(new.claim) == 0 and self._question(new, given).is_proved():
+                if distance(new.claim) <= distance(form.claim) and self._question(new, given[form]).is_proved(
+                    is_quick
+                ):
                     return edit, form
             if processor_time() > end:
                 break
@@ -241,9 +282,10 @@ class Step:
             and not form.rules
             and free_keys(form.claim.left) == free_keys(form.claim.right)
             and not any(has(side, "call", "query") or _has_decimals(side) for side in form.claim[::2])
+            and not any(p.label == "binomial" and p.args[0].op == "number" for p in subterms(form.claim.left))
             and not any(shape for shape in typed.typing.shapes.values())
             and not any(key.tag.count("#") or key.accent for key in form.keys)
-            for form, typed in self.suspects[:1]
+            for form, typed in self.suspects
         )
 
 

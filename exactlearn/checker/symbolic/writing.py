@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from ..formulas.notations import GREEK
-from .terms import HALF, Key, Term
+from .terms import HALF, ONE, PARAMETER, Key, Term
 
 _FONTS = {"bold": "mathbf", "script": "mathcal", "blackboard": "mathbb"}
 _SIGNS = {"<=": r"\le", ">=": r"\ge", "!=": r"\ne"}
@@ -44,6 +44,10 @@ def written(whole: Term) -> str:
             return str(label if label.denominator < 10 else float(label))
         case "name":
             return written_name(label, tuple(parts))
+        case "call" if PARAMETER in args[0].label.tag:
+            return written(
+                whole.with_args([Term("name", args[0].label._replace(tag=parts[-1])), *args[1:-1]])
+            )
         case "call":
             asked, given = (parts[1 : label + 1], parts[label + 1 :]) if label else (parts[1:], [])
             return f"{parts[0]}({' | '.join(', '.join(each) for each in (asked, given) if each)})"
@@ -54,10 +58,15 @@ def written(whole: Term) -> str:
         case "negative":
             return "-" + _bracketed(args[0])
         case "multiply" | "list" | "and" | "or":
-            text = _JOINTS[op].join(parts if op == "list" else map(_bracketed, args))
+            kept = [arg for arg in args if arg != ONE] or args
+            text = _JOINTS[op].join(
+                parts if op == "list" else map(_bracketed, kept if op == "multiply" else args)
+            )
             return re.sub(r"(?<=\d) (?=\d)", r" \\cdot ", text)
         case "divide":
             return rf"\frac{{{parts[0]}}}{{{parts[1]}}}"
+        case "power" if args[1] == ONE:
+            return _bracketed(args[0])
         case "power":
             return (
                 rf"\sqrt{{{parts[0]}}}"

@@ -67,7 +67,10 @@ class Trial(dict[Any, Any]):
         self.letters: dict[Dummy, Expr] = {}  # which stand for its values, and what was drawn for each
         self.derived: set[Any] = set()  # the keys whose values follow from others
         sizes = self.random.sample(range(len(problem.sizes)), len(problem.sizes))  # unlike, where they can be
-        sizes = [2 + k % 3 if number % 6 < 4 else self.random.choice((1, 2, 2, 3, 4)) for k in sizes]
+        sizes = [
+            2 + (k + number % 6 // 3) % 3 if number % 6 < 4 else self.random.choice((1, 2, 2, 3, 4))
+            for k in sizes
+        ]
         self._sizes = dict(zip(problem.sizes, map(Integer, sizes), strict=True))
 
     def _letter(self, owner: Any, value: Expr) -> Expr:

@@ -1,0 +1,75 @@
+"""Relations weaker than equality, as equations: proportional, equal up to a constant, or with one optimum."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from .questions import Relation
+from .terms import ZERO, Term, factors, free_keys, fresh, function, minus, substituted, term
+
+_CONSTANT_LETTERS = ("C", "c", "K")
+
+
+def _moved(side: Term, variables: Sequence[Term], mark: str) -> Term:
+    """At other values of the variables."""
+    return substituted(side, {x: fresh(x._replace(label=x.label._replace(accent=mark))) for x in variables})
+
+
+def _change(side: Term, variables: Sequence[Term], mark: str = "check") -> Term:
+    return minus(side, _moved(side, variables, mark))
+
+
+def _has_constant(side: Term, other: Term) -> bool:
+    """Whether it ends in + C or + const. A letter that the other side has too may be a particular number."""
+    last = side.args[-1] if side.op == "add" else ZERO
+    if last.op != "name":
+        return False
+    is_lettered = last.label.stem in _CONSTANT_LETTERS and last.label not in free_keys(other)
+    return is_lettered or last.label.stem.lower().startswith("const")
+
+
+def as_equation(claim: Relation, variables: Sequence[Term]) -> Relation:
+    """The ratio or the difference of the sides is the same at two values of the variables."""
+    left, sign, right = claim
+    if sign == "propto" and variables:
+        crossed = ((left, right), (right, left))
+        one, other = (term("multiply", a, _moved(b, variables, "check")) for a, b in crossed)
+        return Relation(one, "=", other)
+    if sign == "=" and variables and (_has_constant(left, right) or _has_constant(right, left)):
+        return Relation(_change(left, variables), sign, _change(right, variables))
+    return Relation(left, "=", right) if sign == "propto" else claim
+
+
+def _objective(side: Term) -> tuple[list[Term], Term]:
+    """The variables of an argmax, and what it maximises."""
+    variables, body = [], side
+    while body.op == "over" and body.label == side.label:
+        variables.append(body.args[0])
+        body = body.args[1]
+    return variables, term("negative", body) if side.label == "argmin" else body
+
+
+def _is_product(objective: Term) -> bool:
+    return any(part.label in ("prod", "exp") or part.op == "call" for part in factors(objective))
+
+
+def same_optimum(claim: Relation) -> list[tuple[Relation, Relation]]:
+    """That one objective is an affine function of the other or of its logarithm; and an increasing one."""
+    left, sign, right = claim
+    if sign != "=" or not all(side.label in ("argmin", "argmax") for side in (left, right)):
+        return []
+    (variables, one), (others, other) = _objective(left), _objective(right)
+    if variables != others or left.args[2:] != right.args[2:]:
+        return []
+    pairs = [(one, other)]
+    pairs += [
+        (function("log", a), b)
+        for a, b in ((one, other), (other, one))
+        if _is_product(a) and a.op != "negative"
+    ]
+    found = []
+    for pair in pairs:
+        (a, b), (c, d) = ([_change(each, variables, mark) for each in pair] for mark in ("check", "breve"))
+        is_affine = Relation(term("multiply", a, d), "=", term("multiply", c, b))
+        found.append((is_affine, Relation(term("multiply", a, b), ">", ZERO)))
+    return found
