@@ -4,36 +4,52 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import partial
 from itertools import islice
 
-from ..findings import Finding, Kind
+from ..findings import Kind
 from ..formulas import READINGS, Tree, ambiguities, written_number
 from ..items import Chain
 from ..models.cues import is_provided
 from . import cues
-from .facts import Fact, Form, distance
-from .lowering import Choices, Lowering
-from .questions import FAILURES, MISFIT, Relation, attempt
+from .conviction import LONG, FailedStep, is_worked_again
+from .facts import Fact
+from .lowering import Lowering
+from .problems import FAILURES, QUICK_SECONDS, attempt
+from .readings import readings
+from .scripts import Choices
 from .solving import follows, solution_slip
-from .terms import ZERO, Op, Term, along, free_keys, has, is_alike, matches, size, subterms
-from .verdicts import Background, Step, Verdict
+from .steps import Background, Step, Verdict, unchecked
+from .terms import ZERO, Relation, Term, free_keys, has, size, subterms
 
-SIGNS = ("=", "<", "<=", ">", ">=", "propto")
-_MOST_READINGS = 5
-_LONG = 9  # nodes, from which a side is a worked formula, and no longer a short statement
-_OPERATORS: tuple[Op, ...] = ("query", "over", "integral", "derivative", "at")
-_NOT_SHOWN = "it does not follow from what the text has stated"
-
-
-def unchecked(reason: str, kind: Kind = "claim", needs: str = "") -> Verdict:
-    return Verdict(Finding("unchecked", reason, kind=kind, needs=needs))
+_MOST_READINGS, _READINGS_WITH_FACTS = 5, 3
+_SHORT = 5  # nodes, below which a side is a name or a bound
+_NUMERIC_READINGS = ("log", "lg", "square", "angle")
+_REASONS = {
+    "definition": "a definition or an assignment",
+    "condition": "a condition, or an equation being solved",
+}
 
 
-def is_name(side: Term) -> bool:
+def _is_name(side: Term) -> bool:
     """Whether an equation with this side may give it its meaning: a name, or a function of names."""
     inner = side.args[0] if side.op == "power" and side.args[1].op == "number" else side
-    return inner.op == "name" or (inner.op == "call" and all(size(arg) < 5 for arg in inner.args[1:]))
+    return inner.op == "name" or (inner.op == "call" and all(size(arg) < _SHORT for arg in inner.args[1:]))
+
+
+def _defines(left: Term, right: Term) -> bool:
+    heads = {part.args[0] for part in subterms(right) if part.op == "call"}
+    return _is_name(left) and (
+        left.args[0] not in heads if left.op == "call" else left.label not in free_keys(right)
+    )
+
+
+def _variables_of(side: Term | None) -> tuple[Term, ...]:
+    """Those of a density or a likelihood, or of its logarithm."""
+    while side is not None and side.op in ("function", "multiply", "negative") and side.args:
+        side = side.args[0]
+    variables = side.args[1 : (side.label or 1) + 1] if side is not None and side.op == "call" else ()
+    return variables if all(each.op == "name" for each in variables) else ()
 
 
 class ChainJudge:
@@ -41,40 +57,30 @@ class ChainJudge:
         self, chain: Chain, trees: Sequence[Tree | Exception], background: Background, earlier: Sequence[Fact]
     ) -> None:
         """`earlier` are the relations just before it, from which it may follow by solving."""
-        self.chain, self.trees, self.background, self.earlier = chain, trees, background, earlier
-        self.readings = list(background.usage.readings([tree for tree in trees if isinstance(tree, Tree)]))
-        self.background = replace(background, variables=self._proportional_in())
+        self.chain, self.trees, self.earlier = chain, trees, earlier
+        self.readings = list(readings([tree for tree in trees if isinstance(tree, Tree)], background.usage))
+        self.sides = [
+            attempt(QUICK_SECONDS, partial(self._side, at, self.readings[0])) for at in range(len(trees))
+        ]
+        self.background = replace(background, variables=_variables_of(self.sides[0]))
         self.verdicts: dict[int, Verdict] = {}
 
-    def side(self, place: int, choices: Choices | None = None) -> Term:
+    def _side(self, place: int, choices: Choices) -> Term:
         tree = self.trees[place]
         if isinstance(tree, Exception):
             raise tree
-        return Lowering(choices or self.readings[0])(tree)
-
-    @cached_property
-    def sides(self) -> list[Term | None]:
-        return [attempt(1, partial(self.side, place)) for place in range(len(self.trees))]
+        return Lowering(choices)(tree)
 
     def _steps(self, first: int, last: int, sign: str) -> Iterator[tuple[Step, str]]:
         """The relation between two sides under each reading, with that reading in words."""
-        kinds = sorted(
-            frozenset().union(
-                *(ambiguities(t) for t in (self.trees[first], self.trees[last]) if isinstance(t, Tree))
-            )
-        )
-        usual = self.readings[0]
-        options = [(usual, "")]
-        options += [
-            (replace(usual, reading={kind: 1}), READINGS[kind][1])
-            for kind in kinds
-            if kind not in ("log", "lg", "square", "angle")
-        ]
-        options += [(choices, "") for choices in self.readings[1:]]
+        trees = (tree for tree in (self.trees[first], self.trees[last]) if isinstance(tree, Tree))
+        kinds = sorted(frozenset().union(*map(ambiguities, trees)).difference(_NUMERIC_READINGS))
+        usual, *others = self.readings
+        options = [(replace(usual, reading={kind: 1}), READINGS[kind][1]) for kind in kinds]
         seen = set()
-        for choices, words in options:
+        for choices, words in [(usual, ""), *options, *((each, "") for each in others)]:
             try:
-                claim = Relation(self.side(first, choices), sign, self.side(last, choices))
+                claim = Relation(self._side(first, choices), sign, self._side(last, choices))
             except FAILURES:
                 if choices is usual:
                     raise
@@ -83,197 +89,74 @@ class ChainJudge:
                 seen.add(claim)
                 yield Step(claim, self.background), words
 
-    def _proportional_in(self) -> tuple[Term, ...]:
-        """The variables of the density or likelihood with which the chain starts."""
-        head = self.sides[0]
-        while head is not None and head.op in ("function", "multiply", "negative") and head.args:
-            head = head.args[0]
-        variables = head.args[1 : (head.label or 1) + 1] if head is not None and head.op == "call" else ()
-        return variables if all(each.op == "name" for each in variables) else ()
-
     def judge(self, place: int) -> Verdict:
-        self.verdicts[place] = self._verdict(place)
-        return self.verdicts[place]
-
-    def _verdict(self, place: int) -> Verdict:
         sign = self.chain.signs[place].relation
         steps = list(islice(self._steps(place, place + 1, sign), _MOST_READINGS))
         step = steps[0][0]
-        left, right = self.side(place), self.side(place + 1)
-        kind = self._kind(place, left, right)
+        kind = self._kind(place, step.claim)
         if kind == "condition" and sign != "=" and not self.chain.link:
-            return (size(left) + size(right) > 4 and step.quick_proof()) or unchecked("a condition", kind)
-        for each, words in steps if kind != "definition" else ():
-            if found := each.quick_proof():
-                return replace(found, reading=words)
-        for each, words in steps[:3]:
-            if (kind != "definition" or len(each.forms) > 1) and (found := each.proof()):
-                return replace(found, reading=words)
-        figure = written_number(tree, {}) if isinstance(tree := self.trees[place + 1], Tree) else None
-        if figure and sign == "=" and kind == "claim" and (found := step.rounding(figure)):
+            is_bare = sum(map(size, step.claim.sides)) < _SHORT
+            return (not is_bare and step.quick_proof()) or unchecked("a condition", kind)
+        if found := self._proof(steps, kind) or self._otherwise(place, step, kind):
             return found
-        if (
-            place == 0
-            and sign != "propto"
-            and (found := follows(step.claim, self.earlier, self.background, self.chain))
-        ):
-            return found
-        if place == 0 and (found := solution_slip(step.claim, self.earlier, self.background, self.chain)):
-            return found
-        if kind != "claim" and not (place == 0 and self._restates(step)):
-            return unchecked(
-                "a definition or an assignment"
-                if kind == "definition"
-                else "a condition, or an equation being solved",
-                kind,
-            )
-        return self._failure(place, step)
+        if kind != "claim" and not (place == 0 and is_worked_again(self.chain, step.claim.right)):
+            return unchecked(_REASONS[kind], kind)
+        statuses = [self.verdicts[at].finding.status if at in self.verdicts else "" for at in range(place)]
+        if statuses[-1:] == ["wrong"] and self._recovers(place - 1):
+            return unchecked("it undoes the slip in the step before, which is reported there")
+        is_read_surely = len({choices.transposes for choices in self.readings}) == 1
+        failed = FailedStep(step, self.chain, place, self.sides, statuses, is_read_surely)
+        verdict = failed.verdict(failed.may_be_slip() and self._recovers(place))
+        is_open = verdict.finding.status == "unchecked" and not verdict.finding.needs
+        return unchecked(_REASONS[kind], kind) if is_open and kind != "claim" else verdict
 
-    def _kind(self, place: int, left: Term, right: Term) -> Kind:
-        chain = self.chain
-        is_last = place == len(chain.signs) - 1
-        if chain.signs[place].relation == "propto":
-            return "definition" if place == 0 and is_name(left) and not has(right, "call") else "claim"
-        if chain.signs[place].relation != "=":
-            is_short = all(side is None or size(side) < 5 for side in self.sides)
-            return (
-                "condition" if is_short or (is_provided(chain.before) and not chain.is_displayed) else "claim"
-            )
-        if (
-            place == 0
-            and is_name(left)
-            and left.label not in free_keys(right)
-            and not (
-                left.op == "call"
-                and any(p.op == "call" and p.args[0] == left.args[0] for p in subterms(right))
-            )
-        ):
-            return "definition"
-        if is_last and is_name(right) and right.op == "name" and not free_keys(right) <= free_keys(left):
-            return "definition"
-        if is_last and place and right == ZERO and self.sides[0] and has(self.sides[0], "derivative"):
-            return "condition"
-        is_posed = cues.is_posed(chain) and (len(chain.signs) == 1 or (is_last and right.op == "number"))
-        return (
-            "condition"
-            if is_posed or (len(chain.signs) == 1 and cues.is_introduced(chain) and size(left) < _LONG)
-            else "claim"
+    @staticmethod
+    def _proof(steps: Sequence[tuple[Step, str]], kind: Kind) -> Verdict | None:
+        """What looks like a definition is a claim only if some fact rewrites it."""
+        for step, words in steps if kind != "definition" else ():
+            if found := step.quick_proof():
+                return replace(found, reading=words)
+        for step, words in steps[:_READINGS_WITH_FACTS]:
+            if (kind != "definition" or len(step.forms) > 1) and (found := step.proof()):
+                return replace(found, reading=words)
+        return None
+
+    def _otherwise(self, place: int, step: Step, kind: Kind) -> Verdict | None:
+        """As a rounding, or as a step of solving."""
+        tree, sign = self.trees[place + 1], step.claim.sign
+        figure = (
+            written_number(tree, {}) if isinstance(tree, Tree) and sign == "=" and kind == "claim" else None
         )
+        if figure and (found := step.rounding(figure)):
+            return found
+        solving = step.claim, self.earlier, self.background, self.chain
+        return (follows(*solving) or solution_slip(*solving)) if place == 0 and sign != "propto" else None
 
-    def _restates(self, step: Step) -> bool:
-        """Whether it works out again what has a formula already."""
-        return cues.is_concluded(self.chain) and size(step.claim.right) >= _LONG - 2
+    def _kind(self, place: int, claim: Relation) -> Kind:
+        chain, (left, sign, right) = self.chain, claim
+        is_last, is_alone = place == len(chain.signs) - 1, len(chain.signs) == 1
+        if sign == "propto":
+            return "definition" if place == 0 and _is_name(left) and not has(right, "call") else "claim"
+        if sign != "=":
+            is_range = all(side is None or size(side) < _SHORT for side in self.sides)
+            return (
+                "condition" if is_range or (is_provided(chain.before) and not chain.is_displayed) else "claim"
+            )
+        if (place == 0 and _defines(left, right)) or (
+            is_last and right.op == "name" and not free_keys(right) <= free_keys(left)
+        ):
+            return "definition"
+        is_stationary = (
+            place and is_last and right == ZERO and self.sides[0] and has(self.sides[0], "derivative")
+        )
+        is_posed = cues.is_posed(chain) and (is_alone or (is_last and right.op == "number"))
+        is_assumed = is_alone and cues.is_introduced(chain) and size(left) < LONG
+        return "condition" if is_stationary or is_posed or is_assumed else "claim"
 
     def _recovers(self, place: int) -> bool:
         """Whether a = b = c holds without its middle."""
         signs = [sign.relation for sign in self.chain.signs[place : place + 2]]
-        if signs != ["=", "="] or self.sides[place + 2] is None:
+        if signs != ["=", "="] or None in (self.sides[place], self.sides[place + 2]):
             return False
         step, _ = next(self._steps(place, place + 2, "="))
         return bool(step.quick_proof() or step.proof())
-
-    def _status(self, place: int) -> str:
-        return self.verdicts[place].finding.status if place in self.verdicts else ""
-
-    def _failure(self, place: int, step: Step) -> Verdict:
-        """The verdict on a step that is not proved."""
-        if self._status(place - 1) == "wrong" and self._recovers(place - 1):
-            return unchecked("it undoes the slip in the step before, which is reported there")
-        refusal = step.plain.refusal()
-        if not (step.suspects or refusal == MISFIT):
-            return unchecked(refusal or _NOT_SHOWN)
-        needs, recovers = step.needs() if step.suspects else "", self._recovers(place)
-        if self._may_be_wrong(place, step, recovers) and (found := self._slip(place, step, recovers, needs)):
-            return found
-        return (
-            unchecked(step.suspects[0][1].counterexample(), needs=needs)
-            if needs
-            else unchecked(refusal or _NOT_SHOWN)
-        )
-
-    def _may_be_wrong(self, place: int, step: Step, recovers: bool) -> bool:
-        """Whether it was meant as an exact calculation, and all its notation is known."""
-        chain, (left, _, right) = self.chain, step.claim
-        parts = [*subterms(left), *subterms(right)]
-        if any(
-            p.label in ("argmin", "argmax") or (p.op == "name" and p.label.font == "unknown") for p in parts
-        ):
-            return False
-        if len({choices.transposes for choices in self.readings}) > 1:
-            return False
-        if recovers:
-            return True
-        is_long = min(size(left), size(right)) >= _LONG
-        is_last = place == len(chain.signs) - 1
-        if (
-            left.op == "number"
-            or right == ZERO
-            or cues.may_be_inexact(chain)
-            or (is_last and not is_long and cues.is_equated(chain))
-        ):
-            return False
-        if right.op == "number":
-            return step.is_closed() or (place > 0 and has(left, "add", "multiply", "divide", "over"))
-        is_worked = has(left, *_OPERATORS, "function") or cues.is_universal(chain) or self._restates(step)
-        return len(chain.signs) > 1 or is_long or is_worked
-
-    def _is_plainly_false(self, place: int, step: Step) -> bool:
-        """Whether it is a calculation in which no fact that we have missed could play a part."""
-        (left, _, right), first = step.claim, self.sides[0]
-        if cues.is_universal(self.chain) and step.suspects and step.suspects[0][1].is_exact:
-            return distance(step.claim) == 0 and not has(left, "call")
-        if not step.is_closed() or right.op == "number" or not (place or has(left, *_OPERATORS)):
-            return False
-        is_named = first is not None and has(first, "call", *_OPERATORS)
-        return (
-            len(free_keys(left)) > 1 or is_named or "ok" in map(self._status, self.verdicts)
-        )  # y = 3x + 1 = x^2 is an equation
-
-    def _may_convict(self, place: int, step: Step, form: Form) -> bool:
-        """Not if the step may give its left side a new meaning or new values, where a fact gave it others."""
-        left = step.claim.left
-        if not any(matches(rule.pattern, left, rule.variables, {}) for rule in form.rules):
-            return True
-        if left.op not in ("name", "call", "query", "derivative", "at", "power"):
-            return False
-        return place > 0 or (self._restates(step) and not any(fact.is_convention for fact in form.used))
-
-    def _slip(self, place: int, step: Step, recovers: bool, needs: str) -> Verdict | None:
-        """A hypothesis that a change of sign or factor can replace would remove a term, and is no excuse."""
-        left, sign, right = step.claim
-        is_settled = self._status(place - 1) == "ok"
-        is_open = (
-            any(self._may_convict(place, step, form) for form, _ in step.suspects)
-            if step.suspects
-            else is_settled
-        )
-        if not (recovers or is_open):
-            return None
-        kinds = ("transpose",) if not step.suspects else ("sign", "factor") if needs and not recovers else ()
-        slip, form = "", step.suspects[0][0] if step.suspects else Form(step.claim)
-        for side, other in [(right, left)] if is_settled else [(right, left), (left, right)]:
-            if found := step.mending(
-                side is right, kinds, self.sides[place + 2 : place + 3] if recovers else ()
-            ):
-                edit, form = found
-                if not recovers and is_alike(edit.applied(side), other):
-                    return None  # the change is all that the step does, so it states a property
-                if (
-                    not recovers
-                    and edit.kind == "index"
-                    and any(part.op == "query" for part in along(side, edit.path))
-                ):
-                    return None  # the variables may have one law
-                slip = edit.words(side)
-                break
-        if not (slip or (not needs and self._is_plainly_false(place, step))) or not (
-            recovers or self._may_convict(place, step, form)
-        ):
-            return None
-        detail = step.counterexample(form) if step.suspects else "the shapes of its matrices do not fit"
-        if not detail or step.is_excused():
-            return None
-        return Verdict(
-            Finding("wrong", "the ratio of the sides is not constant" if sign == "propto" else detail, slip),
-            form.used,
-        )

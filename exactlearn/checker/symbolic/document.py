@@ -17,19 +17,19 @@ from ..judging.steps import Judged, reason_of
 from ..models.cues import MATRICES, has_proviso, independence_statements
 from ..models.declarations import Declarations
 from . import cues
-from .chains import SIGNS, ChainJudge, unchecked
+from .chains import ChainJudge
 from .facts import Fact
 from .names import Independence
-from .questions import Relation
 from .statements import read_law, read_membership, read_prose
-from .terms import Term, free_keys, letter
+from .steps import Background, Verdict, unchecked
+from .terms import Relation, Term, free_keys, letter
 from .usage import Usage
-from .verdicts import Background, Verdict
 from .writing import written
 
 Trees = Sequence[Tree | Exception]
 
 FAILED = "exactlearn failed on it, which says nothing of the step"
+_SIGNS = ("=", "<", "<=", ">", ">=", "propto")
 _MOST_FACTS = 300
 _NOWHERE = -1
 
@@ -130,13 +130,16 @@ class SymbolicJudge:
             pair = trees[place : place + 2]
             if step.finding.status != "unchecked" or step.is_settled:
                 judge.verdicts[place] = Verdict(step.finding)
-            elif sign.relation in SIGNS and all(isinstance(tree, Tree) for tree in pair) and _has_names(pair):
+            elif (
+                sign.relation in _SIGNS and all(isinstance(tree, Tree) for tree in pair) and _has_names(pair)
+            ):
                 try:
                     found[place] = guarded(judge.judge)(place)
                 except InternalError:
                     found[place] = unchecked(FAILED)
                 except ExactLearnError as error:
                     found[place] = unchecked(reason_of(error))
+                judge.verdicts[place] = found[place]
         self._record(judge)
         return found
 
@@ -208,7 +211,7 @@ def _pairs(judge: ChainJudge) -> Iterator[tuple[int, int, str]]:
             "rounded",
         )
         is_unbroken &= sign == "=" and is_exact
-        if is_exact and sign in SIGNS and sign != "propto":
+        if is_exact and sign in _SIGNS and sign != "propto":
             yield place, place + 1, sign
         if place and is_unbroken and (place < 3 or place > len(signs) - 3):
             yield 0, place + 1, sign

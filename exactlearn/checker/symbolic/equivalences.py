@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from .questions import Relation
-from .terms import ZERO, Term, factors, free_keys, fresh, function, minus, substituted, term
+from .terms import ZERO, Relation, Term, factors, free_keys, fresh, function, minus, substituted, term
 
 _CONSTANT_LETTERS = ("C", "c", "K")
 

@@ -7,8 +7,24 @@ from itertools import combinations
 from typing import NamedTuple
 
 from .names import Independence
-from .questions import Relation, Typed
-from .terms import IDENTITY, MINUS_ONE, ONE, TWO, ZERO, Term, free_keys, letter, minus, query, subterms, term
+from .questions import Question
+from .randomness import random_keys
+from .shapes import Typing
+from .terms import (
+    IDENTITY,
+    MINUS_ONE,
+    ONE,
+    TWO,
+    ZERO,
+    Relation,
+    Term,
+    free_keys,
+    letter,
+    minus,
+    query,
+    subterms,
+    term,
+)
 from .writing import written
 
 _ALL = (frozenset[str](),)
@@ -37,13 +53,12 @@ def orthonormal(matrix: Term) -> Relation:
     return Relation(term("multiply", term("transpose", matrix), matrix), "=", IDENTITY)
 
 
-def usual_hypotheses(typed: Typed) -> Iterator[Hypothesis]:
-    question, typing = typed.question, typed.typing
-    sides = question.claim[::2]
+def usual_hypotheses(question: Question, typing: Typing) -> Iterator[Hypothesis]:
+    sides = question.claim.sides
     parts = list(dict.fromkeys(part for side in sides for part in subterms(side)))
     names = [part for part in parts if part.op == "name"]
     matrices = [name for name in names if typing.kinds.get(typing.slot(name)) == "matrix"]
-    random = question.usage.random_keys(sides)
+    random = random_keys(sides, question.usage, [matrix.label for matrix in matrices])
     variables = list({name.label: name for name in names if name.label in random}.values())
     shapes = {name: typing.shape_of(typing.slot(name)) for name in matrices}
     squares = [name for name, shape in shapes.items() if shape and shape[0].root is shape[1].root]

@@ -19,7 +19,8 @@ from exactlearn.model.scope import sources
 from exactlearn.model.variables import rv
 
 from ..formulas import Unreadable
-from .lowering import INDEX_LETTERS
+from .randomness import random_keys
+from .scripts import INDEX_LETTERS
 from .shapes import ROWS, Size, Slot, Typing, named_parts
 from .terms import Key, Term, factors, free_keys, is_letter, subterms
 from .usage import Usage
@@ -55,8 +56,8 @@ class Names:
         self._free_indices: set[tuple[Any, int, Expr]] = set()
         self._label = ""
         parts = self.parts = [part for each in terms for part in subterms(each)]
-        self.random = usage.random_keys(
-            terms, [slot.key for slot, kind in typing.kinds.items() if kind == "matrix"]
+        self.random = random_keys(
+            terms, usage, [slot.key for slot, kind in typing.kinds.items() if kind == "matrix"]
         )
         self.free = frozenset().union(*map(free_keys, terms)) - self.random
         binders = [part for part in parts if part.op in ("over", "integral")]
@@ -123,7 +124,7 @@ class Names:
         return self.size(part.shape[0]), self.size(part.shape[1])
 
     def limits(self, series: Term) -> tuple[Expr, Expr] | None:
-        """None if it runs through a set. An index with no range has the one that it was last given."""
+        """None if it runs through a set. An index with no range has the one that it has elsewhere."""
         variable, _, *ends = series.args
         if len(ends) == 2:
             return self(ends[0]), self(ends[1])

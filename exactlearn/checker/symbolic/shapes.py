@@ -366,7 +366,7 @@ def named_parts(whole: Term) -> Iterator[Term]:
 
 def typings(
     groups: Sequence[Sequence[Term]], costs: Mapping[Slot, Costs], slot: Callable[[Term], Slot]
-) -> Iterator[tuple[float, Typing]]:
+) -> Iterator[Typing]:
     """Those that fit, the likeliest first. After a misfit, only the names in the misfit part are changed."""
     best: dict[Slot, Kind] = {each: min(own, key=own.__getitem__) for each, own in costs.items()}
     serial, seen = count(), {frozenset(best.items())}
@@ -376,7 +376,7 @@ def typings(
             return
         cost, _, kinds = heapq.heappop(pending)
         try:
-            yield cost, Typing(groups, kinds, slot)
+            yield Typing(groups, kinds, slot)
             suspects = list(kinds)
         except Misfit as misfit:
             suspects = [*dict.fromkeys(map(slot, named_parts(misfit.part))), LAYOUT]

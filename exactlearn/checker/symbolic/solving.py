@@ -8,18 +8,18 @@ from itertools import islice
 from ..findings import Finding
 from ..items import Chain
 from . import cues
-from .facts import Fact, Form, Rule
-from .questions import Relation, attempt
-from .slips import edits
-from .terms import HALF, ONE, TWO, free_keys, function, has, minus, subterms, term
-from .verdicts import Background, Verdict, ok
+from .edits import edits
+from .facts import Fact, Rule
+from .rewriting import Form
+from .steps import Background, Verdict, ok
+from .terms import HALF, ONE, TWO, Relation, free_keys, function, has_decimals, minus, subterms, term
 
 _MOST_EDITS = 60
 
 
 def _solution(claim: Relation, earlier: Fact) -> Relation | None:
     """The earlier equation with the claim's value put in. An estimate may be marked, as in λ̂."""
-    for name, value in (claim[::2], claim[::-2]):
+    for name, value in (claim.sides, claim[::-2]):
         base = name.args[0] if name.op == "power" and name.args[1] == TWO else name
         if (
             base.op != "name"
@@ -30,7 +30,7 @@ def _solution(claim: Relation, earlier: Fact) -> Relation | None:
             continue
         names = [
             p
-            for side in earlier.relation[::2]
+            for side in earlier.relation.sides
             for p in subterms(side)
             if p.op == "name" and p.label in earlier.keys
         ]
@@ -55,13 +55,13 @@ def _on_both_sides(claim: Relation, earlier: Relation) -> Iterator[Relation]:
         lambda x: term("divide", ONE, x),
     ]
     for change in changes if claim.sign == earlier.sign == "=" else ():
-        if all(side.op != "number" or side.label for side in earlier[::2]):
-            for left, right in (claim[::2], claim[::-2]):
+        if all(side.op != "number" or side.label for side in earlier.sides):
+            for left, right in (claim.sides, claim[::-2]):
                 yield Relation(minus(left, right), "=", minus(change(earlier.left), change(earlier.right)))
 
 
 def follows(claim: Relation, earlier: Sequence[Fact], background: Background, chain: Chain) -> Verdict | None:
-    keys = free_keys(claim.left) | free_keys(claim.right)
+    keys = claim.keys
     is_joined = chain.link or chain.is_displayed or cues.is_solved(chain) or cues.is_concluded(chain)
     for fact in earlier if is_joined else ():
         if not keys & fact.keys or len(keys - fact.keys) > 1:
@@ -92,22 +92,16 @@ def solution_slip(
     if not earlier or not cues.is_solved(chain):
         return None
     fact = earlier[0]
-    has_decimals = any(
-        p.op == "number" and p.label.denominator > 4
-        for s in (*claim[::2], *fact.relation[::2])
-        for p in subterms(s)
-    )
+    is_rounded = any(map(has_decimals, (*claim.sides, *fact.relation.sides)))
     if (
-        has_decimals
+        is_rounded
         or not free_keys(claim.right) <= fact.keys
         or (solved := _solution(claim, fact)) is None
         or claim.left.op not in ("name", "power")
     ):
         return None
-    question = background.question(solved)
-    if any(has(side, "call", "query", "derivative") for side in solved[::2]) or not attempt(
-        1, lambda: question.likeliest.is_refuted
-    ):
+    problem = background.question(solved).problem
+    if solved.has("call", "query", "derivative") or not (problem and problem.is_refuted):
         return None
     for edit in islice(edits(claim.right, fact.relation.left), _MOST_EDITS):
         mended = _solution(Relation(claim.left, "=", edit.applied(claim.right)), fact)

@@ -12,9 +12,24 @@ from ..formulas import parse
 from ..items import Chain
 from ..models.laws import conventions_for
 from .hypotheses import idempotent, orthonormal, symmetric
-from .lowering import Choices, Lowering
-from .questions import Relation
-from .terms import MOMENT, ONE, TWO, ZERO, Key, Term, free_keys, fresh, function, letter, minus, query, term
+from .lowering import Lowering
+from .scripts import Choices
+from .terms import (
+    MOMENT,
+    ONE,
+    TWO,
+    ZERO,
+    Key,
+    Relation,
+    Term,
+    free_keys,
+    fresh,
+    function,
+    letter,
+    minus,
+    query,
+    term,
+)
 from .usage import Usage
 
 _LINK = re.compile(r"\[([^\[\]$]{1,80})\]\([^()\s]{1,200}\)")

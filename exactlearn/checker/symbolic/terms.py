@@ -62,6 +62,23 @@ class Term(NamedTuple):
         return Term(self.op, self.label, tuple(args), self.shape)
 
 
+class Relation(NamedTuple):
+    left: Term
+    sign: str
+    right: Term
+
+    @property
+    def sides(self) -> tuple[Term, Term]:
+        return self.left, self.right
+
+    @property
+    def keys(self) -> frozenset[Key]:
+        return free_keys(self.left) | free_keys(self.right)
+
+    def has(self, *ops: Op) -> bool:
+        return has(self.left, *ops) or has(self.right, *ops)
+
+
 Path = tuple[int, ...]
 
 
@@ -131,6 +148,11 @@ def size(whole: Term) -> int:
 
 def has(whole: Term, *ops: Op) -> bool:
     return any(part.op in ops for part in subterms(whole))
+
+
+def has_decimals(whole: Term) -> bool:
+    """Whether a number in it may have been rounded."""
+    return any(part.op == "number" and part.label.denominator > 4 for part in subterms(whole))
 
 
 def mapped(whole: Term, change: Callable[[Term], Term]) -> Term:

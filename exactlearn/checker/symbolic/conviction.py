@@ -1,0 +1,133 @@
+"""When a step that is not proved is called wrong. A text may always rest on a fact that we did not see."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from ..findings import Finding
+from ..items import Chain
+from . import cues
+from .diagnosis import Diagnosis
+from .edits import Edit
+from .questions import MISFIT
+from .rewriting import Form, distance
+from .steps import Step, Verdict, unchecked
+from .terms import ZERO, Op, Term, along, free_keys, has, is_alike, matches, size, subterms
+
+LONG = 9  # nodes, from which a side is a worked formula, and no longer a short statement
+_OPERATORS: tuple[Op, ...] = ("query", "over", "integral", "derivative", "at")
+_NAMED: tuple[Op, ...] = ("name", "call", "query", "derivative", "at", "power")
+_NOT_SHOWN = "it does not follow from what the text has stated"
+
+
+def is_worked_again(chain: Chain, right: Term) -> bool:
+    """Whether a first step may work out what has a formula already, and not define it anew."""
+    return cues.is_concluded(chain) and size(right) >= LONG - 2
+
+
+@dataclass
+class FailedStep:
+    step: Step
+    chain: Chain
+    place: int
+    sides: Sequence[Term | None]  # of the whole chain
+    statuses: Sequence[str]  # of the steps before it
+    is_read_surely: bool
+
+    @cached_property
+    def diagnosis(self) -> Diagnosis:
+        return Diagnosis(self.step)
+
+    def may_be_slip(self) -> bool:
+        return bool(self.diagnosis.refuted) or self.step.plain.refusal == MISFIT
+
+    def verdict(self, recovers: bool) -> Verdict:
+        """`recovers` says whether the chain holds without this step's right side."""
+        needs = self.diagnosis.needs()
+        if self.may_be_slip() and self._is_known() and (recovers or self._is_calculation()):
+            found = self._slip(recovers, needs)
+            if found is not None:
+                return found
+        if needs:
+            return unchecked(
+                self.step.question(next(iter(self.diagnosis.refuted))).counterexample(), needs=needs
+            )
+        return unchecked(self.step.plain.refusal or _NOT_SHOWN)
+
+    def _is_known(self) -> bool:
+        """Whether all its notation has one meaning for us."""
+        parts = (part for side in self.step.claim.sides for part in subterms(side))
+        return self.is_read_surely and not any(
+            part.label in ("argmin", "argmax") or (part.op == "name" and part.label.font == "unknown")
+            for part in parts
+        )
+
+    def _is_calculation(self) -> bool:
+        """Whether it is meant to be exact and to hold in general, unlike an equation or an expansion."""
+        chain, (left, right) = self.chain, self.step.claim.sides
+        is_long = min(size(left), size(right)) >= LONG
+        may_be_equation = self.place == len(chain.signs) - 1 and not is_long and cues.is_equated(chain)
+        if left.op == "number" or right == ZERO or may_be_equation or cues.may_be_inexact(chain):
+            return False
+        if right.op == "number":
+            return self.place > 0 and has(left, "add", "multiply", "divide", "over")
+        is_worked = (
+            has(left, *_OPERATORS, "function") or cues.is_universal(chain) or is_worked_again(chain, right)
+        )
+        return len(chain.signs) > 1 or is_long or is_worked
+
+    def _is_plainly_false(self) -> bool:
+        """Whether no fact that we have missed could play a part, so that no edit need be found."""
+        claim, first = self.step.claim, self.sides[0]
+        if cues.is_universal(self.chain) and (problem := self.diagnosis.refuted.get(Form(claim))):
+            return problem.is_exact and distance(claim) == 0 and not claim.has("call")
+        if not self.diagnosis.is_closed() or not (self.place or has(claim.left, *_OPERATORS)):
+            return False
+        # y = 3x + 1 = x^2 is an equation.
+        return (
+            len(free_keys(claim.left)) > 1
+            or "ok" in self.statuses
+            or bool(first and has(first, "call", *_OPERATORS))
+        )
+
+    def _may_convict(self, form: Form) -> bool:
+        """Not if the step may give its left side a new meaning or new values, where a fact gave it others."""
+        left, right = self.step.claim.sides
+        if not any(matches(rule.pattern, left, rule.variables, {}) for rule in form.rules):
+            return True
+        is_own = not any(fact.is_convention for fact in form.used)
+        return left.op in _NAMED and (self.place > 0 or (is_own and is_worked_again(self.chain, right)))
+
+    def _slip(self, recovers: bool, needs: str) -> Verdict | None:
+        diagnosis, claim = self.diagnosis, self.step.claim
+        refuted, is_left_sound = list(diagnosis.refuted), self.statuses[-1:] == ["ok"]
+        if not (recovers or (any(map(self._may_convict, refuted)) if refuted else is_left_sound)):
+            return None
+        # A hypothesis that a change of sign or factor can replace would remove a term, and is no excuse.
+        kinds = ("transpose",) if not refuted else ("sign", "factor") if needs and not recovers else ()
+        nearby = [side for side in self.sides[self.place + 2 : self.place + 3] if side and recovers]
+        slip, form = "", Form(claim)
+        for is_right in (True,) if is_left_sound else (True, False):
+            side, other = claim.sides[:: -1 if is_right else 1]
+            if found := diagnosis.mending(is_right, kinds, nearby):
+                if not recovers and (
+                    _states_a_property(found[0], side, other) or not self._may_convict(found[1])
+                ):
+                    return None
+                slip, form = found[0].words(side), found[1]
+                break
+        if not (slip or (not needs and self._is_plainly_false())):
+            return None
+        detail = diagnosis.counterexample(form) if refuted else "the shapes of its matrices do not fit"
+        if not detail or diagnosis.is_excused():
+            return None
+        detail = "the ratio of the sides is not constant" if claim.sign == "propto" else detail
+        return Verdict(Finding("wrong", detail, slip), form.used)
+
+
+def _states_a_property(edit: Edit, side: Term, other: Term) -> bool:
+    """Whether the edit undoes all that the step does, as in f(-x) = f(x), or swaps variables of one law."""
+    is_averaged = any(part.op == "query" for part in along(side, edit.path))
+    return is_alike(edit.applied(side), other) or (edit.kind == "index" and is_averaged)

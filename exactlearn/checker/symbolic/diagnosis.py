@@ -1,0 +1,131 @@
+"""What is the matter with a step that is not proved: a missing hypothesis, or a slip that an edit mends."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from functools import cached_property
+from itertools import islice
+
+from exactlearn.limits.budget import seconds_of
+from exactlearn.limits.clock import deadline, processor_time
+
+from .edits import Edit, edits
+from .facts import Fact
+from .hypotheses import Hypothesis, usual_hypotheses
+from .problems import Problem
+from .rewriting import Form, bearing_on, distance, is_near
+from .steps import MOST_GIVEN, Step
+from .terms import ZERO, Relation, Term, free_keys, has, has_decimals, subterms
+
+_MOST_HYPOTHESES, _MOST_EDITS, _MOST_SUMMANDS = 24, 150, 8
+_LIKELY_EDITS = 8  # these are tried with every rewriting of the step
+_EDIT_SECONDS = 1.0
+
+
+class Diagnosis:
+    def __init__(self, step: Step) -> None:
+        self.step, self.background = step, step.background
+        self.forms = [form for form in step.forms if self.background.stale.isdisjoint(form.used)]
+
+    @cached_property
+    def refuted(self) -> dict[Form, Problem]:
+        """The forms that are close to an identity, and that an instance refutes."""
+        sign = self.step.claim.sign
+        is_decided = sign == "=" or (sign == "propto" and self.background.variables)
+        near = [form for form in self.forms if is_decided and is_near(form.claim)]
+        problems = {
+            form: self.step.question(form).problem for form in near if form in near[:2] or not form.rules
+        }
+        return {form: p for form, p in problems.items() if p and not p.is_conventional and p.is_refuted}
+
+    def _properties(self, form: Form) -> list[Fact]:
+        return [fact for fact in self.step.given(form) if fact.is_property]
+
+    def counterexample(self, form: Form) -> str:
+        """One that meets the facts on its names, older ones too: all at once, or each that can be met."""
+        known = bearing_on(form, [*self.background.older, *self.background.facts])
+        facts = [fact for fact in known if not fact.is_derived]
+        for given in [facts[:MOST_GIVEN], *([fact] for fact in facts if len(facts) > 1), []]:
+            question = self.step.question(form, given)
+            fails = question.problem and question.problem.fails_throughout()
+            if fails is False:
+                return ""
+            if fails and len(given) in (0, len(facts)):
+                return question.counterexample()
+        return ""
+
+    def is_excused(self) -> bool:
+        """Whether other types, or a fact that has ended, make it true."""
+        older, facts = self.background.older, self.background.facts
+        wider = Step(self.step.claim, replace(self.background, facts=[*older, *facts], older=()))
+        return self.step.plain.is_proved_otherwise() or bool(older and wider.proof())
+
+    def needs(self) -> str:
+        """A usual hypothesis under which it holds, and which removes no term that the author kept."""
+        for form, problem in islice(self.refuted.items(), 1):
+            given = [fact.relation for fact in self._properties(form)]
+            zeros = [Relation(part, "=", ZERO) for part in (*_summands(form.claim.right), form.claim.right)]
+            for hypothesis in islice(
+                usual_hypotheses(self.step.question(form), problem.typing), _MOST_HYPOTHESES
+            ):
+                if self._holds_under(hypothesis, form.claim, given):
+                    removed = (zero for zero in zeros if self._holds_under(hypothesis, zero, given))
+                    if all(self.background.question(zero, given).is_proved() for zero in removed):
+                        return hypothesis.words
+        return ""
+
+    def _holds_under(self, hypothesis: Hypothesis, claim: Relation, given: Sequence[Relation]) -> bool:
+        independence = hypothesis.independence or self.background.independence
+        background = replace(self.background, independence=independence)
+        return background.question(claim, [*given, *hypothesis.given]).is_proved()
+
+    def mending(
+        self, is_right: bool, kinds: Collection[str], nearby: Sequence[Term]
+    ) -> tuple[Edit, Form] | None:
+        """A small edit of one side, after which the step is proved. `nearby` sides equal it too."""
+        claim, end = self.step.claim, deadline(seconds_of(_EDIT_SECONDS))
+        side, other = claim.sides[:: -1 if is_right else 1]
+        suspects = list(self.refuted) or [Form(claim)]
+        properties = {form: self._properties(form) for form in (*suspects, *self.forms)}
+        has_calculus = claim.has("integral", "over") and not claim.has("query")
+        options = (edit for edit in edits(side, other, *nearby) if edit.kind in kinds or not kinds)
+        for count, edit in enumerate(islice(options, _MOST_EDITS)):
+            mended = (
+                claim._replace(right=edit.applied(side))
+                if is_right
+                else claim._replace(left=edit.applied(side))
+            )
+            is_likely = count < _LIKELY_EDITS
+            is_quick = not (has_calculus and is_likely and (count < 2 or edit.kind == "limit"))
+            for form in properties if is_likely else suspects[:2]:
+                new = form.of(mended)
+                is_closer = distance(new.claim) <= distance(form.claim)
+                if is_closer and self.step.question(new, properties[form]).is_proved(is_quick):
+                    return edit, form
+            if processor_time() > end:
+                break
+        return None
+
+    def is_closed(self) -> bool:
+        """Whether both sides are explicit formulas in the same scalars, so that nothing can be assumed."""
+        claim = self.step.claim
+        problem = self.refuted.get(Form(claim))
+        return (
+            problem is not None
+            and problem.is_exact
+            and not any(problem.typing.shapes.values())
+            and free_keys(claim.left) == free_keys(claim.right)
+            and not any("#" in key.tag or key.accent for key in claim.keys)
+            and not (claim.has("call", "query") or any(map(has_decimals, claim.sides)))
+            # Such a coefficient bounds its index.
+            and not any(
+                part.label == "binomial" and part.args[0].op == "number" for part in subterms(claim.left)
+            )
+        )
+
+
+def _summands(side: Term) -> list[Term]:
+    """Those that a hypothesis could make 0."""
+    found = (arg for part in subterms(side) if part.op == "add" for arg in part.args)
+    return [arg for arg in dict.fromkeys(found) if has(arg, "query", "over", "integral")][:_MOST_SUMMANDS]

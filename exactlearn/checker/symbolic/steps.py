@@ -1,0 +1,156 @@
+"""One relation under one reading, and the ways of proving it from the facts."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import takewhile
+
+from exactlearn.limits.budget import seconds_of
+from exactlearn.limits.clock import deadline, processor_time
+
+from ..findings import Evidence, Finding, Kind
+from ..formulas import WrittenNumber
+from ..judging.numeric import shown, slack_of
+from .conventions import meanings, totals
+from .equivalences import as_equation, same_optimum
+from .facts import Fact
+from .names import Independence
+from .questions import Question
+from .rewriting import Form, bearing_on, distance, forms
+from .terms import ONE, Relation, Term, is_alike
+from .usage import Usage
+
+MOST_GIVEN = 4
+_MOST_FORMS = 6
+_SECONDS = 0.4  # after which no further rewriting is tried
+
+
+@dataclass(frozen=True)
+class Verdict:
+    finding: Finding
+    used: tuple[Fact, ...] = ()
+    reading: str = ""
+
+
+def ok(used: Sequence[Fact] = (), evidence: Evidence = "proved") -> Verdict:
+    return Verdict(Finding("ok", evidence=evidence), tuple(used))
+
+
+def unchecked(reason: str, kind: Kind = "claim", needs: str = "") -> Verdict:
+    return Verdict(Finding("unchecked", reason, kind=kind, needs=needs))
+
+
+@dataclass(frozen=True)
+class Background:
+    """What a step may rest on."""
+
+    usage: Usage
+    independence: Independence
+    facts: Sequence[Fact] = ()
+    older: Sequence[Fact] = ()  # these can only excuse a step
+    stale: frozenset[Fact] = frozenset()  # these facts may prove a step, but convict none
+    cited: Sequence[str] = ()
+    variables: Sequence[Term] = ()  # in which sides may be proportional, or differ by a constant
+
+    def question(self, claim: Relation, given: Sequence[Relation] = ()) -> Question:
+        return Question(as_equation(claim, self.variables), self.usage, self.independence, given)
+
+
+class Step:
+    def __init__(self, claim: Relation, background: Background) -> None:
+        wholes = dict.fromkeys(totals(*claim.sides))
+        known = (Fact(Relation(whole, "=", ONE), "a density totals 1", is_property=True) for whole in wholes)
+        self.claim, self.background = claim, replace(background, facts=[*background.facts, *known])
+        self.is_equation = claim.sign in ("=", "propto")
+        self._questions: dict[tuple[Relation, ...], Question] = {}
+        self.plain = self.question(Form(claim))
+
+    @cached_property
+    def forms(self) -> list[Form]:
+        """The step itself and its rewritings, the most promising first."""
+        meant = [
+            Fact(Relation(old, "=", new), why, is_general=False, is_convention=True)
+            for old, new, why in meanings(*self.claim.sides)
+        ]
+        found = forms(self.claim, [*self.background.facts, *meant], self.background.cited)
+        found = [form for form in found if distance(form.claim) <= distance(self.claim)][:_MOST_FORMS]
+        return sorted([Form(self.claim), *found], key=lambda form: round(form.rank, 1))
+
+    def given(self, form: Form) -> list[Fact]:
+        """The facts to assume. Definitions come last, since rewriting has tried them."""
+        found = (
+            fact
+            for fact in bearing_on(form, self.background.facts)
+            if fact.relation.sign == "="
+            or not self.is_equation
+            or any(s.op == "number" for s in fact.relation.sides)
+        )
+        return sorted(found, key=lambda f: f.relation.left.op == "name" and f.relation.sign == "=")[
+            :MOST_GIVEN
+        ]
+
+    def question(self, form: Form, given: Sequence[Fact] = ()) -> Question:
+        key = (form.claim, *(fact.relation for fact in given))
+        if key not in self._questions:
+            self._questions[key] = self.background.question(form.claim, key[1:])
+        return self._questions[key]
+
+    def _is_quickly_proved(self, form: Form, given: Sequence[Fact] = ()) -> bool:
+        is_same = form.claim.sign in ("=", "<=", ">=", "propto") and is_alike(*form.claim.sides)
+        return is_same or self.question(form, given).is_proved()
+
+    def quick_proof(self) -> Verdict | None:
+        """By algebra alone."""
+        return ok() if self._is_quickly_proved(Form(self.claim)) else None
+
+    def proof(self) -> Verdict | None:
+        """With the facts, or by the prover's slower means."""
+        end = deadline(seconds_of(_SECONDS))
+        for form, given in takewhile(lambda _: processor_time() < end, self._ways()):
+            if self._is_quickly_proved(form, given):
+                return ok([*form.used, *given])
+        return self._by_objectives() or self._by_every_means()
+
+    def _ways(self) -> Iterator[tuple[Form, list[Fact]]]:
+        best = self.forms[0]
+        yield from (
+            (form, []) for form in self.forms if form.rules and (form is best or distance(form.claim) < 3)
+        )
+        for form in dict.fromkeys([best, Form(self.claim)]):
+            given = self.given(form) if distance(form.claim) < 4 else []
+            yield from [(form, given)] if given else ()
+            yield from ((form, [fact]) for fact in given[:2] if len(given) > 1)
+
+    def _by_objectives(self) -> Verdict | None:
+        """That the factor between two objectives is positive is only seen in instances."""
+        for form in self.forms[:2]:
+            for is_affine, is_increasing in same_optimum(form.claim):
+                problem = self.background.question(is_increasing).problem
+                if problem and problem.holds_in_trials and self.background.question(is_affine).is_proved():
+                    return ok(form.used, "tested")
+        return None
+
+    def _by_every_means(self) -> Verdict | None:
+        """This is slow, so the sides must be much alike, and be seen to agree if they can be evaluated."""
+        for form in (form for place, form in enumerate(self.forms[:2]) if not (place and form.rules)):
+            is_hard = not self.is_equation or form.claim.has("integral", "over")
+            given = [] if self.is_equation else self.given(form)
+            question = self.question(form, given)
+            problem = question.problem if distance(form.claim) <= (3 if is_hard else 1) else None
+            if problem and (problem.holds_in_trials or (is_hard and not problem.is_refuted)):
+                if question.is_proved(is_quick=False):
+                    return ok([*form.used, *given])
+                if problem.is_tested:
+                    return ok(form.used, "tested")
+        return None
+
+    def rounding(self, figure: WrittenNumber) -> Verdict | None:
+        """The verdict on a figure that is the left side rounded, once the facts have made that a number."""
+        for form in self.forms:
+            if not form.keys and (problem := self.question(form).problem):
+                left, right = problem.claim.args
+                if (gap := left - right).is_number and slack_of(figure, "=").reaches(gap, gap):
+                    return Verdict(Finding("rounded", f"the left side is {shown(left)}"), form.used)
+        return None
