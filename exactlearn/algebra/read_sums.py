@@ -19,7 +19,9 @@ from exactlearn.model.scope import sources, substitute
 from exactlearn.model.statistics import Draw, Extreme, Greatest, SampleProduct, Statistic, Total
 from exactlearn.model.unknown_functions import Member, MemberValue, Supremum
 
+from .expectations import randomness
 from .reader import Reader, Scope, reads
+from .ring import unsupported
 from .terms import HALF, NONNEGATIVE, ONE, POSITIVE, Atom, Kind, Value
 
 
@@ -31,6 +33,9 @@ class SumReader(Reader):
         indices = []
         for symbol, *ends in limits:
             low, high = (self._end(end, scope) for end in ends)
+            # A mean passes through a sum or an integral only if its range is fixed.
+            if randomness(low) or randomness(high):
+                raise unsupported("a sum or an integral with a random limit")
             indices.append(index := self.index(low, high, scope.atoms, kind))
             scope = scope.binding(
                 {symbol: index.value}, False, [index] * (not self.runs_upwards(index, True))

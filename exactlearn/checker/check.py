@@ -92,6 +92,7 @@ class _Checker:
             self.ahead = items[place : place + _AHEAD]
             if self.directives and isinstance(item, (Chain, Prose, Table)):
                 self.reader.enter(self.reader.scopes.towards(item.scope))
+                self.symbolic.usage.scope = item.scope
             if not isinstance(item, (Directive, Skipped)):
                 yield from self._obey()
             yield from self._item(item)
@@ -124,6 +125,8 @@ class _Checker:
         for each in directives:
             try:
                 self.reader.obey(each.kind, each.text, each.chains)
+                if each.kind == "assume":
+                    self.symbolic.assume(each.text)
             except ExactLearnError as error:
                 yield _not_read(each.place, each.text, f"the directive was not followed: {reason_of(error)}")
 

@@ -30,7 +30,7 @@ from algebra.names import (
     w,
     y,
 )  # fmt: skip
-from sympy import Derivative, Eq, ImmutableMatrix, Rational, diff, exp, log
+from sympy import Derivative, Eq, ImmutableMatrix, Integral, Rational, Sum, diff, exp, log
 
 import exactlearn as el
 from exactlearn import E, Gradient, MatrixSum, Norm, P, Var, calc, exact
@@ -274,3 +274,10 @@ def test_chances_that_no_events_have_are_refused(chances):
 def test_moments_that_no_law_has_are_refused():
     with pytest.raises(el.InvalidModel):
         exact(Var(U1), assuming=[Eq(E(U1), 2), Eq(E(U1**2), 1)])
+
+
+@pytest.mark.parametrize("aggregate", [Sum, Integral])
+def test_a_mean_does_not_pass_a_random_limit(aggregate):
+    count = el.rv("K", el.Poisson(2))
+    left, right = E(aggregate(U1, (i, 1, count))), aggregate(E(U1), (i, 1, count))
+    assert el.calc(left, "=", right).status != "proved"

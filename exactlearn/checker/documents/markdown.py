@@ -43,7 +43,7 @@ _PROSE_LINE = re.compile(r"^(?:#+ |[^\\\n{}=]*?(?:[^\W\d_]{2,}+ ){3})", re.MULTI
 
 def hide(source: Source, indented_code: bool) -> tuple[str, list[Mark]]:
     """The text without its comments, code and quotation marks, and its structure and directives."""
-    text = source.text
+    text = source.text.replace("{$$}", "  $$").replace("{/$$}", "$$   ")  # Leanpub's delimiters
     marks: list[Mark] = []
     if front := _FRONT_MATTER.match(text):
         text = _FRONT_MATTER_NOISE.sub(lambda each: each[1] or FILLER, front[0]) + text[front.end() :]

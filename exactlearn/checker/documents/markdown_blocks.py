@@ -87,6 +87,8 @@ class Blocks:
                 heading = None
             elif token.type in ("fence", "code_block"):
                 self._code(token, first, last)
+            elif token.type == "hr" and not in_display:
+                self.marks.append(Mark("heading", start, start))
             elif token.type == "heading_open" and not in_display:
                 heading = Mark("section", start, start, level=int(token.tag[1]))
             elif not in_display:

@@ -65,7 +65,9 @@ _ABOUT = re.compile(
 ONLY_WORDS = re.compile(r"\s*(?:\\(?:text\w*|mbox|mathrm)\s*\{[^{}]{2,}\}\s*)+")
 _OPENS = r"\s*(?:\$|\\\()"
 _LOCAL = re.compile(
-    rf"\b(?:if|when|whenever|unless|case)\b|\b(?:at|for){_OPENS}(?![^$]*\$ *(?:to|be)\b)", re.I
+    rf"\b(?:if|when|whenever|unless|case|under the (?:null|alternative))\b"
+    rf"|\b(?:at|for){_OPENS}(?![^$]*\$ *(?:to|be)\b)",
+    re.I,
 )
 _LASTING = re.compile(r"\b(?:let|suppose|assume|take|set|fix|define)\b", re.IGNORECASE)
 _PROVISO = re.compile(
@@ -78,7 +80,9 @@ _INDEPENDENT = re.compile(
     re.IGNORECASE,
 )
 _OF_TRIALS = re.compile(
-    r"independent(?:ly)?\W+(?:\w+\W+){0,2}?(?:trial|toss|flip|draw|roll|experiment|event|increment)", re.I
+    r"independent(?:ly)?\W+(?:\w+\W+){0,2}?(?:trial|toss|flip|draw|roll|experiment|event|increment)"
+    r"|linearly independent|the independent variable\b",
+    re.I,
 )
 _UNSURE = re.compile(
     r"\?|\b(?:not|no|non|nicht|pas|не|whether|conditionally|pairwise|if they|were)\b|n't|不|？", re.I
@@ -89,6 +93,7 @@ _OF_A_SECTION = _any(
 )
 SENTENCE_END = re.compile(r"(?<=[.!?。])(?<!\.[a-z]\.)(?<!\.\.)(?:\s+|(?=\\end\b|\}\s))")
 _FORMULA = re.compile(r"\$\$?([^$]+)\$|\\\((.+?)\\\)|\\\[(.+?)\\\]", re.DOTALL)
+_DEFINES = re.compile(r"\s*([A-Z])(?:_\w)?\s*:?=.*[A-Z]")
 _LETTER = re.compile(r"\\(?:math\w+|text\w*|operatorname)\s*\{[^{}]{2,}\}|\\([A-Za-z]+)|([A-Za-z])")
 _NAME = r"(?:\$|\\\()\s*\\?([A-Za-z]+)\s*(?:\$|\\\))"
 _REDEFINES = re.compile(
@@ -110,7 +115,12 @@ def independence_statements(prose: str) -> Iterator[set[str]]:
             _FORMULA.sub("", sentence)
         ):
             formulas = ["".join(groups) for groups in _FORMULA.findall(sentence)]
-            yield letters_in(" ".join(formulas)) if formulas else set(re.findall(r"\b[B-HJ-Z]\b", sentence))
+            defined = {found[1] for found in map(_DEFINES.match, formulas[1:]) if found}
+            yield (
+                letters_in(" ".join(formulas)) - defined
+                if formulas
+                else set(re.findall(r"\b[B-HJ-Z]\b", sentence))
+            )
 
 
 def squeezed(text: str) -> str:

@@ -19,6 +19,7 @@ from .terms import (
     subterms,
     term,
 )
+from .usage import BAR, LOGISTIC
 
 Meaning = tuple[Term, Term, str]  # a part of a side, what it equals, and why
 
@@ -160,11 +161,12 @@ def _averages(parts: Sequence[Term]) -> Iterator[Meaning]:
             for part in subterms(series.args[1])
             if part.op == "name" and part.args == series.args[:1] and part.label._replace(tag="") == plain
         )
+        found = iter(sorted(found, key=lambda each: each[1] != (usual,)))
         member, ends = next(found, (Term("name", plain._replace(tag="#"), (letter("i"),)), ()))
         count = (*ends, *bar.args, usual)[0]
         if (bar.args == (count,) or not bar.label.tag) and count.label not in (Key("i"), Key("j")):
             total = term("over", member.args[0], member, ONE, count, label="sum")
-            yield bar, term("divide", total, count), "a bar marks a mean"
+            yield bar, term("divide", total, count), BAR
 
 
 def _functions(parts: Sequence[Term]) -> Iterator[Meaning]:
@@ -196,7 +198,7 @@ def _functions(parts: Sequence[Term]) -> Iterator[Meaning]:
             yield (
                 call,
                 term("divide", ONE, term("add", ONE, function("exp", term("negative", *points)))),
-                "the logistic function",
+                LOGISTIC,
             )
 
 

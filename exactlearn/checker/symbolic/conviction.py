@@ -14,7 +14,7 @@ from .edits import Edit
 from .questions import MISFIT
 from .rewriting import Form, distance
 from .steps import Step, Verdict, unchecked
-from .terms import ZERO, Op, Term, along, free_keys, has, is_alike, matches, size, subterms
+from .terms import ZERO, Key, Op, Term, along, free_keys, has, is_alike, letter, matches, size, subterms
 
 LONG = 9  # nodes, from which a side is a worked formula, and no longer a short statement
 _OPERATORS: tuple[Op, ...] = ("query", "over", "integral", "derivative", "at")
@@ -60,7 +60,8 @@ class FailedStep:
         """Whether all its notation has one meaning for us."""
         parts = (part for side in self.step.claim.sides for part in subterms(side))
         return self.is_read_surely and not any(
-            part.label in ("argmin", "argmax") or (part.op == "name" and part.label.font == "unknown")
+            part.label in ("argmin", "argmax", Key("Delta"))
+            or (part.op == "name" and part.label.font == "unknown")
             for part in parts
         )
 
@@ -85,6 +86,8 @@ class FailedStep:
             return problem.is_exact and distance(claim) == 0 and not claim.has("call")
         if not self.diagnosis.is_closed() or not (self.place or has(claim.left, *_OPERATORS)):
             return False
+        if Key("C") in claim.keys or (first and first.op == "integral" and len(first.args) == 2):
+            return False  # a constant of integration absorbs others
         # y = 3x + 1 = x^2 is an equation.
         return (
             len(free_keys(claim.left)) > 1
@@ -128,6 +131,12 @@ class FailedStep:
 
 
 def _states_a_property(edit: Edit, side: Term, other: Term) -> bool:
-    """Whether the edit undoes all that the step does, as in f(-x) = f(x), or swaps variables of one law."""
-    is_averaged = any(part.op == "query" for part in along(side, edit.path))
-    return is_alike(edit.applied(side), other) or (edit.kind == "index" and is_averaged)
+    """Whether the edit undoes the step, as in f(-x) = f(x), swaps variables of one law, rescales a C, or
+    counts the terms of a sum that has no range."""
+    outer = list(along(side, edit.path))[:-1]
+    is_averaged = any(part.op == "query" or (part.op == "call" and part.label) for part in outer)
+    is_swap = is_averaged and any(part.op == "name" for part in outer)
+    is_absorbed = free_keys(edit.old) == {Key("C")}
+    has_no_range = any(part.op == "over" and len(part.args) == 2 for part in subterms(other))
+    is_count = has_no_range and any(letter("n") in part.args for part in outer[-2:])
+    return is_alike(edit.applied(side), other) or is_swap or is_absorbed or is_count

@@ -20,11 +20,16 @@ _EQUATES = re.compile(
 )
 _SOLVED = re.compile(r"\b(?:gives|giving|yields?|solv\w+|rearrang\w+|implies)\b", re.IGNORECASE)
 _WORKED_OUT = re.compile(
-    r"differentiat|substitut|plugg|becomes|simplif|rewrit|expand|gives|yields", re.IGNORECASE
+    r"differentiat|substitut|plugg|becomes|simplif|rewrit|expand|(?:which|this) (?:gives|yields)",
+    re.IGNORECASE,
 )
 _ASKED = re.compile(r"\b(?:show|prove|verify|claim|check|derive)\b", re.IGNORECASE)
 _INEXACT = re.compile(
-    r"expansion|ignor|omit|up to|(?:a|the|additive|multiplicative|drop\w*) constant|proportional",
+    r"expansion|ignor|omit|up to|(?:a|the|additive|multiplicative|drop\w*) constant|proportional"
+    r"|cent(?:e?r|re)ed|standardi[sz]ed|absorb|leave out|same m(?:in|ax)imi|new constant|rescal"
+    r"|held (?:fixed|constant)|chang\w+ (?:of )?variable|\btails?,"
+    r"|true or false|might (?:think|expect)|tempting|mistake"
+    r"|\b(?:is|are) [a-z ]{3,30}, so *$",
     re.IGNORECASE,
 )
 _UNIVERSAL = re.compile(
@@ -37,6 +42,17 @@ _DISTINCT = re.compile(r"\b[ijkl] ?(?:\\neq?|<|≠) ?[ijkl]\b")
 _ALIKE = re.compile(r"\bi\.?\s?i\.?\s?d\b|identically distributed|random sample", re.IGNORECASE)
 _CITED = re.compile(r"\\(?:eq)?ref\{([^{}]+)\}")
 _EXPLAINS = re.compile(r"\b(?:where|with|since|because|using|used|here|defin\w+)\b", re.IGNORECASE)
+_RENAMES = re.compile(
+    r"\b(?:now|instead),? (?:let|take) \$\\?([A-Za-z]+)\$|\$\\?([A-Za-z]+)\$ be (?:any|an arbitrary)\b",
+    re.IGNORECASE,
+)
+_REDEFINES = re.compile(r"\b(?:now|instead),? (?:let|take|set|define)\b|redefin", re.IGNORECASE)
+_IN_GENERAL = re.compile(r"\bin general\b|\bfor a general\b", re.IGNORECASE)
+_NO_INDEPENDENCE = re.compile(r"\b(?:drop|without|no longer|not)\b[^.]{0,30}independen", re.IGNORECASE)
+_BY_CHANCE = re.compile(r"(?:\W|text|q?quad)*+(?:with prob|w\.p\.)")
+_ONLY_SOLVED = re.compile(
+    r"solv|rearrang|impl[iy]|sett?ing|equating|(?:which|this) (?:give|yield)|giving", re.I
+)
 _NEAR = 60  # characters
 
 
@@ -71,6 +87,29 @@ def is_solved(chain: Chain) -> bool:
     return chain.link in ("implies", "iff") or bool(_SOLVED.search(_words(chain)))
 
 
+def is_only_solved(chain: Chain) -> bool:
+    """Whether nothing else is said to have been done to that equation."""
+    return chain.link in ("implies", "iff") or bool(_ONLY_SOLVED.search(_words(chain)))
+
+
+def is_redefined(chain: Chain) -> bool:
+    return bool(_REDEFINES.search(_last_clause(chain)))
+
+
+def is_in_general(chain: Chain) -> bool:
+    """Whether its sentence sets the assumptions aside."""
+    return bool(_IN_GENERAL.search(cues.sentence_before(chain)))
+
+
+def renamed(text: str) -> set[str]:
+    """The stems of the names that get a new meaning in words."""
+    return {found[1] or found[2] for found in _RENAMES.finditer(text)}
+
+
+def ends_independence(text: str) -> bool:
+    return bool(_NO_INDEPENDENCE.search(text))
+
+
 def is_concluded(chain: Chain) -> bool:
     words = _words(chain)
     is_said = chain.link == "row" or cues.CONCLUDES.search(words) or _WORKED_OUT.search(words)
@@ -88,8 +127,9 @@ def is_goal(chain: Chain) -> bool:
 
 
 def may_be_inexact(chain: Chain) -> bool:
-    words = f"{_words(chain)} {chain.after}"
-    return any(cue.search(words) for cue in (cues.DENIES, cues.EXPANDS, _INEXACT))
+    """Or whether it rests on a reason in words, or is not asserted."""
+    texts = _words(chain).rstrip("$[(\\ \n"), chain.after
+    return any(cue.search(text) for cue in (cues.DENIES, cues.EXPANDS, _INEXACT) for text in texts)
 
 
 def is_universal(chain: Chain) -> bool:
@@ -97,7 +137,7 @@ def is_universal(chain: Chain) -> bool:
 
 
 def is_about_one_case(chain: Chain) -> bool:
-    return cues.is_local(chain) and not (
+    return (cues.is_local(chain) or bool(_BY_CHANCE.match(chain.after))) and not (
         _RANGE_AFTER.match(chain.after) or _RANGE_BEFORE.search(chain.before)
     )
 

@@ -2,9 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
-from .terms import HALF, TWO, Key, Term, free_keys, fresh, has, letter, mapped, substituted, subterms, term
+from .terms import (
+    HALF,
+    TWO,
+    Key,
+    Relation,
+    Term,
+    free_keys,
+    fresh,
+    has,
+    is_letter,
+    letter,
+    mapped,
+    substituted,
+    subterms,
+    term,
+)
 
 
 def _in_a_name(part: Term) -> Term:
@@ -40,6 +55,33 @@ def with_dependence(terms: Sequence[Term]) -> list[Term]:
             for key in heads or free_keys(body) - indices:
                 moving[key] = list(dict.fromkeys([*moving.get(key, ()), variable]))
 
+    return [_as_functions(each, moving) for each in terms]
+
+
+def with_definitions(relations: Sequence[Relation], facts: Iterable[Relation]) -> list[Relation]:
+    """A name that the facts give in terms of what the first relation varies is a function of that."""
+    parts = [part for side in relations[0].sides for part in subterms(side)]
+    varied = [(p.args[:1], p.args[1]) for p in parts if p.op in ("derivative", "over", "integral")]
+    varied += [([Term("name", key) for key in _averaged(p)], p.args[0]) for p in parts if p.op == "query"]
+    moving: dict[Key, list[Term]] = {}
+    for name, value in {f.left: f.right for f in facts if f.sign == "=" and is_letter(f.left)}.items():
+        for variables, body in varied:
+            if name.label in free_keys(body) and variables != (name,):
+                found = (x for x in variables if x != name and x.label in _outside_means(value))
+                moving[name.label] = list(dict.fromkeys([*moving.get(name.label, ()), *found]))
+    moving = {key: variables for key, variables in moving.items() if variables}
+    return [Relation(_as_functions(a, moving), sign, _as_functions(b, moving)) for a, sign, b in relations]
+
+
+def _averaged(query: Term) -> list[Key]:
+    return sorted(key for key in free_keys(query.args[0]) if key.stem in "XYZ" and not key.tag)
+
+
+def _outside_means(value: Term) -> frozenset[Key]:
+    return free_keys(mapped(value, lambda part: TWO if part.op == "query" else part))
+
+
+def _as_functions(whole: Term, moving: Mapping[Key, Sequence[Term]]) -> Term:
     def moved(part: Term) -> Term:
         if part.op == "name":
             return term("call", part, *moving[part.label], label=0) if part.label in moving else part
@@ -51,4 +93,4 @@ def with_dependence(terms: Sequence[Term]) -> list[Term]:
             return part.with_args([part.args[0], *map(moved, part.args[1:])])
         return part.with_args(map(moved, part.args))
 
-    return list(map(moved, terms)) if moving else terms
+    return moved(whole) if moving else whole

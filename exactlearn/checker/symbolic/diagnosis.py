@@ -49,7 +49,7 @@ class Diagnosis:
         for given in [facts[:MOST_GIVEN], *([fact] for fact in facts if len(facts) > 1), []]:
             question = self.step.question(form, given)
             fails = question.problem and question.problem.fails_throughout()
-            if fails is False:
+            if fails is False or (fails is None and len(given) == 1 and given[0].is_upper_bound):
                 return ""
             if fails and len(given) in (0, len(facts)):
                 return question.counterexample()

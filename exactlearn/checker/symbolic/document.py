@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
 from exactlearn.errors import ExactLearnError, InternalError
 from exactlearn.limits.guard import guarded
 
-from ..formulas import Tree
+from ..formulas import Tree, parse_condition
 from ..formulas.tree import Name, QueryOf, holds
 from ..items import Chain, Prose, Scope, reaches
 from ..judging.steps import Judged, reason_of
@@ -20,7 +20,7 @@ from . import cues
 from .chains import ChainJudge
 from .facts import Fact
 from .names import Independence
-from .statements import read_law, read_membership, read_prose
+from .statements import read_law, read_membership, read_prose, term_of
 from .steps import Background, Verdict, unchecked
 from .terms import Relation, Term, free_keys, letter
 from .usage import Usage
@@ -40,6 +40,7 @@ class _Stated:
     paragraph: int | None = None  # with which it ends, if it is about one case
     is_goal: bool = False  # it is yet to be proved
     name: Name | None = None  # if it gives this name a number, it lasts as long as that declaration
+    is_ended: bool = False  # a name in it has a new meaning
 
 
 def _has_names(trees: Trees) -> bool:
@@ -60,9 +61,30 @@ class SymbolicJudge:
         if MATRICES.search(prose.text):
             self.usage.note("matrices", None)
         self.usage.observe_text(prose.text)
+        if renamed := cues.renamed(prose.text):
+            self._end(lambda fact: any(key.stem in renamed for key in fact.keys))
         self._note_properties(read_prose(prose.text, self.usage), prose.scope)
-        for names in independence_statements(prose.text):
-            self.independent.append((frozenset(names), cues.says_alike(prose.text), prose.scope))
+        self._note_independence(prose.text)
+        if cues.ends_independence(prose.text):
+            self.independent.clear()
+
+    def assume(self, text: str) -> None:
+        """Follows a directive."""
+        found = term_of(text, parse_condition)
+        for part in (found.args if found.op == "and" else [found]) if found else ():
+            if part.op == "relation" and part.label in _SIGNS:
+                self.stated.append(
+                    _Stated(Fact(Relation(part.args[0], part.label, part.args[1]), text, self.usage.scope))
+                )
+        self._note_independence(text)
+
+    def _note_independence(self, text: str) -> None:
+        for names in independence_statements(text):
+            self.independent.append((frozenset(names), cues.says_alike(text), self.usage.scope))
+
+    def _end(self, is_ended: Callable[[Fact], bool]) -> None:
+        self.stated = [replace(each, is_ended=True) if is_ended(each.fact) else each for each in self.stated]
+        self.earlier = [each for each in self.earlier if not is_ended(each[0].fact)]
 
     def _note_properties(self, relations: Iterable[Relation], scope: Scope) -> None:
         for each in relations:
@@ -73,12 +95,13 @@ class SymbolicJudge:
         """A formula stays true outside its scope, though its names may have changed; a value does not."""
         del self.stated[:-_MOST_FACTS], self.independent[:-_MOST_FACTS]
         facts, older, stale, cited = [], [], set(), cues.cited(chain)
+        is_general = cues.is_in_general(chain)
         for stated in self.stated:
             fact, is_reached = stated.fact, reaches(stated.fact.scope, chain.scope)
             is_current = is_reached and stated.paragraph in (None, self.paragraph)
             is_current &= stated.paragraph is None or cues.mentions(chain, fact.text)
             is_current &= stated.name is None or known.of(stated.name) is not None
-            if stated.is_goal and is_reached:
+            if stated.is_ended or (stated.is_goal and is_reached) or (is_general and fact.is_property):
                 older.append(fact)
             elif is_current or not set(cited).isdisjoint(fact.labels):
                 facts.append(fact)
@@ -91,7 +114,7 @@ class SymbolicJudge:
             if fact.relation.sign == "=" and not free_keys(fact.relation.right)
         )
         stale.update(fact for fact in facts if figures[fact.relation.left] > 1)  # it has had several values
-        current = [each for each in self.independent if reaches(each[2], chain.scope)]
+        current = [each for each in self.independent if reaches(each[2], chain.scope) and not is_general]
         independence = Independence(
             tuple(dict.fromkeys(names for names, _, _ in current)),
             tuple(names for names, is_alike, _ in current if is_alike),
@@ -145,7 +168,8 @@ class SymbolicJudge:
 
     def _record(self, judge: ChainJudge) -> None:
         chain, signs = judge.chain, [sign.relation for sign in judge.chain.signs]
-        read_membership(chain, self.usage)
+        if chain.signs[-1].written in (r"\in", "∈"):
+            read_membership(chain.sides[0].text, chain.sides[-1].text, self.usage)
         if "~" in signs and (subject := judge.sides[0]) and (law := judge.sides[signs.index("~") + 1]):
             self._note_properties(read_law(subject, law, self.usage), chain.scope)
             written_sign = chain.signs[signs.index("~")].written.replace(".", "")
@@ -153,6 +177,9 @@ class SymbolicJudge:
                 stems = frozenset(key.stem for key in free_keys(subject))
                 self.independent.append((stems, mark[0] == "iid", chain.scope))
         stated = list(self._statements(judge))
+        defined = judge.sides[0] if signs[0] in ("=", ":=") and cues.is_redefined(chain) else None
+        if defined and defined.op in ("name", "call"):
+            self._end(lambda fact: fact.relation.left == defined and fact.relation.sign == "=")
         self.stated += stated
         self.earlier = [*((each, self.paragraph) for each in stated[:-3:-1]), *self.earlier][:3]
 
@@ -188,7 +215,7 @@ class SymbolicJudge:
             yield _Stated(
                 fact,
                 self.paragraph if is_one_case else _NOWHERE if is_posed else None,
-                is_goal,
+                is_goal and not (is_derived and last > first + 1),
                 name if is_value and isinstance(name, Name) and fact.keys == {left.label} else None,
             )
 
@@ -202,16 +229,21 @@ def _says_something(left: Term, right: Term) -> bool:
 
 
 def _pairs(judge: ChainJudge) -> Iterator[tuple[int, int, str]]:
-    """Each step; and the first side with each that equals it, up to a step that is not exact."""
+    """Each step; and the first side with later ones, up to a step that is not exact."""
     signs = ["=" if sign.relation == ":=" else sign.relation for sign in judge.chain.signs]
-    is_unbroken = True
+    overall = "="
     for place, sign in enumerate(signs):
-        is_exact = place not in judge.verdicts or judge.verdicts[place].finding.status not in (
-            "wrong",
-            "rounded",
+        status = judge.verdicts[place].finding.status if place in judge.verdicts else ""
+        is_exact = status not in ("wrong", "rounded") and sign in _SIGNS and sign != "propto"
+        directions = (
+            {each[0] for each in (overall, sign) if each != "="} if overall and is_exact else {"<", ">"}
         )
-        is_unbroken &= sign == "=" and is_exact
-        if is_exact and sign in _SIGNS and sign != "propto":
+        overall = "" if len(directions) > 1 else "".join(directions) + "="
+        if is_exact:
             yield place, place + 1, sign
-        if place and is_unbroken and (place < 3 or place > len(signs) - 3):
-            yield 0, place + 1, sign
+        if (
+            place
+            and overall
+            and (place == len(signs) - 1 or (overall == "=" and not 2 < place < len(signs) - 2))
+        ):
+            yield 0, place + 1, overall

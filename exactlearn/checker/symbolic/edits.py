@@ -16,6 +16,7 @@ from .terms import (
     ZERO,
     Path,
     Term,
+    along,
     free_keys,
     is_letter,
     located,
@@ -48,6 +49,11 @@ class Edit(NamedTuple):
             and len(written(parts[path[:-1]])) < _LONGEST_QUOTE
         ):
             path = path[:-1]
+        if self.new == ZERO and parts[self.path[:-1]].op in ("add", "negative"):
+            whole = next(
+                p for p in reversed(list(along(side, self.path[:-1]))) if p.op != "negative" or p is side
+            )
+            return f"the term `{written(self.old)}` in `{written(whole)}` is one too many"
         if self.new == ONE and self.old.op == "divide":
             return f"the factor `{written(self.old)}` is one too many"
         old, new = (

@@ -75,13 +75,12 @@ class Expressions(Names):
         indices = self.points(head.args)
         if (known := self._of_law(part)) is not None:
             return known
-        if part.label or (
-            head.label in self.densities and all(arg.op in ("name", "relation") for arg in args)
-        ):
+        if head.label in self.densities and (part.label or all(a.op in ("name", "relation") for a in args)):
             asked, given = (args[: part.label], args[part.label :]) if part.label else (args, [])
             return self._density(head, indices, [*asked, *given]) / self._density(head, indices, given)
         slot = self.typing.slot(part)
-        return self.value(slot, part, [*(() if slot.indices else indices), *self.points(args)])
+        member = [self.bound[head[:3]]] if head[:3] in self.bound else []  # of a class of functions
+        return self.value(slot, part, [*(() if slot.indices else indices), *member, *self.points(args)])
 
     def _of_law(self, part: Term) -> Expr | None:
         """The formula for a density that is written with its law's name, as in Bin(k; n, p)."""
@@ -260,13 +259,14 @@ class Expressions(Names):
             index = self._own_symbol(variable, integer=True)
             with self._binding(variable, index), self.ranging(index, limits):
                 return self._aggregate(kind, self(body), index, *limits)
-        if is_series or kind == "integral":
+        is_of_class = kind in _EXTREMES and len(ends) == 1 and ends[0].op == "name" and not variable.shape
+        if is_series or kind == "integral" or (is_of_class and ends[0].label.font == "script"):
             # Any set is listed by an unknown family, and an integral over it is as linear as a sum is.
             region = (
                 ends[0] if ends and ends[0].op != "list" else letter(f"the values of {variable.label.stem}")
             )
             index = Symbol(f"k{len(self.bound)}", integer=True)
-            self.is_exact &= kind != "integral"
+            self.is_exact &= is_series
             with self._binding(variable, self.member(region, kind == "integral", index, variable, is_index)):
                 return self._aggregate(kind, self(body), index, S.One, self.count(region))
         points = [
@@ -326,6 +326,8 @@ class Expressions(Names):
     def _derivative(self, part: Term) -> Expr:
         variable, body = part.args
         key, x = variable.label, self(variable)
+        if any(p.op == "query" and p.label[1].endswith("_" + key.stem) for p in subterms(body)):
+            raise Unreadable(f"it is not said how the law depends on {written(variable)}")
         for other in free_keys(untyped(body)) - {key}:
             is_kin = (
                 other.stem == key.stem and other.accent in (key.accent, "bar") and "#" in other.tag + key.tag

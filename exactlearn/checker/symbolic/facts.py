@@ -9,6 +9,7 @@ from ..items import Scope
 from .scripts import INDEX_LETTERS
 from .terms import (
     BINDERS,
+    ZERO,
     Key,
     Relation,
     Term,
@@ -44,6 +45,12 @@ class Fact:
         """Whether it is an equation with names on both sides, and so gives no value."""
         left, sign, right = self.relation
         return sign == "=" and bool(free_keys(left) and free_keys(right)) and size(left) + size(right) > 3
+
+    @property
+    def is_upper_bound(self) -> bool:
+        """Whether it could go against a sign or a convergence that the notation takes for granted."""
+        low, high = self.relation.sides[:: 1 if "<" in self.relation.sign else -1]
+        return self.relation.sign != "=" and low.op == "name" and (high == ZERO or high.op == "name")
 
     @cached_property
     def rules(self) -> list[Rule]:
@@ -83,7 +90,9 @@ def _variables(pattern: Term, value: Term) -> frozenset[Term]:
                 for each in inside
                 if is_letter(each) and (each.label.stem in "ijkl" or each.label in used)
             }
-        elif part.op == "call" and (part is pattern or pattern.op in ("function", "at")):
+        elif part.op == "call" and (
+            part is pattern or pattern.op in ("function", "at") or part.args[0].label.stem == "P"
+        ):
             found |= {each for each in part.args[1:] if each.op == "name" and each.label in used}
         elif part.op == "at" or (part.op == "relation" and pattern.op == "query"):
             last = part.args[-1]

@@ -34,6 +34,7 @@ from .terms import (
 )
 
 _PARAMETERS = ("theta", "phi", "beta", "lambda", "alpha", "w")
+_FUNCTIONS = ("f", "g", "h")
 _LONGEST_NUMERAL = 40
 _ALIASES = {"ln": "log", "inner product": "inner", "Phi^-1": "probit"}
 
@@ -123,7 +124,8 @@ class Lowering(NameLowering):
         if not isinstance(tree, (nodes.Call, nodes.RaisedCall)) or len(tree.arguments) > 1:
             return None
         is_transposed = isinstance(tree, nodes.RaisedCall) and self._is_transposition(tree.exponent)
-        is_factor = spelling(tree.name) in self.choices.factors or spelling(tree.name) in self.bound
+        is_bound = spelling(tree.name) in self.bound and tree.name.stem not in _FUNCTIONS
+        is_factor = spelling(tree.name) in self.choices.factors or is_bound
         is_plain = isinstance(tree.arguments[0], Name) and not is_factor
         if isinstance(tree.arguments[0], (nodes.Given, *nodes.EVENTS)) or not (
             is_factor or (is_transposed and not is_plain)
@@ -201,10 +203,15 @@ class Lowering(NameLowering):
         )
 
     def on_multiplication(self, tree: nodes.Several) -> Term:
-        return term(
-            "multiply",
-            *(self._dotted("prod", tree.items) if nodes.has_dots(tree.items) else self._factors(tree)),
+        if nodes.has_dots(tree.items):
+            return term("multiply", *self._dotted("prod", tree.items))
+        *others, last = self._factors(tree)
+        is_measure = (
+            others[-1].op == "name" and others[-1].label.stem == "P" and others[-1].label.font != "bold"
         )
+        if is_measure and last.op == "name" and last.label.stem in _FUNCTIONS:
+            last = term("call", others.pop(), last, label=0)  # P_n f is a mean of f
+        return term("multiply", *others, last) if others else last
 
     on_juxtaposition = on_multiplication
 

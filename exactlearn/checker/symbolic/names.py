@@ -27,6 +27,10 @@ from .usage import Usage
 from .writing import written, written_name
 
 _CONSTANTS = {Key("e"): S.Exp1, Key("pi"): S.Pi, Key("infinity"): S.Infinity}
+_FUNCTIONALS = frozenset(
+    [*"DHIJQRVh", "KL", "ell", "l"]
+)  # these take a conditioning bar, and are no densities
+_SIGNED = frozenset([*"abcxyzuXYZ", "rho", "mu"])
 _POSITIVE = frozenset(["sigma", "tau", "lambda", "n", "N", "nu", "eta", "epsilon", "delta"])
 
 
@@ -66,6 +70,7 @@ class Names:
             part.args[0].label
             for part in parts
             if part.op == "call"
+            and part.args[0].label.stem not in _FUNCTIONALS
             and (part.label or (len(part.args) > 2 and part.args[0].label.stem in ("p", "q")))
         }
         moving = {part.args[0].label for part in parts if part.op in ("integral", "derivative")}
@@ -368,7 +373,7 @@ def _positive_keys(parts: Sequence[Term]) -> Iterator[Key]:
                 is_even = (
                     factor.op == "power" and factor.args[1].op == "number" and factor.args[1].label % 2 == 0
                 )
-                if is_even and factor.args[0].op == "name" and factor.args[0].label.stem in "xyzuXYZ":
+                if is_even and factor.args[0].op == "name" and factor.args[0].label.stem in _SIGNED:
                     continue
                 base = factor.args[0] if factor.op == "power" else factor
                 base = base.args[1] if base.op == "over" and base.label == "prod" else base

@@ -74,6 +74,14 @@ class Question:
         """What in it is not read, if anything."""
         return self._likeliest if isinstance(self._likeliest, str) else ""
 
+    def has_arrays_as_scalars(self) -> bool:
+        """Whether its likeliest types let several declared vectors or matrices commute."""
+        if self.problem is None:
+            return False
+        names = (p for side in self.problem.typing.groups[0] for p in subterms(side) if p.op == "name")
+        scalars = {name.label for name in names if not name.shape}
+        return sum(self.usage.current("kind", key) in ("column", "row", "matrix") for key in scalars) > 1
+
     def _is_proved_under(self, typing: Typing, is_quick: bool = True) -> bool:
         problem = attempt(QUICK_SECONDS, lambda: self._problem(typing))
         return problem is not None and problem.is_proved(is_quick)

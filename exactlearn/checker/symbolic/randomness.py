@@ -8,6 +8,7 @@ from .terms import CONSTANTS, Key, Term, free_keys, subterms
 from .usage import SCALAR_LETTERS, Usage, key_of, sure_variables
 
 _NOISE = frozenset(["epsilon", "xi", "zeta", *"XYZ"])
+_VARIABLES = frozenset(map(Key, "XYZ"))
 
 
 def random_keys(terms: Sequence[Term], usage: Usage, matrices: Collection[Key] = ()) -> set[Key]:
@@ -20,7 +21,13 @@ def random_keys(terms: Sequence[Term], usage: Usage, matrices: Collection[Key] =
     for query in queries:
         names = list(_values(query.args[0]))
         keys = [key_of(part) for part in names]
-        found |= {key for key in keys if usage.current("random", key)}
+        drawn = query.label[1].rpartition("~")[0].split(",")  # as in E_{z ~ q}
+        found |= {
+            key for key in free_keys(query.args[0]) if key.stem in drawn or usage.current("random", key)
+        }
+        found |= {key for key in keys if key.stem == "P" and key.tag == "#"}  # an empirical measure
+        if query.args[1].args:
+            found |= {key for key in keys if key in _VARIABLES and key not in matrices}
         found |= {
             key_of(part)
             for part in names

@@ -8,11 +8,27 @@ from itertools import islice
 from ..findings import Finding
 from ..items import Chain
 from . import cues
+from .derivatives import with_definitions
 from .edits import edits
 from .facts import Fact, Rule
 from .rewriting import Form
+from .scripts import INDEX_LETTERS
 from .steps import Background, Verdict, ok
-from .terms import HALF, ONE, TWO, Relation, free_keys, function, has_decimals, minus, subterms, term
+from .terms import (
+    HALF,
+    MINUS_ONE,
+    ONE,
+    TWO,
+    ZERO,
+    Relation,
+    free_keys,
+    function,
+    has,
+    has_decimals,
+    minus,
+    subterms,
+    term,
+)
 
 _MOST_EDITS = 60
 
@@ -60,10 +76,32 @@ def _on_both_sides(claim: Relation, earlier: Relation) -> Iterator[Relation]:
                 yield Relation(minus(left, right), "=", minus(change(earlier.left), change(earlier.right)))
 
 
+def _is_only_solution(claim: Relation, earlier: Relation) -> bool:
+    """Unlike x = 2 for x² = 4. A Greek letter or an s under a square is a scale, and so positive."""
+    name, value = claim.sides if claim.left.op in ("name", "power") else claim[::-2]
+    stems = {key.stem for key in free_keys(name)} - set(INDEX_LETTERS)
+    holders = [
+        part
+        for side in earlier.sides
+        for part in subterms(side)
+        if not stems.isdisjoint(key.stem for key in free_keys(part))
+    ]
+    is_one_to_one = not any(
+        part.op == "call" or (part.op == "function" and part.label not in ("log", "exp")) for part in holders
+    )
+    is_signed = stems <= set("xyztuvw") and term("power", name, TWO) in holders
+    is_trivial = value == ZERO or value.op == "name"
+    if any(has(part, "transpose") for part in holders):
+        is_one_to_one &= has(value, "divide") or MINUS_ONE in subterms(value)
+    return is_one_to_one and not (is_signed or is_trivial) and free_keys(value) <= earlier.keys
+
+
 def follows(claim: Relation, earlier: Sequence[Fact], background: Background, chain: Chain) -> Verdict | None:
     keys = claim.keys
     is_joined = chain.link or chain.is_displayed or cues.is_solved(chain) or cues.is_concluded(chain)
     for fact in earlier if is_joined else ():
+        if with_definitions([claim], [fact.relation]) != [claim]:
+            continue
         if not keys & fact.keys or len(keys - fact.keys) > 1:
             continue
         if keys <= fact.keys and background.question(claim, [fact.relation]).is_proved(
@@ -73,6 +111,7 @@ def follows(claim: Relation, earlier: Sequence[Fact], background: Background, ch
         if (
             (solved := _solution(claim, fact))
             and solved != fact.relation
+            and _is_only_solution(claim, fact.relation)
             and background.question(solved).is_proved()
         ):
             return ok([fact])
@@ -89,7 +128,7 @@ def solution_slip(
     claim: Relation, earlier: Sequence[Fact], background: Background, chain: Chain
 ) -> Verdict | None:
     """A value that is said to solve the equation before it, and that does so only after a small edit."""
-    if not earlier or not cues.is_solved(chain):
+    if not earlier or not cues.is_only_solved(chain):
         return None
     fact = earlier[0]
     is_rounded = any(map(has_decimals, (*claim.sides, *fact.relation.sides)))
@@ -105,7 +144,8 @@ def solution_slip(
         return None
     for edit in islice(edits(claim.right, fact.relation.left), _MOST_EDITS):
         mended = _solution(Relation(claim.left, "=", edit.applied(claim.right)), fact)
-        if mended and background.question(mended).is_proved():
+        # A matrix is often symmetric without a word of it.
+        if mended and edit.kind != "transpose" and background.question(mended).is_proved():
             return Verdict(
                 Finding("wrong", "it does not solve the equation before it", edit.words(claim.right)), (fact,)
             )

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from itertools import product
 
 from exactlearn.errors import ExactLearnError
 
-from ..formulas import parse
-from ..items import Chain
+from ..formulas import Tree, parse
 from ..models.laws import conventions_for
 from .hypotheses import idempotent, orthonormal, symmetric
 from .lowering import Lowering
@@ -42,7 +42,7 @@ _NOUN = (
 _WORD = r"(?!(?:of|and|with|in|by|for|to|that|the|from|on|where|not)\b)(?:[\w-]{1,20}|<\d+>(?:-\w+)?),? "
 _NOUN_FIRST = re.compile(rf"((?:{_WORD}){{0,3}}){_NOUN} ({_NAMES})", re.IGNORECASE)
 _NAME_FIRST = re.compile(
-    rf"({_NAMES}) (?:is|are|be|denotes?) (?:an? |the |two |some )?((?:{_WORD}){{0,5}}){_NOUN}\b"
+    rf"({_NAMES}) (?:(?:is|are|be|denotes?) |(?=an? ))(?:an? |the |two |some )?((?:{_WORD}){{0,5}}){_NOUN}\b"
 )
 _SYMMETRIC = re.compile(
     r"symmetric|covariance|correlation|precision|definite|diagonal|gram|kernel|hessian|projection|hat\b", re.I
@@ -55,13 +55,15 @@ _MOMENTS = re.compile(
     r"(?:mean|expectation|expected value) (?:<(\d+)>|(0|zero))"
     r"(?:,? and (?:[a-z]+ )?(?:variance|covariance(?: matrix)?) <(\d+)>)?"
 )
+_DEPENDS = re.compile(r"(<\d+>) (?:is a function of|depends on) (<\d+>)")
+_RANDOM = re.compile(r"(<\d+>) (?:is|be) (?:an? |the )?random\b")
 _DISCRETE = ("poi", "bin", "bern")  # whose masses have one convention
 _PRODUCT = re.compile(r"\\times|×")
 
 
-def term_of(text: str) -> Term | None:
+def term_of(text: str, parser: Callable[[str], Tree] = parse) -> Term | None:
     with suppress(ExactLearnError):
-        return Lowering(Choices())(parse(text))
+        return Lowering(Choices())(parser(text))
     return None
 
 
@@ -107,6 +109,14 @@ def read_prose(text: str, usage: Usage) -> Iterator[Relation]:
         values = [term_of(formulas[int(k)].rpartition("=")[2]) if k else None for k in (mean, variance)]
         for each in _subjects(listed) if (listed := term_of(inside(subject)[0])) else ():
             yield from _moments(each, ZERO if zero else values[0], values[1])
+    for names, _, among in (formula.partition("\\in") for formula in formulas):
+        read_membership(names, among, usage)
+    for pair in _DEPENDS.findall(words):
+        for name, variable in product(*(_names_in(" ".join(inside(each))) for each in pair)):
+            yield Relation(name, "=", term("call", name, variable, label=0))
+    for formula in inside(" ".join(_RANDOM.findall(words))):
+        for name in _names_in(formula):
+            usage.note("random", name.label)
     phrases = [(m[3], m[1], m[2]) for m in _NOUN_FIRST.finditer(words)] if formulas else []
     for subjects, adjectives, noun in phrases + (_NAME_FIRST.findall(words) if formulas else []):
         noun, described = noun.lower(), f"{adjectives} {noun}".lower()
@@ -143,9 +153,9 @@ def read_prose(text: str, usage: Usage) -> Iterator[Relation]:
                 )
 
 
-def read_membership(chain: Chain, usage: Usage) -> None:
-    if chain.signs[-1].written in (r"\in", "∈") and (space := _SPACE.fullmatch(chain.sides[-1].text)):
-        for name in _names_in(chain.sides[0].text):
+def read_membership(names: str, among: str, usage: Usage) -> None:
+    if space := _SPACE.fullmatch(among.strip(" .,")):
+        for name in _names_in(names):
             _note_sizes(name, space[1] or space[2] or "1", usage)
 
 

@@ -14,16 +14,19 @@ from ..findings import Evidence, Finding, Kind
 from ..formulas import WrittenNumber
 from ..judging.numeric import shown, slack_of
 from .conventions import meanings, totals
+from .derivatives import with_definitions
 from .equivalences import as_equation, same_optimum
 from .facts import Fact
+from .monotonicity import ordered, sufficient
 from .names import Independence
 from .questions import Question
 from .rewriting import Form, bearing_on, distance, forms
-from .terms import ONE, Relation, Term, is_alike
+from .terms import ONE, Relation, Term, free_keys, is_alike, subterms
 from .usage import Usage
 
 MOST_GIVEN = 4
 _MOST_FORMS = 6
+_IRREGULAR = ("query", "indicator", "cases", "abs", "norm", "max", "min")  # a few instances show nothing of these
 _SECONDS = 0.4  # after which no further rewriting is tried
 
 
@@ -73,6 +76,7 @@ class Step:
         meant = [
             Fact(Relation(old, "=", new), why, is_general=False, is_convention=True)
             for old, new, why in meanings(*self.claim.sides)
+            if not self.background.usage.current("unusual", why)
         ]
         found = forms(self.claim, [*self.background.facts, *meant], self.background.cited)
         found = [form for form in found if distance(form.claim) <= distance(self.claim)][:_MOST_FORMS]
@@ -99,7 +103,27 @@ class Step:
 
     def _is_quickly_proved(self, form: Form, given: Sequence[Fact] = ()) -> bool:
         is_same = form.claim.sign in ("=", "<=", ">=", "propto") and is_alike(*form.claim.sides)
-        return is_same or self.question(form, given).is_proved()
+        return is_same or (self.question(form, given).is_proved() and self._agrees_with_text(form, given))
+
+    def _agrees_with_text(self, form: Form, given: Sequence[Fact], is_quick: bool = True) -> bool:
+        """Whether a proof took no name for constant, scalar or positive that the text says is not."""
+        if self.question(form, given).has_arrays_as_scalars() or self._drops_a_component(form.claim):
+            return False
+        facts = [fact for fact in self.background.facts if fact not in self.background.stale]
+        relations = [form.claim, *(fact.relation for fact in given)]
+        claim, *others = with_definitions(relations, (fact.relation for fact in facts))
+        if claim != form.claim and not self.background.question(claim, others).is_proved(is_quick):
+            return False
+        bounds = [fact for fact in bearing_on(form, facts) if fact.is_upper_bound]
+        bounded = self.question(form, [*given, bounds[0]]).problem if bounds and self.is_equation else None
+        plain = self.question(form, given).problem
+        return not bounded or bounded.holds_in_trials or not (plain and plain.trials)
+
+    def _drops_a_component(self, claim: Relation) -> bool:
+        """Whether θ₁ is taken for a constant in a function of θ. θ₀ is one."""
+        stems = {variable.label.stem for variable in self.background.variables if claim.sign == "propto"}
+        dropped = free_keys(claim.left) - free_keys(claim.right)
+        return any(p.label in dropped and p.label.stem in stems and p.args == (ONE,) for p in subterms(claim.left) if p.op == "name")
 
     def quick_proof(self) -> Verdict | None:
         """By algebra alone."""
@@ -111,7 +135,7 @@ class Step:
         for form, given in takewhile(lambda _: processor_time() < end, self._ways()):
             if self._is_quickly_proved(form, given):
                 return ok([*form.used, *given])
-        return self._by_objectives() or self._by_every_means()
+        return self._by_monotonicity() or self._by_objectives() or self._by_every_means()
 
     def _ways(self) -> Iterator[tuple[Form, list[Fact]]]:
         best = self.forms[0]
@@ -122,6 +146,17 @@ class Step:
             given = self.given(form) if distance(form.claim) < 4 else []
             yield from [(form, given)] if given else ()
             yield from ((form, [fact]) for fact in given[:2] if len(given) > 1)
+
+    def _by_monotonicity(self) -> Verdict | None:
+        bounds = [fact for fact in self.background.facts if fact.relation.sign in ("<", "<=", ">", ">=")]
+        for claim, is_outside in sufficient(self.claim):
+            if known := [fact for fact in bounds if all(map(is_alike, ordered(fact.relation), claim.sides))]:
+                return ok(known[-1:])
+            if is_alike(*claim.sides) or (
+                is_outside and self.question(Form(claim)).is_proved(is_quick=False)
+            ):
+                return ok()
+        return None
 
     def _by_objectives(self) -> Verdict | None:
         """That the factor between two objectives is positive is only seen in instances."""
@@ -140,9 +175,10 @@ class Step:
             question = self.question(form, given)
             problem = question.problem if distance(form.claim) <= (3 if is_hard else 1) else None
             if problem and (problem.holds_in_trials or (is_hard and not problem.is_refuted)):
-                if question.is_proved(is_quick=False):
+                if question.is_proved(is_quick=False) and self._agrees_with_text(form, given, False):
                     return ok([*form.used, *given])
-                if problem.is_tested:
+                is_smooth = not any(p.op in _IRREGULAR or p.label in _IRREGULAR for side in form.claim.sides for p in subterms(side))
+                if is_smooth and problem.is_tested and self._agrees_with_text(form, given, False):
                     return ok(form.used, "tested")
         return None
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 
 from .shapes import LAYOUT, ROWS, Costs, Kind, Slot, data_matrices, named_parts, whole_of
-from .terms import CONSTANTS, MINUS_ONE, Term, factors, has, is_letter, subterms
+from .terms import CONSTANTS, IDENTITY, MINUS_ONE, Term, factors, has, is_letter, letter, subterms
 from .usage import MATRIX_FUNCTIONS, SCALAR_LETTERS, Usage
 
 
@@ -33,6 +33,7 @@ def costs_of(terms: Sequence[Term], slot: Callable[[Term], Slot], usage: Usage) 
         f for part in parts if part.op == "add" for arg in part.args for f in factors(arg) if f.op == "name"
     )
     is_hinted = len(capitals) > 1 and any(_is_identity(slot(each)) for each in summands)
+    capitals += [each for each in slots if each.key.stem in "ABCD" and usage.current("matrices")]
     is_hinted |= (
         bool(capitals)
         and bool(usage.current("matrices"))
@@ -109,6 +110,8 @@ def _array_operands(part: Term) -> Sequence[Term]:
         ]
     if part.op == "power" and part.args[1] == MINUS_ONE and part.args[0].op == "name":
         return part.args[:1] if part.args[0].label.stem[0].isupper() else ()
+    if part.op == "add" and IDENTITY in (factor for arg in part.args for factor in factors(arg)):
+        return [arg for arg in part.args if arg == letter("K")]  # a kernel matrix, and no count
     return part.args if part.op == "function" and part.label == "inner" else ()
 
 

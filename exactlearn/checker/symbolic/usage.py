@@ -14,6 +14,11 @@ SCALAR_LETTERS = frozenset(
     "n N m M k K i j l t c d p lambda sigma tau eta gamma alpha rho nu kappa delta ± ...".split()  # noqa: SIM905
 )
 MATRIX_FUNCTIONS = ("inner", "norm", "trace", "det", "rank", "diag", "entrywise product")
+BAR, LOGISTIC = "a bar marks a mean", "the logistic function"
+_UNUSUAL = {
+    BAR: re.compile(r"weighted (?:mean|average)|complex conjugate"),
+    LOGISTIC: re.compile(r"ReLU|rectif|\\sigma\W{0,6}\w\W{0,6}= *\\(?:max|tanh)"),
+}
 _SMALL_T = re.compile(r"([A-Za-z])\}?\^\{?t\}?\s*(?:\\\w+\{)?\1(?![A-Za-z_^])|(\([^()]{3,20}\))\s*\2\^t\b")
 _ADJACENT_PRIME = re.compile(r"([A-Za-z])\}?'\s*(?:\\\w+\{)?\1(?![A-Za-z_'])|\)'|\)\^\{?\\prime")
 
@@ -40,6 +45,9 @@ class Usage:
             self.note("primes", None)
         if _SMALL_T.search(text):
             self.note("small t", None)
+        for convention, words in _UNUSUAL.items():
+            if words.search(text):
+                self.note("unusual", convention)
 
     def observe(self, whole: Term) -> None:
         """Notes the names that are transposed, averaged or applied."""

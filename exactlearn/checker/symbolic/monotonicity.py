@@ -1,0 +1,52 @@
+"""Inequalities between sums, means and suprema, from those between what they are taken of."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from .terms import Relation, Term, free_keys, is_alike
+
+_GREATEST, _LEAST = ("sup", "max"), ("inf", "min")
+
+
+def _body(part: Term) -> Term:
+    return part.args[0].args[0] if part.op == "query" else part.args[1]
+
+
+def _operator(part: Term) -> tuple[object, ...] | None:
+    """All but its body, if it is increasing in that."""
+    if part.op == "query" and part.label[0] == "E":
+        return part.label, part.args[1]
+    if part.op == "over" and part.label in ("sum", *_GREATEST, *_LEAST):
+        return part.label, part.args[0], *part.args[2:]
+    return None
+
+
+def ordered(claim: Relation) -> tuple[Term, Term]:
+    return claim.sides if "<" in claim.sign else (claim.right, claim.left)
+
+
+def sufficient(claim: Relation) -> Iterator[tuple[Relation, bool]]:
+    """Ever simpler claims that imply it, each with whether it is still outside every mean."""
+    low, high = ordered(claim)
+    is_outside, opened = True, []
+    while claim.sign in ("<=", ">="):
+        if (operator := _operator(low)) and operator == _operator(high):
+            is_outside &= low.op != "query"
+            low, high = _body(low), _body(high)
+        elif low.label in _GREATEST and operator and low.args[0].label not in free_keys(high):
+            low = _body(low)
+        elif (
+            high.label in _LEAST
+            and (operator := _operator(high))
+            and high.args[0].label not in free_keys(low)
+        ):
+            high = _body(high)
+        elif high.label in _GREATEST and _operator(high) in opened and is_alike(low, _body(high)):
+            high = low
+        elif low.label in _LEAST and _operator(low) in opened and is_alike(_body(low), high):
+            low = high
+        else:
+            return
+        opened.append(operator or ())
+        yield Relation(low, "<=", high), is_outside
