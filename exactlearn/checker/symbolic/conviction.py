@@ -57,12 +57,17 @@ class FailedStep:
         return unchecked(self.step.plain.refusal or _NOT_SHOWN)
 
     def _is_known(self) -> bool:
-        """Whether all its notation has one meaning for us."""
+        """Whether all its notation has one meaning for us. That of |x| depends on the case."""
         parts = (part for side in self.step.claim.sides for part in subterms(side))
-        return self.is_read_surely and not any(
-            part.label in ("argmin", "argmax", Key("Delta"))
-            or (part.op == "name" and part.label.font == "unknown")
-            for part in parts
+        left, right = ("abs" in (part.label for part in subterms(side)) for side in self.step.claim.sides)
+        return (
+            self.is_read_surely
+            and left == right
+            and not any(
+                part.label in ("argmin", "argmax", Key("Delta"))
+                or (part.op == "name" and part.label.font == "unknown")
+                for part in parts
+            )
         )
 
     def _is_calculation(self) -> bool:

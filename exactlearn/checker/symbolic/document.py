@@ -151,7 +151,9 @@ class SymbolicJudge:
         found = {}
         for place, (sign, step) in enumerate(zip(chain.signs, steps, strict=True)):
             pair = trees[place : place + 2]
-            if step.finding.status != "unchecked" or step.is_settled:
+            keys = {key for side in filter(None, judge.sides[place : place + 2]) for key in free_keys(side)}
+            is_misread = not step.declarations and sum(map(self.usage.is_array, keys)) > 1  # as scalars
+            if (step.finding.status != "unchecked" or step.is_settled) and not is_misread:
                 judge.verdicts[place] = Verdict(step.finding)
             elif (
                 sign.relation in _SIGNS and all(isinstance(tree, Tree) for tree in pair) and _has_names(pair)

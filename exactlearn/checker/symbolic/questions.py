@@ -78,9 +78,9 @@ class Question:
         """Whether its likeliest types let several declared vectors or matrices commute."""
         if self.problem is None:
             return False
-        names = (p for side in self.problem.typing.groups[0] for p in subterms(side) if p.op == "name")
-        scalars = {name.label for name in names if not name.shape}
-        return sum(self.usage.current("kind", key) in ("column", "row", "matrix") for key in scalars) > 1
+        parts = (part for side in self.problem.typing.groups[0] for part in subterms(side))
+        arrays = {p.label: p.shape for p in parts if p.op == "name" and self.usage.is_array(p.label)}
+        return len(arrays) > 1 and not all(arrays.values())
 
     def _is_proved_under(self, typing: Typing, is_quick: bool = True) -> bool:
         problem = attempt(QUICK_SECONDS, lambda: self._problem(typing))

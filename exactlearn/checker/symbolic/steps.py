@@ -26,7 +26,15 @@ from .usage import Usage
 
 MOST_GIVEN = 4
 _MOST_FORMS = 6
-_IRREGULAR = ("query", "indicator", "cases", "abs", "norm", "max", "min")  # a few instances show nothing of these
+_IRREGULAR = (
+    "query",
+    "indicator",
+    "cases",
+    "abs",
+    "norm",
+    "max",
+    "min",
+)  # a few instances show nothing of these
 _SECONDS = 0.4  # after which no further rewriting is tried
 
 
@@ -123,7 +131,11 @@ class Step:
         """Whether θ₁ is taken for a constant in a function of θ. θ₀ is one."""
         stems = {variable.label.stem for variable in self.background.variables if claim.sign == "propto"}
         dropped = free_keys(claim.left) - free_keys(claim.right)
-        return any(p.label in dropped and p.label.stem in stems and p.args == (ONE,) for p in subterms(claim.left) if p.op == "name")
+        return any(
+            p.label in dropped and p.label.stem in stems and p.args == (ONE,)
+            for p in subterms(claim.left)
+            if p.op == "name"
+        )
 
     def quick_proof(self) -> Verdict | None:
         """By algebra alone."""
@@ -177,7 +189,11 @@ class Step:
             if problem and (problem.holds_in_trials or (is_hard and not problem.is_refuted)):
                 if question.is_proved(is_quick=False) and self._agrees_with_text(form, given, False):
                     return ok([*form.used, *given])
-                is_smooth = not any(p.op in _IRREGULAR or p.label in _IRREGULAR for side in form.claim.sides for p in subterms(side))
+                is_smooth = not any(
+                    p.op in _IRREGULAR or p.label in _IRREGULAR
+                    for side in form.claim.sides
+                    for p in subterms(side)
+                )
                 if is_smooth and problem.is_tested and self._agrees_with_text(form, given, False):
                     return ok(form.used, "tested")
         return None

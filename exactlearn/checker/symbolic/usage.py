@@ -40,6 +40,10 @@ class Usage:
     def ever(self, heading: str, name: Any = None) -> Any:
         return self.notes.get((heading, name), (None,))[0]
 
+    def is_array(self, key: Key) -> bool:
+        """Whether it is declared to be a vector or a matrix."""
+        return self.current("kind", key) in ("column", "row", "matrix")
+
     def observe_text(self, text: str) -> None:
         if _ADJACENT_PRIME.search(text) and not re.search(r"\^\s*\{?\s*(?:T|\\top)|[fgh]'\s*\(", text):
             self.note("primes", None)
