@@ -124,8 +124,10 @@ class Lowering(NameLowering):
         if not isinstance(tree, (nodes.Call, nodes.RaisedCall)) or len(tree.arguments) > 1:
             return None
         is_transposed = isinstance(tree, nodes.RaisedCall) and self._is_transposition(tree.exponent)
-        is_bound = spelling(tree.name) in self.bound and tree.name.stem not in _FUNCTIONS
-        is_factor = spelling(tree.name) in self.choices.factors or is_bound
+        is_bound = spelling(tree.name) in self.bound
+        is_factor = (
+            tree.name.stem not in _FUNCTIONS if is_bound else spelling(tree.name) in self.choices.factors
+        )
         is_plain = isinstance(tree.arguments[0], Name) and not is_factor
         if isinstance(tree.arguments[0], (nodes.Given, *nodes.EVENTS)) or not (
             is_factor or (is_transposed and not is_plain)
