@@ -112,7 +112,8 @@ def edits(side: Term, other: Term, *nearby: Term) -> Iterator[Edit]:
         place = path[-1] if path else 0
         options: list[tuple[str, Term]] = []
         is_limit = parent.op in ("over", "integral") and place > 1 and len(parent.args) == 4
-        if parent.op in ("over", "integral", "at", "derivative", "call") and place == 0:
+        is_order = parent.label == "norm" and place == len(parent.args) - 1
+        if is_order or (parent.op in ("over", "integral", "at", "derivative", "call") and place == 0):
             continue
         if (
             parent.op == "add"

@@ -47,6 +47,12 @@ def attempt(seconds: float, work: Callable[[], Answer]) -> Answer | None:
         return None
 
 
+def _holds_fairly(trial: Trial) -> bool:
+    """A real factor of 1 hides a wrong power."""
+    point, held = trial
+    return held and not any(isinstance(x, Symbol) and not x.is_integer and v == 1 for x, v in point.items())
+
+
 class Problem:
     """A claim and its assumptions, as the library's expressions."""
 
@@ -108,10 +114,8 @@ class Problem:
 
     def fails_throughout(self) -> bool | None:
         """Whether it fails for probabilities, for larger numbers and for both; None with no instance."""
-        found = (
-            self._tried(range(1, 4), lambda trial: trial[1]) if self.claim.free_symbols else self.trials[-1:]
-        )
-        return not any(held for _, held in found) if found else None
+        found = self._tried(range(1, 4), _holds_fairly) if self.claim.free_symbols else self.trials[-1:]
+        return not (any(map(_holds_fairly, found)) or all(held for _, held in found)) if found else None
 
     @property
     def is_tested(self) -> bool:

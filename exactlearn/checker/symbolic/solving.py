@@ -16,6 +16,7 @@ from .scripts import INDEX_LETTERS
 from .steps import Background, Verdict, ok
 from .terms import (
     HALF,
+    IDENTITY,
     MINUS_ONE,
     ONE,
     TWO,
@@ -93,7 +94,11 @@ def _is_only_solution(claim: Relation, earlier: Relation) -> bool:
     is_trivial = value == ZERO or value.op == "name"
     if any(has(part, "transpose") for part in holders):
         is_one_to_one &= has(value, "divide") or MINUS_ONE in subterms(value)
-    return is_one_to_one and not (is_signed or is_trivial) and free_keys(value) <= earlier.keys
+    return (
+        is_one_to_one
+        and not (is_signed or is_trivial)
+        and free_keys(value) <= {*earlier.keys, IDENTITY.label}
+    )
 
 
 def follows(claim: Relation, earlier: Sequence[Fact], background: Background, chain: Chain) -> Verdict | None:
