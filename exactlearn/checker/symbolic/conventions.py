@@ -161,8 +161,8 @@ def _averages(parts: Sequence[Term]) -> Iterator[Meaning]:
             for part in subterms(series.args[1])
             if part.op == "name" and part.args == series.args[:1] and part.label._replace(tag="") == plain
         )
-        found = iter(sorted(found, key=lambda each: each[1] != (usual,)))
-        member, ends = next(found, (Term("name", plain._replace(tag="#"), (letter("i"),)), ()))
+        unsummed = Term("name", plain._replace(tag="#"), (letter("i"),)), ()
+        member, ends = min(found, key=lambda each: each[1] != (usual,), default=unsummed)
         count = (*ends, *bar.args, usual)[0]
         if (bar.args == (count,) or not bar.label.tag) and count.label not in (Key("i"), Key("j")):
             total = term("over", member.args[0], member, ONE, count, label="sum")

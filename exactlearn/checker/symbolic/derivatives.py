@@ -61,12 +61,12 @@ def with_dependence(terms: Sequence[Term]) -> list[Term]:
 def with_definitions(relations: Sequence[Relation], facts: Iterable[Relation]) -> list[Relation]:
     """A name that the facts give in terms of what the first relation varies is a function of that."""
     parts = [part for side in relations[0].sides for part in subterms(side)]
-    varied = [(p.args[:1], p.args[1]) for p in parts if p.op in ("derivative", "over", "integral")]
+    varied = [([p.args[0]], p.args[1]) for p in parts if p.op in ("derivative", "over", "integral")]
     varied += [([Term("name", key) for key in _averaged(p)], p.args[0]) for p in parts if p.op == "query"]
     moving: dict[Key, list[Term]] = {}
     for name, value in {f.left: f.right for f in facts if f.sign == "=" and is_letter(f.left)}.items():
         for variables, body in varied:
-            if name.label in free_keys(body) and variables != (name,):
+            if name.label in free_keys(body) and variables != [name]:
                 found = (x for x in variables if x != name and x.label in _outside_means(value))
                 moving[name.label] = list(dict.fromkeys([*moving.get(name.label, ()), *found]))
     moving = {key: variables for key, variables in moving.items() if variables}
