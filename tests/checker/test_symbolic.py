@@ -135,3 +135,8 @@ def test_an_accusation_gives_its_reason_in_the_authors_notation(text):
     for claim in el.check(text, "md").claims:
         assert claim.detail or claim.status != "wrong"
         assert not SYMPY_SPELLING.search(f"{claim.detail} {claim.slip} {claim.needs}")
+
+
+def test_what_follows_from_a_slip_is_not_accused_again():
+    text = r"$$g(t) = (a+tv)^2 = a^2 - 2tav + t^2v^2$$ Differentiating, we get $$g'(t) = -2av + 2tv^2$$"
+    assert [claim.status for claim in el.check(text).claims] == ["unchecked", "wrong", "unchecked"]

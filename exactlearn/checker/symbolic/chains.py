@@ -156,7 +156,11 @@ class ChainJudge:
     def _recovers(self, place: int) -> bool:
         """Whether a = b = c holds without its middle."""
         signs = [sign.relation for sign in self.chain.signs[place : place + 2]]
-        if signs != ["=", "="] or None in (self.sides[place], self.sides[place + 2]):
+        if (
+            len(signs) < 2
+            or not set(signs) <= {"=", "propto"}
+            or None in (self.sides[place], self.sides[place + 2])
+        ):
             return False
-        step, _ = next(self._steps(place, place + 2, "="))
+        step, _ = next(self._steps(place, place + 2, "propto" if "propto" in signs else "="))
         return bool(step.quick_proof() or step.proof())

@@ -89,7 +89,11 @@ class FailedStep:
         claim, first = self.step.claim, self.sides[0]
         if cues.is_universal(self.chain) and (problem := self.diagnosis.refuted.get(Form(claim))):
             return problem.is_exact and distance(claim) == 0 and not claim.has("call")
-        if not self.diagnosis.is_closed() or not (self.place or has(claim.left, *_OPERATORS)):
+        if (
+            claim.sign == "propto"
+            or not self.diagnosis.is_closed()
+            or not (self.place or has(claim.left, *_OPERATORS))
+        ):
             return False
         if Key("C") in claim.keys or (first and first.op == "integral" and len(first.args) == 2):
             return False  # a constant of integration absorbs others

@@ -152,7 +152,8 @@ def reasons_for(chain: Chain, ahead: Sequence[Item]) -> Iterator[Chain]:
         if isinstance(item, Chain):
             if item.scope != chain.scope or not _EXPLAINS.search(_last_clause(item)[-2 * _NEAR :]):
                 return
-            yield item
+            if not (is_posed(item) or cues.is_local(item)):
+                yield item
 
 
 def mentions(chain: Chain, formula: str) -> bool:

@@ -52,6 +52,7 @@ class SymbolicJudge:
         self.usage = Usage()
         self.stated: list[_Stated] = []
         self.independent: list[tuple[frozenset[str], bool, Scope]] = []  # each with whether they have one law
+        self.doubted: set[Fact] = set()  # these had a part in a wrong step, which is reported only once
         self.earlier: list[tuple[_Stated, int]] = []  # the last relations, with their paragraphs
         self.paragraph = 0
 
@@ -94,6 +95,7 @@ class SymbolicJudge:
     def _background(self, chain: Chain, known: Declarations, reasons: Iterable[_Stated]) -> Background:
         """A formula stays true outside its scope, though its names may have changed; a value does not."""
         del self.stated[:-_MOST_FACTS], self.independent[:-_MOST_FACTS]
+        self.doubted &= {stated.fact for stated in self.stated}
         facts, older, stale, cited = [], [], set(), cues.cited(chain)
         is_general = cues.is_in_general(chain)
         for stated in self.stated:
@@ -120,7 +122,7 @@ class SymbolicJudge:
             tuple(names for names, is_alike, _ in current if is_alike),
         )
         facts += [stated.fact for stated in reasons]
-        return Background(self.usage, independence, facts, older, frozenset(stale), cited)
+        return Background(self.usage, independence, facts, older, frozenset(stale | self.doubted), cited)
 
     def chain(
         self,
@@ -182,6 +184,9 @@ class SymbolicJudge:
         defined = judge.sides[0] if signs[0] in ("=", ":=") and cues.is_redefined(chain) else None
         if defined and defined.op in ("name", "call"):
             self._end(lambda fact: fact.relation.left == defined and fact.relation.sign == "=")
+        for verdict in judge.verdicts.values():
+            if verdict.finding.status == "wrong":
+                self.doubted.update(verdict.used, (each.fact for each in stated))
         self.stated += stated
         self.earlier = [*((each, self.paragraph) for each in stated[:-3:-1]), *self.earlier][:3]
 

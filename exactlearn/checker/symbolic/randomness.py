@@ -18,6 +18,10 @@ def random_keys(terms: Sequence[Term], usage: Usage, matrices: Collection[Key] =
         return set()
     outside = {key_of(part) for each in terms for part in _values(each, enters_queries=False)}
     found = {key for query in queries for key in sure_variables(query)}
+    # In the fact E[β] = 0, β is random, even if the step has it outside every mean.
+    for left, right in zip(terms[::2], terms[1::2], strict=True):
+        subjects = left.args[0].args if left.op == "query" else ()
+        found |= {each.label for each in subjects if each.op == "name"} - free_keys(right)
     for query in queries:
         names = list(_values(query.args[0]))
         keys = [key_of(part) for part in names]
