@@ -51,9 +51,7 @@ class FailedStep:
             if found is not None:
                 return found
         if needs:
-            return unchecked(
-                self.step.question(next(iter(self.diagnosis.refuted))).counterexample(), needs=needs
-            )
+            return unchecked(next(iter(self.diagnosis.refuted.values())).counterexample(), needs=needs)
         return unchecked(self.step.plain.refusal or _NOT_SHOWN)
 
     def _is_known(self) -> bool:
@@ -87,8 +85,8 @@ class FailedStep:
     def _is_plainly_false(self) -> bool:
         """Whether no fact that we have missed could play a part, so that no edit need be found."""
         claim, first = self.step.claim, self.sides[0]
-        if cues.is_universal(self.chain) and (problem := self.diagnosis.refuted.get(Form(claim))):
-            return problem.is_exact and distance(claim) == 0 and not claim.has("call")
+        if cues.is_universal(self.chain) and self.diagnosis.exact_problem():
+            return distance(claim) == 0 and not claim.has("call")
         if (
             claim.sign == "propto"
             or not self.diagnosis.is_closed()

@@ -14,6 +14,7 @@ from .edits import Edit, edits
 from .facts import Fact
 from .hypotheses import Hypothesis, usual_hypotheses
 from .problems import Problem
+from .questions import Question
 from .rewriting import Form, bearing_on, distance, is_near
 from .steps import MOST_GIVEN, Step
 from .terms import ZERO, Relation, Term, free_keys, has, has_decimals, subterms
@@ -29,15 +30,18 @@ class Diagnosis:
         self.forms = [form for form in step.forms if self.background.stale.isdisjoint(form.used)]
 
     @cached_property
-    def refuted(self) -> dict[Form, Problem]:
-        """The forms that are close to an identity, and that an instance refutes."""
+    def refuted(self) -> dict[Form, Question]:
+        """The forms that are close to an identity, and that floats or an instance show to be none."""
         sign = self.step.claim.sign
         is_decided = sign == "=" or (sign == "propto" and self.background.variables)
         near = [form for form in self.forms if is_decided and is_near(form.claim)]
-        problems = {
-            form: self.step.question(form).problem for form in near if form in near[:2] or not form.rules
+        questions = {form: self.step.question(form) for form in near}
+        return {
+            form: question
+            for form, question in questions.items()
+            if question.agreement is False
+            or (question.agreement is None and (form in near[:2] or not form.rules) and question.is_refuted)
         }
-        return {form: p for form, p in problems.items() if p and not p.is_conventional and p.is_refuted}
 
     def _properties(self, form: Form) -> list[Fact]:
         return [fact for fact in self.step.given(form) if fact.is_property]
@@ -48,6 +52,8 @@ class Diagnosis:
         facts = [fact for fact in known if not fact.is_derived]
         for given in [facts[:MOST_GIVEN], *([fact] for fact in facts if len(facts) > 1), []]:
             question = self.step.question(form, given)
+            if question.problem and question.problem.is_conventional:
+                return ""
             fails = question.problem and question.problem.fails_throughout()
             if fails is False or (fails is None and len(given) == 1 and given[0].is_upper_bound):
                 return ""
@@ -63,12 +69,10 @@ class Diagnosis:
 
     def needs(self) -> str:
         """A usual hypothesis under which it holds, and which removes no term that the author kept."""
-        for form, problem in islice(self.refuted.items(), 1):
+        for form, question in islice(self.refuted.items(), 1):
             given = [fact.relation for fact in self._properties(form)]
             zeros = [Relation(part, "=", ZERO) for part in (*_summands(form.claim.right), form.claim.right)]
-            for hypothesis in islice(
-                usual_hypotheses(self.step.question(form), problem.typing), _MOST_HYPOTHESES
-            ):
+            for hypothesis in islice(usual_hypotheses(question), _MOST_HYPOTHESES):
                 if self._holds_under(hypothesis, form.claim, given):
                     removed = (zero for zero in zeros if self._holds_under(hypothesis, zero, given))
                     if all(self.background.question(zero, given).is_proved() for zero in removed):
@@ -98,22 +102,31 @@ class Diagnosis:
             )
             is_likely = count < _LIKELY_EDITS
             is_quick = not (has_calculus and is_likely and (count < 2 or edit.kind == "limit"))
-            for form in properties if is_likely else suspects[:2]:
+            for form in properties if is_likely else suspects[:3]:
                 new = form.of(mended)
-                is_closer = distance(new.claim) <= distance(form.claim)
-                if is_closer and self.step.question(new, properties[form]).is_proved(is_quick):
+                if distance(new.claim) > distance(form.claim):
+                    continue
+                question = self.step.question(new)
+                if question.agreement and self.step.full_proof(new):
+                    return edit, form
+                is_open = question.agreement is None or (is_likely and properties[form])
+                if is_open and self.step.question(new, properties[form]).is_proved(is_quick):
                     return edit, form
             if processor_time() > end:
                 break
         return None
 
+    def exact_problem(self) -> Problem | None:
+        """The step as it stands, if it is refuted and holds no notation that we take for unknown."""
+        problem = self.step.plain.problem if Form(self.step.claim) in self.refuted else None
+        return problem if problem and problem.is_exact and problem.is_refuted else None
+
     def is_closed(self) -> bool:
         """Whether both sides are explicit formulas in the same scalars, so that nothing can be assumed."""
         claim = self.step.claim
-        problem = self.refuted.get(Form(claim))
+        problem = self.exact_problem()
         return (
             problem is not None
-            and problem.is_exact
             and not any(problem.typing.shapes.values())
             and free_keys(claim.left) == free_keys(claim.right)
             and not any("#" in key.tag or key.accent for key in claim.keys)

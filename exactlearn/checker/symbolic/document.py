@@ -19,7 +19,7 @@ from ..models.declarations import Declarations
 from . import cues
 from .chains import ChainJudge
 from .facts import Fact
-from .names import Independence
+from .roles import Independence
 from .statements import read_law, read_membership, read_prose, term_of
 from .steps import Background, Verdict, unchecked
 from .terms import Relation, Term, free_keys, letter

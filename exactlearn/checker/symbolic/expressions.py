@@ -10,6 +10,7 @@ import sympy
 from sympy import Add, Basic, Expr, ImmutableMatrix, MatrixSymbol, Mul, Rational, S, Symbol, Tuple
 
 from exactlearn.model.branching import Cases, Indicator
+from exactlearn.model.distribution import Convention
 from exactlearn.model.matrices import (
     Dot,
     Gradient,
@@ -33,11 +34,12 @@ from ..formulas.shapes import Command, Function, Postfix
 from ..models.laws import conventions_for
 from .lowering import is_set
 from .names import Names
+from .roles import conventions_of, is_normal
 from .shapes import Slot
 from .terms import EVENTS, MINUS_ONE, MOMENT, Key, Term, free_keys, has, letter, subterms, untyped
 from .writing import written, written_name
 
-_ROWS = {row.name: row for row in TABLE if isinstance(row, (Function, Command, Postfix))}
+NOTATIONS = {row.name: row for row in TABLE if isinstance(row, (Function, Command, Postfix))}
 _QUERIES: dict[str, Callable[..., Expr]] = {"E": E, "Var": Var, "Cov": Cov}
 _EXTREMES = {"max": S.One, "sup": S.One, "min": S.NegativeOne, "inf": S.NegativeOne}
 
@@ -72,29 +74,19 @@ class Expressions(Names):
 
     def _call(self, part: Term) -> Expr:
         head, *args = part.args
+        if conventions := conventions_of(part):
+            return self._of_law(part, conventions)
+        if self.is_density(part):
+            return self._density(head, args, args[part.label :] if part.label else [])
         indices = self.points(head.args)
-        if (known := self._of_law(part)) is not None:
-            return known
-        if head.label in self.densities and (part.label or all(a.op in ("name", "relation") for a in args)):
-            asked, given = (args[: part.label], args[part.label :]) if part.label else (args, [])
-            return self._density(head, indices, [*asked, *given]) / self._density(head, indices, given)
         slot = self.typing.slot(part)
         member = [self.bound[head[:3]]] if head[:3] in self.bound else []  # of a class of functions
         return self.value(slot, part, [*(() if slot.indices else indices), *member, *self.points(args)])
 
-    def _of_law(self, part: Term) -> Expr | None:
-        """The formula for a density that is written with its law's name, as in Bin(k; n, p)."""
-        head, point, *parameters = part.args
-        stem = head.label.stem
-        is_normal = stem == "N" and len(parameters) == 2
-        conventions = (
-            conventions_for(stem, len(parameters)) if parameters and (is_normal or len(stem) > 2) else ()
-        )
-        if not conventions or head.label.tag or part.label > 1 or (point.shape and not is_normal):
-            return None
+    def _of_law(self, part: Term, conventions: Sequence[Convention]) -> Expr:
         x, *values = map(self, part.args[1:])
-        self.is_conventional |= len(conventions) > 1 and not is_normal
-        if not is_normal:
+        if not is_normal(part):
+            self.is_conventional |= len(conventions) > 1
             return conventions[0].build(*values).weight(x)
         gap, spread = self._times([S.NegativeOne, values[0]]), values[1]
         if not x.is_Matrix:
@@ -105,33 +97,19 @@ class Expressions(Names):
         form = as_scalar(multiplied([sympy.Transpose(gap), sympy.Inverse(spread), gap]))
         return sympy.exp(-form / 2) / sympy.sqrt((2 * S.Pi) ** x.rows * volume)
 
-    def _density(self, head: Term, indices: list[Basic], items: list[Term]) -> Expr:
-        """A joint density is told from the others by its variables' names, whatever their order."""
-        named = {}
-        for item in items:
-            is_equation = item.op == "relation" and item.label == "="
-            name, value = item.args if is_equation else (item, item)
-            label = written_name(name.label._replace(accent="")) if name.op == "name" else "?"
-            is_member = is_equation and name.op == "name" and name.args
-            points = [*self.points(name.args if is_member else ()), *self.points([value])]
-            named[label, written(name if is_equation else value)] = points
-        self.is_exact, order = False, sorted(named)
-        stems = {
-            key.stem
-            for item in items
-            for key in free_keys(untyped(item.args[0] if item.op == "relation" else item))
-        }
-        is_product = any(
-            stems <= group or {stem.upper() for stem in stems} <= group for group in self.independence.groups
-        )
-        parts = [[each] for each in order] if is_product else [order] * bool(order)
-        names = (f"{written_name(head.label)}[{' '.join(label for label, _ in part)}]" for part in parts)
-        return Mul(
-            *(
-                sympy.Function(name, positive=True)(*indices, *(x for each in part for x in named[each]))
-                for name, part in zip(names, parts, strict=True)
+    def _density(self, head: Term, items: Sequence[Term], given: Sequence[Term]) -> Expr:
+        """The joint density of the items, over that of those which are given."""
+        self.is_exact = False
+        top, bottom = (
+            Mul(
+                *(
+                    sympy.Function(name, positive=True)(*self.points(at))
+                    for name, at in self.joint(head, each)
+                )
             )
+            for each in (items, given)
         )
+        return top / bottom
 
     # Arithmetic.
 
@@ -194,7 +172,7 @@ class Expressions(Names):
         if name == "entrywise product":
             return sympy.HadamardProduct(*args) if part.shape else Mul(*args)
         if (
-            name not in _ROWS
+            name not in NOTATIONS
             or any(arg.label == Key("...") for arg in part.args)
             or (name == "binomial" and len(args) > 2)
             or name in ("rank", "diag")
@@ -205,7 +183,7 @@ class Expressions(Names):
             self.note_positive(args[0])
         if name in ("log", "exp") and len(args) == 1 and not args[0].is_number:
             return getattr(sympy, name)(args[0])
-        return Builder().build(_ROWS[name].of(*map(nodes.Built, args)))
+        return Builder().build(NOTATIONS[name].of(*map(nodes.Built, args)))
 
     def _norm(self, part: Term) -> Expr:
         (first, *others, order), value = part.args, self(part.args[0])
@@ -399,8 +377,7 @@ class Expressions(Names):
         (name, label), (bodies, conditions) = part.label, (each.args for each in part.args)
         if self.has_masses_only:
             events = [item for event in bodies for item in (event.args if event.op == "and" else [event])]
-            head = letter("P")
-            return self._density(head, [], [*events, *conditions]) / self._density(head, [], list(conditions))
+            return self._density(letter("P"), [*events, *conditions], conditions)
         with self.under(label):
             given = [
                 self.event(item) if name == "P" or item.op in EVENTS else self.owner(item)

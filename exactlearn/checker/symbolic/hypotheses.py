@@ -6,10 +6,9 @@ from collections.abc import Iterator
 from itertools import combinations
 from typing import NamedTuple
 
-from .names import Independence
 from .questions import Question
 from .randomness import random_keys
-from .shapes import Typing
+from .roles import Independence
 from .terms import (
     IDENTITY,
     MINUS_ONE,
@@ -53,8 +52,10 @@ def orthonormal(matrix: Term) -> Relation:
     return Relation(term("multiply", term("transpose", matrix), matrix), "=", IDENTITY)
 
 
-def usual_hypotheses(question: Question, typing: Typing) -> Iterator[Hypothesis]:
-    sides = question.claim.sides
+def usual_hypotheses(question: Question) -> Iterator[Hypothesis]:
+    sides, typing = question.claim.sides, question.typing
+    if typing is None:
+        return
     parts = list(dict.fromkeys(part for side in sides for part in subterms(side)))
     names = [part for part in parts if part.op == "name"]
     matrices = [name for name in names if typing.kinds.get(typing.slot(name)) == "matrix"]

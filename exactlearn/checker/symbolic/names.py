@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -19,37 +18,20 @@ from exactlearn.model.scope import sources
 from exactlearn.model.variables import rv
 
 from ..formulas import Unreadable
-from .randomness import random_keys
-from .scripts import INDEX_LETTERS
-from .shapes import ROWS, Size, Slot, Typing, named_parts
-from .terms import Key, Term, factors, free_keys, is_letter, subterms
+from .roles import Independence, Roles
+from .shapes import ROWS, Size, Slot, Typing
+from .terms import Key, Term, is_letter
 from .usage import Usage
 from .writing import written, written_name
 
 _CONSTANTS = {Key("e"): S.Exp1, Key("pi"): S.Pi, Key("infinity"): S.Infinity}
-_FUNCTIONALS = frozenset(
-    [*"DHIJQRVh", "KL", "ell", "l"]
-)  # these take a conditioning bar, and are no densities
-_SIGNED = frozenset([*"abcxyzuXYZ", "rho", "mu"])
-_POSITIVE = frozenset(["sigma", "tau", "lambda", "n", "N", "nu", "eta", "epsilon", "delta"])
 
 
-@dataclass(frozen=True)
-class Independence:
-    """The stems of the variables that are independent, and of the families whose members have one law."""
-
-    groups: tuple[frozenset[str], ...] = ()  # an empty one stands for all
-    alike: tuple[frozenset[str], ...] = ()
-
-    def holds(self, stem: str, is_alike: bool = False) -> bool:
-        return any(not group or stem in group for group in (self.alike if is_alike else self.groups))
-
-
-class Names:
+class Names(Roles):
     def __init__(
         self, typing: Typing, terms: Sequence[Term], usage: Usage, independence: Independence
     ) -> None:
-        self.typing, self.terms, self.usage, self.independence = typing, terms, usage, independence
+        super().__init__(typing, terms, usage, independence)
         self.bound: dict[tuple[Any, ...], Basic] = {}
         self.conditions: dict[Basic, None] = {}  # that the notation takes for granted
         self.is_exact = True
@@ -59,55 +41,6 @@ class Names:
         self._summed: dict[tuple[Any, int], tuple[Expr, Expr]] = {}
         self._free_indices: set[tuple[Any, int, Expr]] = set()
         self._label = ""
-        parts = self.parts = [part for each in terms for part in subterms(each)]
-        self.random = random_keys(
-            terms, usage, [slot.key for slot, kind in typing.kinds.items() if kind == "matrix"]
-        )
-        self.free = frozenset().union(*map(free_keys, terms)) - self.random
-        binders = [part for part in parts if part.op in ("over", "integral")]
-        self.sets = {part.args[2].label for part in binders if len(part.args) == 3}
-        self.densities = {
-            part.args[0].label
-            for part in parts
-            if part.op == "call"
-            and part.args[0].label.stem not in _FUNCTIONALS
-            and (part.label or (len(part.args) > 2 and part.args[0].label.stem in ("p", "q")))
-        }
-        moving = {part.args[0].label for part in parts if part.op in ("integral", "derivative")}
-        series = [part for part in binders if part.label in ("sum", "prod")]
-        self.counts = {key for part in series if len(part.args) == 4 for key in free_keys(part.args[3])}
-        sizes = (
-            size.root.value
-            for side in typing.groups
-            for each in side
-            for p in subterms(each)
-            for size in p.shape or [p.label] * isinstance(p.label, Size)
-        )
-        self.counts |= {key for size in sizes if isinstance(size, Term) for key in free_keys(size)}
-        scripts = (
-            at for part in parts if part.op in ("name", "entry") for at in part.args[part.op == "entry" :]
-        )
-        self.indices = {key for at in scripts for key in free_keys(at)} - moving
-        guards = (part for series_ in series for part in subterms(series_) if part.op == "indicator")
-        self.whole = (
-            self.indices
-            | {
-                key
-                for guard in guards
-                for key in free_keys(guard)
-                if key.stem in INDEX_LETTERS and not key.tag
-            }
-            | self.counts
-            | {key for p in series if len(p.args) == 4 for key in free_keys(p.args[2])}
-        )
-        self.counts |= {Key("n"), Key("N")} - moving - self.random
-        self.counts -= {part.args[0].label for part in series}
-        compared = {
-            key for part in parts if part.op == "query" and part.label[0] == "P" for key in free_keys(part)
-        }
-        usual = {part.label for part in parts if part.op == "name" and part.label.stem in _POSITIVE}
-        usual -= {key for key in usual if key.stem in ("eta", "epsilon", "delta") and key != Key(key.stem)}
-        self.positive = (usual - self.random) | (set(_positive_keys(parts)) - (compared & self.random))
 
     def __call__(self, part: Term) -> Any:
         raise NotImplementedError
@@ -129,24 +62,10 @@ class Names:
         return self.size(part.shape[0]), self.size(part.shape[1])
 
     def limits(self, series: Term) -> tuple[Expr, Expr] | None:
-        """None if it runs through a set. An index with no range has the one that it has elsewhere."""
-        variable, _, *ends = series.args
-        if len(ends) == 2:
-            return self(ends[0]), self(ends[1])
-        if not ends or ends[0].op != "list":
-            return None
-        written_ones = (
-            p.args[2:]
-            for p in self.parts
-            if p.op == "over" and len(p.args) == 4 and p.args[0][:3] == variable[:3]
-        )
-        if known := next(written_ones, None):
-            return self(known[0]), self(known[1])
-        return (
-            (S.One, self.size(ends[0].label))
-            if variable.label in self.indices or variable.label.stem in INDEX_LETTERS
-            else None
-        )
+        found = self.range_of(series)
+        if isinstance(found, Size):
+            return S.One, self.size(found)
+        return found and (self(found[0]), self(found[1]))
 
     @contextmanager
     def ranging(self, index: Symbol, limits: tuple[Expr, Expr]) -> Iterator[None]:
@@ -227,28 +146,9 @@ class Names:
     # Random variables.
 
     @cached_property
-    def has_masses_only(self) -> bool:
-        """Whether all its questions are joint masses that it sums over, which are then read as densities."""
-        queries = [part for part in self.parts if part.op == "query"]
-        items = [item for query in queries for group in query.args for item in group.args]
-        events = [event for item in items for event in (item.args if item.op == "and" else [item])]
-        bound = {part.args[0][:3] for part in self.parts if part.op == "over"}
-        is_plain = all(event.label == "=" and event.args[0].op == "name" for event in events)
-        return (
-            is_plain
-            and all(query.label[0] == "P" for query in queries)
-            and any(e.args[1][:3] in bound for e in events)
-        )
-
-    @cached_property
-    def _random_slots(self) -> list[Slot]:
-        named = (part for each in self.terms for part in named_parts(each))
-        return list(dict.fromkeys(slot for slot in map(self.typing.slot, named) if slot.key in self.random))
-
-    @cached_property
     def _sample(self) -> Sample | None:
         """One sample, of which independent families are functions, if nothing else may depend on them."""
-        slots = self._random_slots
+        slots = self.random_slots
         is_family = [slot.key.tag in ("#", "^#") and not slot.indices for slot in slots]
         if not any(is_family) or not all(
             self.independence.holds(s.key.stem) and not s.key.accent for s in slots
@@ -264,7 +164,7 @@ class Names:
     def _owners(self) -> dict[Slot, Expr]:
         """One joint law, with a variable for each random name. A family or matrix is a function of that."""
         slots = [
-            s for s in self._random_slots if not (self._sample and s.key.tag in ("#", "^#") and not s.indices)
+            s for s in self.random_slots if not (self._sample and s.key.tag in ("#", "^#") and not s.indices)
         ]
         names = [f"{slot.key.stem.replace(' ', '')}{place}" for place, slot in enumerate(slots)]
         found = rv(" ".join(names), Arbitrary()) if names else ()
@@ -281,7 +181,7 @@ class Names:
     def under(self, label: str) -> Iterator[None]:
         """Where subscripts tell several laws apart, a name is another variable under each."""
         outer = self._label
-        if len({part.label[1] for part in self.parts if part.op == "query"} - {""}) > 1:
+        if self.has_several_laws:
             if outer and label != outer:
                 raise Unreadable("it nests expectations under different laws")
             self._label, self.is_exact = label, False
@@ -358,31 +258,8 @@ class Names:
                 return self.unknown(name, [self._sample.variables[0], *points], part, **traits)
             is_plain = not (points or part.shape or self._label or "positive" in traits)
             return owner if is_plain else self.unknown(name, [owner, *points], part, **traits)
-        assert self._sample is not None
+        if self._sample is None:
+            raise Unreadable(f"{written(part)} is random, and stands as an index")
         is_alike = self.independence.holds(slot.key.stem, is_alike=True)
         name = written_name(slot.key._replace(tag="")) + self._label
         return self.unknown(name, [self._sample.draw(points[0]), *points[is_alike:]], part, **traits)
-
-
-def _positive_keys(parts: Sequence[Term]) -> Iterator[Key]:
-    """Each name that is a factor under a root or a logarithm."""
-    for part in parts:
-        is_power = part.op == "power" and not _is_whole(part.args[1])
-        if is_power or (part.op == "function" and part.label in ("log", "lg", "Gamma")):
-            for factor in factors(part.args[0]):
-                is_even = (
-                    factor.op == "power" and factor.args[1].op == "number" and factor.args[1].label % 2 == 0
-                )
-                if is_even and factor.args[0].op == "name" and factor.args[0].label.stem in _SIGNED:
-                    continue
-                base = factor.args[0] if factor.op == "power" else factor
-                base = base.args[1] if base.op == "over" and base.label == "prod" else base
-                for each in factors(base):
-                    each = each.args[0] if each.op == "power" else each
-                    if each.op in ("name", "call"):
-                        yield (each.args[0] if each.op == "call" else each).label
-
-
-def _is_whole(exponent: Term) -> bool:
-    size = exponent.args[0] if exponent.op == "negative" else exponent
-    return size.op == "number" and size.label.denominator == 1

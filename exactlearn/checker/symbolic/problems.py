@@ -60,6 +60,7 @@ class Problem:
         """The relations are typed, and the first is the claim."""
         claim, *given = (build.relation(*relation) for relation in relations)
         self.claim, self.assumptions = protect(claim), [*given, *build.assumptions()]
+        self._proved: dict[bool, bool] = {}
         self.typing, self.is_exact, self.is_conventional = build.typing, build.is_exact, build.is_conventional
 
     @cached_property
@@ -79,7 +80,9 @@ class Problem:
                 is_plain or next(self.judge.trials(range(_TRIALS)), (None, not self._is_contradictory()))[1]
             )
 
-        return bool(attempt(QUICK_SECONDS if is_quick else _FULL_SECONDS, work))
+        if is_quick not in self._proved:
+            self._proved[is_quick] = bool(attempt(QUICK_SECONDS if is_quick else _FULL_SECONDS, work))
+        return self._proved[is_quick]
 
     def _is_contradictory(self) -> bool:
         context = self.judge.search.context

@@ -14,11 +14,12 @@ from ..formulas import Unreadable
 from .cancellation import cancelled
 from .counterexamples import UNSPECIFIC, described
 from .derivatives import with_dependence
+from .estimates import agreement
 from .expressions import Expressions
-from .names import Independence
 from .problems import FAILURES, QUICK_SECONDS, Problem, attempt
+from .roles import Independence, Roles
 from .shapes import LAYOUT, ROWS, Size, Typing, size_of, slots_of, typings
-from .terms import Key, Relation, Term, free_keys, letter, subterms
+from .terms import Key, Relation, Term, free_keys, letter, subterms, term
 from .type_costs import costs_of
 from .usage import Usage
 
@@ -49,6 +50,45 @@ class Question:
             _name_a_size(typing, frozenset().union(*map(free_keys, terms)))
             yield typing
 
+    @cached_property
+    def typing(self) -> Typing | None:
+        """The likeliest."""
+        return attempt(QUICK_SECONDS, lambda: next(self._typings(), None))
+
+    def _agreement(self, typing: Typing) -> bool | None:
+        signs = [each.sign for each in (self.claim, *self.given)]
+        symmetric = [each.right.label for each in self.given if each.left == term("transpose", each.right)]
+        return attempt(
+            QUICK_SECONDS,
+            lambda: agreement(
+                Roles(typing, self._terms, self.usage, self.independence), typing, signs, symmetric
+            ),
+        )
+
+    @cached_property
+    def _layouts(self) -> list[Typing]:
+        """The likeliest types, with the other layouts of gradients and of data."""
+        if self.typing is None:
+            return []
+        kinds, parts = self.typing.kinds, (part for side in self.typing.groups[0] for part in subterms(side))
+        if ROWS not in kinds and not any(part.op == "derivative" and part.shape for part in parts):
+            return []
+        return [
+            typing
+            for typing in attempt(QUICK_SECONDS, lambda: list(self._typings())[1:]) or ()
+            if all(kind == kinds[slot] or slot in (LAYOUT, ROWS) for slot, kind in typing.kinds.items())
+        ]
+
+    @cached_property
+    def _agreements(self) -> list[bool | None]:
+        first = self._agreement(self.typing) if self.typing else None
+        return [first, *map(self._agreement, () if first else self._layouts)]
+
+    @property
+    def agreement(self) -> bool | None:
+        """Whether it holds in floats under the likeliest types, if they show it."""
+        return any(self._agreements) or (None if None in self._agreements else False)
+
     def _problem(self, typing: Typing, is_whole: bool = False) -> Problem:
         signs = [each.sign for each in (self.claim, *self.given)]
         first, *others = typing.groups
@@ -59,7 +99,7 @@ class Question:
     @cached_property
     def _likeliest(self) -> Problem | str:
         try:
-            found = (self._problem(typing) for typing in self._typings())
+            found = (self._problem(typing) for typing in ([self.typing] if self.typing else self._typings()))
             return within(seconds_of(QUICK_SECONDS), lambda: next(found, MISFIT))
         except FAILURES as error:
             return str(error) if isinstance(error, Unreadable) else "it could not be worked out"
@@ -74,6 +114,10 @@ class Question:
         """What in it is not read, if anything."""
         return self._likeliest if isinstance(self._likeliest, str) else ""
 
+    @property
+    def is_refuted(self) -> bool:
+        return self.problem is not None and self.problem.is_refuted
+
     def has_arrays_as_scalars(self) -> bool:
         """Whether its likeliest types let several declared vectors or matrices commute."""
         if self.problem is None:
@@ -83,24 +127,18 @@ class Question:
         return len(arrays) > 1 and not all(arrays.values())
 
     def _is_proved_under(self, typing: Typing, is_quick: bool = True) -> bool:
+        if self._agreement(typing) is False:
+            return False
         problem = attempt(QUICK_SECONDS, lambda: self._problem(typing))
         return problem is not None and problem.is_proved(is_quick)
 
     def is_proved(self, is_quick: bool = True) -> bool:
         """Under the likeliest types, with either layout of gradients and of data."""
-        if (first := self.problem) is None or first.is_proved(is_quick):
-            return first is not None
-        kinds, parts = (
-            first.typing.kinds,
-            [part for side in first.typing.groups[0] for part in subterms(side)],
-        )
-        if ROWS not in kinds and not any(part.op == "derivative" and part.shape for part in parts):
+        if self.agreement is False or self.problem is None:
             return False
-        return any(
-            self._is_proved_under(typing, is_quick)
-            for typing in islice(self._typings(), 1, None)
-            if all(kind == kinds[slot] or slot in (LAYOUT, ROWS) for slot, kind in typing.kinds.items())
-        )
+        if self._agreements[0] is not False and self.problem.is_proved(is_quick):
+            return True
+        return any(self._is_proved_under(typing, is_quick) for typing in self._layouts)
 
     def is_proved_otherwise(self) -> bool:
         """Under some less likely types."""

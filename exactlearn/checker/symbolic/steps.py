@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import takewhile
+from itertools import islice, takewhile
 
 from exactlearn.limits.budget import seconds_of
 from exactlearn.limits.clock import deadline, processor_time
@@ -18,14 +18,14 @@ from .derivatives import with_definitions
 from .equivalences import as_equation, same_optimum
 from .facts import Fact
 from .monotonicity import ordered, sufficient
-from .names import Independence
 from .questions import Question
 from .rewriting import Form, bearing_on, distance, forms
+from .roles import Independence
 from .terms import ONE, Relation, Term, free_keys, is_alike, subterms
 from .usage import Usage
 
 MOST_GIVEN = 4
-_MOST_FORMS = 6
+_MOST_FORMS, _MOST_ESTIMATES, _MOST_AGREEING = 6, 24, 2
 _IRREGULAR = (
     "query",
     "indicator",
@@ -79,16 +79,21 @@ class Step:
         self.plain = self.question(Form(claim))
 
     @cached_property
-    def forms(self) -> list[Form]:
-        """The step itself and its rewritings, the most promising first."""
+    def rewritings(self) -> list[Form]:
+        """The most promising first."""
         meant = [
             Fact(Relation(old, "=", new), why, is_general=False, is_convention=True)
             for old, new, why in meanings(*self.claim.sides)
             if not self.background.usage.current("unusual", why)
         ]
         found = forms(self.claim, [*self.background.facts, *meant], self.background.cited)
-        found = [form for form in found if distance(form.claim) <= distance(self.claim)][:_MOST_FORMS]
-        return sorted([Form(self.claim), *found], key=lambda form: round(form.rank, 1))
+        return [form for form in found if distance(form.claim) <= distance(self.claim) + 1][:_MOST_ESTIMATES]
+
+    @cached_property
+    def forms(self) -> list[Form]:
+        """The step itself and its best rewritings."""
+        found = [form for form in self.rewritings if distance(form.claim) <= distance(self.claim)]
+        return sorted([Form(self.claim), *found[:_MOST_FORMS]], key=lambda form: round(form.rank, 1))
 
     def given(self, form: Form) -> list[Fact]:
         """The facts to assume. Definitions come last, since rewriting has tried them."""
@@ -143,6 +148,10 @@ class Step:
 
     def proof(self) -> Verdict | None:
         """With the facts, or by the prover's slower means."""
+        near = (form for form in (Form(self.claim), *self.rewritings) if distance(form.claim) < 4)
+        for form in islice((form for form in near if self.question(form).agreement), _MOST_AGREEING):
+            if found := self.full_proof(form):
+                return found
         end = deadline(seconds_of(_SECONDS))
         for form, given in takewhile(lambda _: processor_time() < end, self._ways()):
             if self._is_quickly_proved(form, given):
@@ -185,18 +194,29 @@ class Step:
             is_hard = not self.is_equation or form.claim.has("integral", "over")
             given = [] if self.is_equation else self.given(form)
             question = self.question(form, given)
-            problem = question.problem if distance(form.claim) <= (3 if is_hard else 1) else None
-            if problem and (problem.holds_in_trials or (is_hard and not problem.is_refuted)):
-                if question.is_proved(is_quick=False) and self._agrees_with_text(form, given, False):
-                    return ok([*form.used, *given])
-                is_smooth = not any(
-                    p.op in _IRREGULAR or p.label in _IRREGULAR
-                    for side in form.claim.sides
-                    for p in subterms(side)
-                )
-                if is_smooth and problem.is_tested and self._agrees_with_text(form, given, False):
-                    return ok(form.used, "tested")
+            if distance(form.claim) > (3 if is_hard else 1) or question.agreement is False:
+                continue
+            if question.agreement and not given:
+                continue  # it has been tried
+            problem = question.problem
+            is_likely = problem and (problem.holds_in_trials or (is_hard and not problem.is_refuted))
+            if is_likely and (found := self.full_proof(form, given)):
+                return found
         return None
+
+    def full_proof(self, form: Form, given: Sequence[Fact] = ()) -> Verdict | None:
+        """By all of the prover's means, or else by exact instances."""
+        if self._is_quickly_proved(form, given):
+            return ok([*form.used, *given])
+        question = self.question(form, given)
+        if question.problem is None:
+            return None
+        if question.is_proved(is_quick=False):
+            return ok([*form.used, *given]) if self._agrees_with_text(form, given, False) else None
+        parts = (part for side in form.claim.sides for part in subterms(side))
+        is_smooth = not any(part.op in _IRREGULAR or part.label in _IRREGULAR for part in parts)
+        is_tested = is_smooth and question.problem.is_tested and self._agrees_with_text(form, given, False)
+        return ok(form.used, "tested") if is_tested else None
 
     def rounding(self, figure: WrittenNumber) -> Verdict | None:
         """The verdict on a figure that is the left side rounded, once the facts have made that a number."""
