@@ -28,7 +28,7 @@ _PIECE = re.compile(
 _BRACKETED_NUMERAL = re.compile(r"\{[0-9]+\}|\([0-9]+(?:\.[0-9]+)?\)")
 _TWO_NUMERALS = re.compile(r"\{([0-9]+)\}\{([0-9]+)\}")
 _ENVIRONMENT = re.compile(r"\s*\{(?:[pbv]?(?:small)?matrix|array|d?cases)\*?\}")
-_BRACKET_OR_BAR = re.compile(r"\\\||[()\[\]{}|]")
+_BRACKET_OR_BAR = re.compile(r"\\\||\\mid\b|[()\[\]{}|]")
 _MARK = re.compile(r"\s*(?:\{\s*(?:([-+])|\*|\\ast|\\star)\s*\}|\\star|(\+(?!\d)|-(?![\w.(\\{])|-(?=_)))")
 _LARGE_OPERATOR = re.compile(r"sum|prod|lim|c[au]p|(?:min|max|sup|inf|E)\W{0,2}_")
 _LABEL = re.compile(r"\s*\{\s*([A-Za-z0-9]+)\s*\}")
@@ -37,6 +37,7 @@ _OPEN_ENDED = re.compile(r"\s*-[\w.]+[A-Za-z]")
 _ITEM_ENDS = (")", "]", "}", ",", ";", "|", r"\mid", r"\rangle")
 _IN_SCRIPTS = {r"\perp": "perp", r"\bot": "perp", r"\star": "*", ".": "·"}
 _LEAVING_OUT = ("set difference", "not")  # in a subscript, they mean what x_{-i} does
+_WITH_PARAMETERS = ("p", "q", "f", "P", "Pr", "E", "Var")
 _LARGE = {"_OR": UNION, "_AND": INTERSECTION}
 
 
@@ -120,6 +121,8 @@ class Lexer(WordScanner):
         elif self.levels[-1].is_subscript and self._previous()[0] == "OPEN" and row.name in ("<", "<=", ">"):
             self._emit("ATOM", Name("·"))  # x_{<t} is x at the indices below t
             self._notation(row)
+        elif row.name == "semicolon" and self._starts_parameters():
+            self._emit("_MID")
         elif row.name == "~" and self.levels[-1].is_subscript:
             self._emit("RELATION", row)
         elif row.terminal == "OPEN":
@@ -144,10 +147,24 @@ class Lexer(WordScanner):
                 sign == r"\bullet" or not (is_product or self._next().isdigit())
             )
             return "·" if level.awaited or is_alone or in_subscript else ""
+        if level.head in ("P", "Pr", "p") and not self._follows_operand() and self._next() in _ITEM_ENDS:
+            return sign  # a test's result
         if level.is_subscript and sign in ("+", "*") and not self._next().isdigit():
             stands_first = not self._follows_operand() and self._next()[:1] != "\\"
             return sign if stands_first or self._next() in ("}", ",", sign) else ""
         return ""
+
+    def _starts_parameters(self) -> bool:
+        """In p(x; θ), a semicolon means what a bar does."""
+        depth = 0
+        for terminal, _, _ in reversed(self.tokens):
+            depth += (terminal == "CLOSE") - (terminal == "OPEN")
+            if depth < 0 or (not depth and terminal == "_MID"):
+                break
+        return depth < 0 and self.levels[-1].head in _WITH_PARAMETERS and not self._is_bar_ahead()
+
+    def _is_bar_ahead(self) -> bool:
+        return bool(self._bars_ahead("|") or self._bars_ahead(r"\mid"))
 
     def _colon(self) -> None:
         """It brings in a condition; or in a subscript, it makes a range or stands for a whole row."""

@@ -241,11 +241,16 @@ _REWRITINGS: list[_Rewriting] = [
     ),
     (
         r"\\begin",
-        rf"(?:&[\s,]*)?\\(?:{TEXTS})\s*\{{[\s,]*(if|for|when)\s*(?:\$([^${{}}]*)\$\s*)?\}}(?:\s*&)?",
+        rf"(?:&[\s,]*)?\\(?:{TEXTS})\s*\{{[\s,]*(if|for|when)\s*(?:\$((?:[^${{}}]|\{{{INSIDE}\}})*)\$\s*)?\}}(?:\s*&)?",
         r"& \\text{\1} \2",
     ),
     (r"\\begin", r"[,.;]\s*(?=&|\\\\|\\end)|(?<=\\begin\{array\})\s*\{[lcr |:]*\}|\\hline", ""),
     (r"\\begin", r"\\\\\s*(?=\\end|\\\\)", ""),
+    (  # a measure, as though it had a density
+        r"\\int",
+        r"((?:\\(?:mu|nu|pi|lambda)|[PQ])(?:_\{?[\w+-]\}?)?\s*\((?:\w\s*,)?)\s*d\s*([a-z]|\\[a-z]+)\s*\)",
+        r"\1\2) d\2 ",
+    ),
     (
         r"\\int",
         rf"\\[dt]?frac\s*\{{((?:[^{{}}]|\{{{INSIDE}\}})*?)(d\s*(?:[a-z]|\\[a-z]+))\s*\}}\s*\{{(?!\s*d)({INSIDE})\}}",

@@ -121,7 +121,7 @@ TABLE: tuple[Notation, ...] = (
     Function("acosh", "acosh", of_number(sympy.acosh, (1, S.Infinity)), bare=True),
     Function("atanh", "atanh artanh", of_number(sympy.atanh, (-1, 1)), bare=True),
     Function("exp", "exp", of_values(arithmetic.exponential), bare=True),
-    Function("ln", "ln", logarithm(S.Exp1), bare=True, family="logarithm"),
+    Function("ln", "ln Ln", logarithm(S.Exp1), bare=True, family="logarithm"),
     Function("lg", "lg", logarithm(10, 2), bare=True, family="logarithm", ambiguity="lg"),
     Function(
         "log", "log", logarithm(S.Exp1, 2, 10), bare=True, family="logarithm", ambiguity="log", subscript=True

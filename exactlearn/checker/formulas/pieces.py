@@ -160,6 +160,14 @@ def postfix(piece: Tree, notation: Notation) -> Tree:
 def unary(notation: Notation, operand: Tree) -> Tree:
     if not isinstance(notation, Accent):
         return ROOT.of(operand, nodes.TWO) if notation is ROOT else notation.of(operand)
+    if notation.name != "bar":  # an estimate of σ², of θ(x) or of se
+        match operand:
+            case nodes.Power(Name() as base, nodes.TWO):
+                return nodes.Power(unary(notation, base), nodes.TWO)
+            case nodes.Call(name, arguments):
+                return nodes.Call(replace(name, accent=name.accent + notation.name), arguments)
+            case nodes.Juxtaposition(items) if all(len(stem_of(item)) == 1 for item in items):
+                operand = Name(nodes.spelling(operand))
     if not isinstance(operand, Name):
         return nodes.Accented(operand, notation.name)
     return replace(operand, accent=operand.accent + notation.name)
@@ -338,6 +346,7 @@ def evaluated(body: Tree, below: Tree | None, above: Tree | None) -> Tree:
     if not named and above:
         named = nodes.free_names(body).difference(*map(nodes.free_names, ends), map(Name, ("e", "pi")))
         named = named if len(named) < 2 else {each for each in named if each.stem in _USUAL_VARIABLES}
+        named = {Name("x")} if Name("x") in named and Name("y") not in named else named
     if len(named) != 1:
         raise Unreadable("it is not clear which variable the limits belong to")
     return nodes.Evaluation(named.pop(), body, ends[0], ends[1] if above else None)

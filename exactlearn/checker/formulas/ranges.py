@@ -298,10 +298,15 @@ def _extended(tree: Tree, later: Sequence[Tree], join: type[nodes.Several]) -> t
     if not isinstance(tree, Over):
         return tree, 0
     body, count = _extended(tree.body, later, join)
-    end = max(
-        (at + 1 for at in range(count, len(later)) if tree.variable in free_names(later[at])), default=count
-    )
+    end = max((at + 1 for at in range(count, len(later)) if _uses(later[at], tree)), default=count)
     return replace(tree, body=join((body, *later[count:end])) if end > count else body), end
+
+
+def _uses(later: Tree, operator: Over) -> bool:
+    """A minimum over β is one over each β_j too."""
+    variable, names = operator.variable, free_names(later)
+    is_optimum = operator.notation.below == "variable" and variable.subscript is None
+    return variable in names or (is_optimum and any(name.stem == variable.stem for name in names))
 
 
 def gathered(items: Sequence[Tree], join: type[nodes.Several]) -> Tree:

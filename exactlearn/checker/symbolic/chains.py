@@ -20,7 +20,7 @@ from .readings import readings
 from .scripts import Choices
 from .solving import follows, solution_slip
 from .steps import Background, Step, Verdict, unchecked
-from .terms import ZERO, Relation, Term, free_keys, has, size, subterms
+from .terms import ZERO, Relation, Term, free_keys, has, letter, size, subterms
 
 _MOST_READINGS, _READINGS_WITH_FACTS = 5, 3
 _SHORT = 5  # nodes, below which a side is a name or a bound
@@ -59,6 +59,7 @@ class ChainJudge:
         """`earlier` are the relations just before it, from which it may follow by solving."""
         self.chain, self.trees, self.earlier = chain, trees, earlier
         self.readings = list(readings([tree for tree in trees if isinstance(tree, Tree)], background.usage))
+        self.refusals: dict[int, str] = {}  # of the parts that are taken for unknowns
         self.sides = [
             attempt(QUICK_SECONDS, partial(self._side, at, self.readings[0])) for at in range(len(trees))
         ]
@@ -69,7 +70,10 @@ class ChainJudge:
         tree = self.trees[place]
         if isinstance(tree, Exception):
             raise tree
-        return Lowering(choices)(tree)
+        lowering = Lowering(choices)
+        side = lowering(tree)
+        self.refusals.setdefault(place, lowering.refusal)
+        return side
 
     def _steps(self, first: int, last: int, sign: str) -> Iterator[tuple[Step, str]]:
         """The relation between two sides under each reading, with that reading in words."""
@@ -104,11 +108,23 @@ class ChainJudge:
         statuses = [self.verdicts[at].finding.status if at in self.verdicts else "" for at in range(place)]
         if statuses[-1:] == ["wrong"] and self._recovers(place - 1):
             return unchecked("it undoes the slip in the step before, which is reported there")
-        is_read_surely = len({choices.transposes for choices in self.readings}) == 1
-        failed = FailedStep(step, self.chain, place, self.sides, statuses, is_read_surely)
+        failed = FailedStep(step, self.chain, place, self.sides, statuses, self._is_read_surely(step.claim))
         verdict = failed.verdict(failed.may_be_slip() and self._recovers(place))
         is_open = verdict.finding.status == "unchecked" and not verdict.finding.needs
-        return unchecked(_REASONS[kind], kind) if is_open and kind != "claim" else verdict
+        if is_open and kind != "claim":
+            return unchecked(_REASONS[kind], kind)
+        refusal = self.refusals[place] or self.refusals[place + 1]
+        return unchecked(refusal) if is_open and refusal else verdict
+
+    def _is_read_surely(self, claim: Relation) -> bool:
+        """Not if a name has a raised t or T that may be a power, a transpose or an index."""
+        powers = (part for side in claim.sides for part in subterms(side) if part.op == "power")
+        return len({choices.transposes for choices in self.readings}) == 1 or not any(
+            part.args[0].op == "name"
+            and part.args[0].label.stem != "gamma"
+            and part.args[1] in map(letter, "tT")
+            for part in powers
+        )
 
     @staticmethod
     def _proof(steps: Sequence[tuple[Step, str]], kind: Kind) -> Verdict | None:

@@ -4,9 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from .conditionals import asked, conjuncts, given, is_chance, is_density, members, without_case
 from .terms import (
     ONE,
+    TWO,
+    ZERO,
     Key,
+    Relation,
     Term,
     all_keys,
     factors,
@@ -19,7 +23,7 @@ from .terms import (
     subterms,
     term,
 )
-from .usage import BAR, LOGISTIC
+from .usage import BAR, LOGISTIC, Usage
 
 Meaning = tuple[Term, Term, str]  # a part of a side, what it equals, and why
 
@@ -42,18 +46,10 @@ def _is_total(part: Term) -> bool:
     return is_linear and part.args[2:] in ((), _EVERYWHERE)
 
 
-def _is_chance(part: Term) -> bool:
-    return part.op == "query" and part.label[0] == "P"
-
-
-def _conjuncts(events: Sequence[Term]) -> list[Term]:
-    return [part for event in events for part in (event.args if event.op == "and" else [event])]
-
-
 def _owners(density: Term) -> dict[Term, Term]:
     """For a density or a mass, each point with the variable whose value it is."""
-    if _is_chance(density):
-        parts = _conjuncts(density.args[0].args)
+    if is_chance(density):
+        parts = conjuncts(density.args[0].args)
         return (
             {part.args[1]: part.args[0] for part in parts} if all(part.label == "=" for part in parts) else {}
         )
@@ -87,7 +83,7 @@ def _as_mean(whole: Term, means: Sequence[Term]) -> Term | None:
         owners, rest = _owners(density), term("multiply", *parts[:place], *parts[place + 1 :])
         if not owners or set(owners) != set(bound):
             continue
-        head = None if _is_chance(density) else density.args[0].label
+        head = None if is_chance(density) else density.args[0].label
         is_named = head is None or bool(head.tag)
         values = {x: owner if is_named or owner.label in averaged else x for x, owner in owners.items()}
         labels = [mean.label[1] for mean in means if head and head.stem in mean.label[1]]
@@ -108,11 +104,11 @@ def _as_mean(whole: Term, means: Sequence[Term]) -> Term | None:
         )
         if any(part.op == "query" and free_keys(part) & {x.label for x in bound} for part in subterms(rest)):
             return None
-        given = density.args[1].args if head is None else _given(density) if density.label else ()
+        conditions = density.args[1].args if head is None else _given(density) if density.label else ()
         return term(
             "query",
             term("list", substituted(rest, values)),
-            term("list", *given),
+            term("list", *conditions),
             label=("E", next(iter(labels), "")),
         )
     return None
@@ -144,7 +140,7 @@ def totals(left: Term, right: Term) -> Iterator[Term]:
         variable, body, *ends = whole.args
         for factor in factors(body):
             if list(_owners(factor)) == [variable] and (
-                _is_chance(factor) or factor.args[0].label != Key("f")
+                is_chance(factor) or factor.args[0].label != Key("f")
             ):
                 yield whole.with_args([variable, factor, *ends])
 
@@ -181,7 +177,7 @@ def _functions(parts: Sequence[Term]) -> Iterator[Meaning]:
             yield call, minus(query("E", *points), letter(points[0].label.stem)), "the definition of bias"
         elif key.stem == "F" and not key.accent:
             averaged = {
-                name for part in parts if _is_chance(part) for name in free_keys(part) if name.stem.isupper()
+                name for part in parts if is_chance(part) for name in free_keys(part) if name.stem.isupper()
             }
             owners = (
                 [key.tag]
@@ -207,23 +203,109 @@ def _marginals(whole: Term, others: Sequence[Term]) -> Iterator[Meaning]:
     variable, body, *ends = whole.args
     inside = list(subterms(body))
     heads = {p.args[0] for p in inside if p.op == "call" and variable in p.args[1:] and len(p.args) > 2}
-    events = [e for p in inside if _is_chance(p) for e in _conjuncts([*p.args[0].args, *p.args[1].args])]
+    events = [e for p in inside if is_chance(p) for e in conjuncts([*p.args[0].args, *p.args[1].args])]
     event = next((e for e in events if e.label == "=" and e.args[1] == variable and whole.op == "over"), None)
     for part in (part for part in others if variable.label not in all_keys(part)):
         if part.op == "call" and part.args[0] in heads and part.args[0].label.stem in ("p", "q", "f"):
             joint = term("call", part.args[0], variable, *part.args[1:], label=part.label and part.label + 1)
             yield part, whole.with_args([variable, joint, *ends]), "a marginal density"
-        elif event and _is_chance(part) and event.args[0].label not in free_keys(part):
+        elif event and is_chance(part) and event.args[0].label not in free_keys(part):
             joint = part.with_args([term("list", term("and", event, *part.args[0].args)), part.args[1]])
             yield part, whole.with_args([variable, joint, *ends]), "the law of total probability"
 
 
-def meanings(left: Term, right: Term) -> Iterator[Meaning]:
+def _over_all_cases(whole: Term) -> Iterator[Meaning]:
+    """The sum of P(A | C_j) P(C_j) over a whole family."""
+    is_whole = len(whole.args) == 2 or (whole.args[2] in (ZERO, ONE) and whole.args[-1].op == "name")
+    for case, total in without_case(whole.args[1]) if whole.label == "sum" and is_whole else ():
+        if whole.args[0].label in free_keys(case) - free_keys(total):
+            yield whole, total, "the law of total probability"
+
+
+def _of_declared_laws(parts: Sequence[Term], usage: Usage) -> Iterator[Meaning]:
+    """p(y | θ) is the density of the law of y, if that law is in terms of what is given."""
+    counts = [letter("N")] if letter("N") in parts and letter("n") not in parts else []
+    for part in parts:
+        if not (is_density(part) or is_chance(part)):
+            continue
+        items, conditions = asked(part), [each for each in given(part)]
+        sample = members(items)
+        item = sample[0] if sample else items[0]
+        name, point = item.args if item.op == "relation" and item.label == "=" else (item, item)
+        declared = (
+            name.op == "name"
+            and (sample or len(items) == 1)
+            and usage.current("law", name.label.stem.lower())
+        )
+        if not declared or (is_chance(part) and name is point):
+            continue
+        subject, law = declared
+        stems = {key.stem.lower() for key in free_keys(law)}
+        if any(
+            each.op == "relation"
+            or not {key.stem.lower() for key in free_keys(each)} - {"i", "n", "..."} <= stems
+            for each in conditions
+        ):
+            continue
+        if subject.args and not name.args and name.label.stem.islower():  # the whole sample
+            sample = (
+                subject._replace(label=subject.label._replace(stem=name.label.stem)),
+                (*counts, letter("n"))[0],
+            )
+            yield part, _density_of(law, sample[0], sample[1]), "the declared law"
+            yield part, _density_of(law, point), "the declared law"
+        elif len(subject.args) in (0, len(name.args)):
+            law = substituted(law, dict(zip(subject.args, name.args, strict=False)))
+            yield part, _density_of(law, point, sample and sample[1]), "the declared law"
+
+
+def _density_of(law: Term, point: Term, count: Term | None = None) -> Term:
+    density = term("call", law.args[0], point, *law.args[1:], label=0)
+    return term("over", point.args[0], density, ONE, count, label="prod") if count else density
+
+
+def covariances(left: Term, right: Term) -> Iterator[Term]:
+    """The matrices that normal densities have for their spreads."""
+    for call in dict.fromkeys(part for side in (left, right) for part in subterms(side)):
+        if call.op == "call" and call.args[0].label.stem == "N" and len(call.args) == 4:
+            spread = call.args[3].args[0] if call.args[3].op == "power" else call.args[3]
+            if spread.op == "name" and spread.label.font == "bold" and spread.label.stem != "Sigma":
+                yield spread
+
+
+def moments(left: Term, right: Term) -> Iterator[tuple[Key, Relation]]:
+    """What μ, σ², σ_XY and ρ usually are, each with its letter."""
+    parts = list(dict.fromkeys(part for side in (left, right) for part in subterms(side)))
+    names = [part for part in parts if part.op == "name" and not part.label.accent]
+    averaged = [
+        name
+        for name in names
+        if name.label.stem in "XYZxyz" and any(p.op == "query" and name in subterms(p.args[0]) for p in parts)
+    ]
+    stems = sorted({name.label.stem for name in averaged})
+    for usual in (name for name in names if name.label.stem in ("mu", "sigma")):
+        tag = usual.label.tag.replace(",", "").lower()
+        for name in averaged:
+            is_own = usual.args == name.args if usual.args else tag in ("", name.label.stem.lower())
+            if is_own and (len(stems) == 1 or tag.isalpha()):
+                value = usual if usual.label.stem == "mu" else term("power", usual, TWO)
+                yield (
+                    usual.label,
+                    Relation(query("E" if usual.label.stem == "mu" else "Var", name), "=", value),
+                )
+        if len(averaged) == 2 and usual.label.stem == "sigma" and tag == "".join(stems).lower():
+            yield usual.label, Relation(query("Cov", *averaged), "=", usual)
+
+
+def meanings(left: Term, right: Term, usage: Usage) -> Iterator[Meaning]:
     sides = [list(dict.fromkeys(subterms(side))) for side in (left, right)]
     parts = list(dict.fromkeys([*sides[0], *sides[1]]))
     yield from _averages(parts)
     yield from _functions(parts)
+    yield from _of_declared_laws(parts, usage)
     for own, others in (sides, sides[::-1]):
+        for whole in (part for part in own if part.op == "over"):
+            yield from _over_all_cases(whole)
         for whole in filter(_is_total, own):
             if mean := _as_mean(whole, [part for part in parts if part.op == "query"]):
                 yield whole, mean, "the definition of a mean"

@@ -51,28 +51,29 @@ class FailedStep:
             if found is not None:
                 return found
         if needs:
-            return unchecked(next(iter(self.diagnosis.refuted.values())).counterexample(), needs=needs)
+            refuted = (each.counterexample() for each in self.diagnosis.refuted.values() if each.is_refuted)
+            return unchecked(next(refuted, _NOT_SHOWN), needs=needs)
         return unchecked(self.step.plain.refusal or _NOT_SHOWN)
 
     def _is_known(self) -> bool:
-        """Whether all its notation has one meaning for us. That of |x| depends on the case."""
+        """Whether all its notation has one meaning for us."""
         parts = (part for side in self.step.claim.sides for part in subterms(side))
-        left, right = ("abs" in (part.label for part in subterms(side)) for side in self.step.claim.sides)
-        return (
-            self.is_read_surely
-            and left == right
-            and not any(
-                part.label in ("argmin", "argmax", Key("Delta"))
-                or (part.op == "name" and part.label.font == "unknown")
-                for part in parts
-            )
+        return self.is_read_surely and not any(
+            part.label in ("argmin", "argmax") or (part.op == "name" and part.label.font == "unknown")
+            for part in parts
         )
+
+    def _drops_bars(self) -> bool:
+        """The sign of what stood between them depends on the case."""
+        left, right = ([part.label for part in subterms(side)].count("abs") for side in self.step.claim.sides)
+        return left != right
 
     def _is_calculation(self) -> bool:
         """Whether it is meant to be exact and to hold in general, unlike an equation or an expansion."""
         chain, (left, right) = self.chain, self.step.claim.sides
         is_long = min(size(left), size(right)) >= LONG
         may_be_equation = self.place == len(chain.signs) - 1 and not is_long and cues.is_equated(chain)
+        may_be_equation &= not (self.place and distance(self.step.claim) == 0 and "ok" in self.statuses)
         if left.op == "number" or right == ZERO or may_be_equation or cues.may_be_inexact(chain):
             return False
         if right.op == "number":
@@ -85,6 +86,8 @@ class FailedStep:
     def _is_plainly_false(self) -> bool:
         """Whether no fact that we have missed could play a part, so that no edit need be found."""
         claim, first = self.step.claim, self.sides[0]
+        if self._drops_bars() or Key("Delta") in claim.keys:
+            return False
         if cues.is_universal(self.chain) and self.diagnosis.exact_problem():
             return distance(claim) == 0 and not claim.has("call")
         if (
@@ -122,8 +125,9 @@ class FailedStep:
         for is_right in (True,) if is_left_sound else (True, False):
             side, other = claim.sides[:: -1 if is_right else 1]
             if found := diagnosis.mending(is_right, kinds, nearby):
+                is_a_case = found[0].kind == "sign" and self._drops_bars()
                 if not recovers and (
-                    _states_a_property(found[0], side, other) or not self._may_convict(found[1])
+                    is_a_case or _states_a_property(found[0], side, other) or not self._may_convict(found[1])
                 ):
                     return None
                 slip, form = found[0].words(side), found[1]
@@ -142,8 +146,9 @@ def _states_a_property(edit: Edit, side: Term, other: Term) -> bool:
     counts the terms of a sum that has no range."""
     outer = list(along(side, edit.path))[:-1]
     is_averaged = any(part.op == "query" or (part.op == "call" and part.label) for part in outer)
-    is_swap = is_averaged and any(part.op == "name" for part in outer)
+    is_swap = is_averaged and any(part.op == "name" for part in outer) and edit.old.op != "add"
+    is_a_value = has(side, "call") and not free_keys(other)
     is_absorbed = free_keys(edit.old) == {Key("C")}
     has_no_range = any(part.op == "over" and len(part.args) == 2 for part in subterms(other))
     is_count = has_no_range and any(letter("n") in part.args for part in outer[-2:])
-    return is_alike(edit.applied(side), other) or is_swap or is_absorbed or is_count
+    return is_alike(edit.applied(side), other) or is_swap or is_absorbed or is_count or is_a_value

@@ -19,6 +19,7 @@ def described(problem: Problem) -> str:
     """Its last trial. Functions and laws would take too long to write out."""
     point, claim = problem.trials[-1][0], problem.judge.claim
     named = {key: value for key, value in point.items() if isinstance(key, (Symbol, MatrixSymbol, Indexed))}
+    named = {key: value for key, value in named.items() if value.is_number or isinstance(value, MatrixBase)}
     values = sorted(
         f"{_name(key)} = {_value(value)}" for key, value in named.items() if " " not in _name(key)
     )

@@ -11,7 +11,7 @@ from exactlearn.limits.budget import seconds_of
 from exactlearn.limits.clock import deadline, processor_time
 
 from .edits import Edit, edits
-from .facts import Fact
+from .facts import Fact, Rule
 from .hypotheses import Hypothesis, usual_hypotheses
 from .problems import Problem
 from .questions import Question
@@ -21,6 +21,7 @@ from .terms import ZERO, Relation, Term, free_keys, has, has_decimals, subterms
 
 _MOST_HYPOTHESES, _MOST_EDITS, _MOST_SUMMANDS = 24, 150, 8
 _LIKELY_EDITS = 8  # these are tried with every rewriting of the step
+_MOST_FACTS = 12
 _EDIT_SECONDS = 1.0
 
 
@@ -50,16 +51,19 @@ class Diagnosis:
         """One that meets the facts on its names, older ones too: all at once, or each that can be met."""
         known = bearing_on(form, [*self.background.older, *self.background.facts])
         facts = [fact for fact in known if not fact.is_derived]
-        for given in [facts[:MOST_GIVEN], *([fact] for fact in facts if len(facts) > 1), []]:
-            question = self.step.question(form, given)
-            if question.problem and question.problem.is_conventional:
-                return ""
-            fails = question.problem and question.problem.fails_throughout()
+        plain = self.step.question(form)
+        if not plain.problem or plain.problem.is_conventional or not plain.is_refuted:
+            return ""
+        if not (plain.fails_in_floats or plain.problem.fails_throughout()):
+            return ""
+        for given in [facts[:MOST_GIVEN], *([fact] for fact in facts[:_MOST_FACTS] if len(facts) > 1)]:
+            problem = self.step.question(form, given).problem if given else None
+            fails = problem and problem.fails_fairly()
             if fails is False or (fails is None and len(given) == 1 and given[0].is_upper_bound):
                 return ""
-            if fails and len(given) in (0, len(facts)):
-                return question.counterexample()
-        return ""
+            if fails and len(given) == len(facts):
+                return self.step.question(form, given).counterexample()
+        return plain.counterexample()
 
     def is_excused(self) -> bool:
         """Whether other types, or a fact that has ended, make it true."""
@@ -69,6 +73,9 @@ class Diagnosis:
 
     def needs(self) -> str:
         """A usual hypothesis under which it holds, and which removes no term that the author kept."""
+        for each in self.step.simplifications:
+            if not each.is_said(self.background.words) and self._holds_after(each.rule):
+                return each.words
         for form, question in islice(self.refuted.items(), 1):
             given = [fact.relation for fact in self._properties(form)]
             zeros = [Relation(part, "=", ZERO) for part in (*_summands(form.claim.right), form.claim.right)]
@@ -78,6 +85,11 @@ class Diagnosis:
                     if all(self.background.question(zero, given).is_proved() for zero in removed):
                         return hypothesis.words
         return ""
+
+    def _holds_after(self, change: Rule) -> bool:
+        start = Form(self.step.claim).then(change)
+        found = [start, *map(start.then, self.step.meanings_in(start.claim))]
+        return any(is_near(form.claim) and self.step.is_quickly_proved(form) for form in found)
 
     def _holds_under(self, hypothesis: Hypothesis, claim: Relation, given: Sequence[Relation]) -> bool:
         independence = hypothesis.independence or self.background.independence
@@ -90,10 +102,11 @@ class Diagnosis:
         """A small edit of one side, after which the step is proved. `nearby` sides equal it too."""
         claim, end = self.step.claim, deadline(seconds_of(_EDIT_SECONDS))
         side, other = claim.sides[:: -1 if is_right else 1]
-        suspects = list(self.refuted) or [Form(claim)]
+        suspects = sorted(self.refuted, key=lambda form: distance(form.claim)) or [Form(claim)]
         properties = {form: self._properties(form) for form in (*suspects, *self.forms)}
         has_calculus = claim.has("integral", "over") and not claim.has("query")
-        options = (edit for edit in edits(side, other, *nearby) if edit.kind in kinds or not kinds)
+        values = [rule.value for form in suspects[:2] for rule in form.rules]
+        options = (edit for edit in edits(side, other, *nearby, *values) if edit.kind in kinds or not kinds)
         for count, edit in enumerate(islice(options, _MOST_EDITS)):
             mended = (
                 claim._replace(right=edit.applied(side))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -22,7 +22,7 @@ from .facts import Fact
 from .roles import Independence
 from .statements import read_law, read_membership, read_prose, term_of
 from .steps import Background, Verdict, unchecked
-from .terms import Relation, Term, free_keys, letter
+from .terms import Relation, Term, free_keys, letter, term, unread
 from .usage import Usage
 from .writing import written
 
@@ -30,7 +30,7 @@ Trees = Sequence[Tree | Exception]
 
 FAILED = "exactlearn failed on it, which says nothing of the step"
 _SIGNS = ("=", "<", "<=", ">", ">=", "propto")
-_MOST_FACTS = 300
+_MOST_FACTS, _MOST_PARAGRAPHS, _MOST_WORDS = 300, 6, 4000
 _NOWHERE = -1
 
 
@@ -55,9 +55,11 @@ class SymbolicJudge:
         self.doubted: set[Fact] = set()  # these had a part in a wrong step, which is reported only once
         self.earlier: list[tuple[_Stated, int]] = []  # the last relations, with their paragraphs
         self.paragraph = 0
+        self.paragraphs: deque[Prose] = deque(maxlen=_MOST_PARAGRAPHS)
 
     def prose(self, prose: Prose) -> None:
         self.paragraph += 1
+        self.paragraphs.append(prose)
         self.usage.scope = prose.scope
         if MATRICES.search(prose.text):
             self.usage.note("matrices", None)
@@ -109,20 +111,29 @@ class SymbolicJudge:
                 facts.append(fact)
             else:
                 (facts if fact.is_formula else older).append(fact)
-                stale.add(fact)
+                if stated.paragraph is not None or not _outlasts_its_item(fact, chain.scope):
+                    stale.add(fact)
         figures = Counter(
             fact.relation.left
             for fact in {s.fact.relation: s.fact for s in self.stated}.values()
             if fact.relation.sign == "=" and not free_keys(fact.relation.right)
         )
         stale.update(fact for fact in facts if figures[fact.relation.left] > 1)  # it has had several values
+        latest = {fact.relation.left: fact for fact in facts if not fact.is_derived}
+        stale.update(
+            fact
+            for fact in facts
+            if not reaches(fact.scope, chain.scope) and latest.get(fact.relation.left, fact) is not fact
+        )
         current = [each for each in self.independent if reaches(each[2], chain.scope) and not is_general]
         independence = Independence(
             tuple(dict.fromkeys(names for names, _, _ in current)),
             tuple(names for names, is_alike, _ in current if is_alike),
         )
         facts += [stated.fact for stated in reasons]
-        return Background(self.usage, independence, facts, older, frozenset(stale | self.doubted), cited)
+        words = " ".join(each.text for each in self.paragraphs if reaches(each.scope, chain.scope))
+        unsure = frozenset(stale | self.doubted)
+        return Background(self.usage, independence, facts, older, unsure, cited, (), words[-_MOST_WORDS:])
 
     def chain(
         self,
@@ -174,8 +185,10 @@ class SymbolicJudge:
         chain, signs = judge.chain, [sign.relation for sign in judge.chain.signs]
         if chain.signs[-1].written in (r"\in", "∈"):
             read_membership(chain.sides[0].text, chain.sides[-1].text, self.usage)
-        if "~" in signs and (subject := judge.sides[0]) and (law := judge.sides[signs.index("~") + 1]):
-            self._note_properties(read_law(subject, law, self.usage), chain.scope)
+        law = judge.sides[signs.index("~") + 1] if "~" in signs else None
+        if law:
+            self._note_properties(read_law(chain.sides[0].text, law, self.usage), chain.scope)
+        if law and (subject := judge.sides[0]):
             written_sign = chain.signs[signs.index("~")].written.replace(".", "")
             if mark := re.search("iid|ind", written_sign + "iid" * (letter("...") in subject.args)):
                 stems = frozenset(key.stem for key in free_keys(subject))
@@ -195,6 +208,7 @@ class SymbolicJudge:
         chain = judge.chain
         is_goal, is_one_case = cues.is_goal(chain), bool(chain.case) or cues.is_about_one_case(chain)
         is_general = not (cues.needs_distinct_indices(chain) or (is_one_case and has_proviso(chain)))
+        yield from _proportional(judge) if not is_goal else ()
         for first, last, sign in _pairs(judge):
             left, right, verdict = judge.sides[first], judge.sides[last], judge.verdicts.get(last - 1)
             if left is None or right is None or not _says_something(left, right):
@@ -227,12 +241,29 @@ class SymbolicJudge:
             )
 
 
+def _outlasts_its_item(fact: Fact, scope: Scope) -> bool:
+    """A list often defines names for the text after it."""
+    blocks = tuple(block for block in fact.scope if block.kind != "item" or block in scope)
+    return fact.is_formula and fact.relation.left.op == "name" and reaches(blocks, scope)
+
+
 def _says_something(left: Term, right: Term) -> bool:
     """Unlike i = 1, ..., n or a = const."""
     keys = free_keys(left) | free_keys(right)
     is_index = left.op == "name" and left.label.stem in "ijk" and not left.args and right.op == "number"
-    is_vague = any(key.stem.lower().startswith("const") for key in keys)
+    is_vague = any(key.stem.lower().startswith(("const", "±")) for key in keys)
     return bool(keys) and "list" not in (left.op, right.op) and not (is_index or is_vague)
+
+
+def _proportional(judge: ChainJudge) -> Iterator[_Stated]:
+    """A density that is proportional to a formula is that formula times a constant of its own."""
+    chain, first, last = judge.chain, judge.sides[0], judge.sides[-1]
+    signs = {sign.relation for sign in chain.signs}
+    if first and last and first.op == "call" and "propto" in signs and signs <= {"=", "propto"}:
+        if all(verdict.finding.status != "wrong" for verdict in judge.verdicts.values()):
+            relation = Relation(first, "=", term("multiply", unread(first), last))
+            text = " ".join(f"{chain.sides[0].written} ∝ {chain.sides[-1].written}".split())
+            yield _Stated(Fact(relation, text, chain.scope, labels=chain.labels, is_derived=len(signs) > 1))
 
 
 def _pairs(judge: ChainJudge) -> Iterator[tuple[int, int, str]]:

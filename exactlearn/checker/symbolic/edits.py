@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from itertools import takewhile
@@ -19,6 +20,7 @@ from .terms import (
     along,
     free_keys,
     is_letter,
+    letter,
     located,
     minus,
     number,
@@ -26,6 +28,7 @@ from .terms import (
     subterms,
     term,
 )
+from .terms import size as nodes_in
 from .writing import written
 
 _LONGEST_QUOTE, _WORDS_ROUND = 70, 3
@@ -104,7 +107,13 @@ def edits(side: Term, other: Term, *nearby: Term) -> Iterator[Edit]:
         for each in everything
         if each.op == "over" and len(each.args) == 4 and is_letter(each.args[3])
     ]
-    has_matrices = any(each.op == "transpose" or each.label in ("inner", "norm") for each in everything)
+    has_matrices = any(
+        each.op == "transpose"
+        or each.label in ("inner", "norm")
+        or (each.op == "name" and each.label.font == "bold")
+        for each in (*everything, *shared)
+    )
+    own, others = Counter(subterms(side)), Counter(subterms(other))
     parts = dict(located(side))
     found: list[tuple[float, Edit]] = []
     for path, part in parts.items():
@@ -112,14 +121,20 @@ def edits(side: Term, other: Term, *nearby: Term) -> Iterator[Edit]:
         place = path[-1] if path else 0
         options: list[tuple[str, Term]] = []
         is_limit = parent.op in ("over", "integral") and place > 1 and len(parent.args) == 4
-        is_order = parent.label == "norm" and place == len(parent.args) - 1
-        if is_order or (parent.op in ("over", "integral", "at", "derivative", "call") and place == 0):
+        is_copied = path and nodes_in(parent) > 4 and others[parent] >= own[parent]
+        if is_copied or (parent.op in ("over", "integral", "at", "derivative", "call") and place == 0):
+            continue
+        if parent.label == "norm" and place == len(parent.args) - 1:
+            orders = (
+                each for each in (ONE, TWO) if each != part and part not in (ONE, TWO) and part.op == "number"
+            )
+            found += [(0, Edit("exponent", path, part, each)) for each in orders]
             continue
         if (
             parent.op == "add"
             or (part.op == "negative" and parent.op != "name")
             or (parent.op == "power" and place == 1)
-            or (parent.label == "exp" and part.op != "add")
+            or (parent.op in ("function", "call", "relation", "list", "matrix") and part.op != "add")
         ):
             options.append(("sign", _negated(part)))
         if parent.op == "name":
@@ -162,6 +177,12 @@ def edits(side: Term, other: Term, *nearby: Term) -> Iterator[Edit]:
             and not (part.op == "add" and not path)
         ):
             options.append(("exponent", term("power", part, TWO)))
+        if part.op == "name" and len(set(part.args)) == 2:
+            options.append(("index", part.with_args(part.args[::-1])))
+        if is_limit and part == ZERO and parent.op == "integral":
+            options.append(("limit", term("negative", letter("infinity"))))
+        if parent.op in ("list", "matrix", "relation", "over", "integral") and part.op == "multiply":
+            options.append(("factor", term("multiply", TWO, part)))
         if part.op == "transpose":
             options.append(("transpose", part.args[0]))
         elif has_matrices and parent.op == "multiply" and part.op in ("name", "add", "multiply", "call"):

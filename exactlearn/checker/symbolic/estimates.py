@@ -27,7 +27,7 @@ from .roles import Roles, conventions_of, is_normal
 from .shapes import Size, Typing
 from .terms import EVENTS, MINUS_ONE, MOMENT, Key, Term, free_keys, letter, subterms, untyped
 
-_TRIALS = 3
+TRIALS = range(3)
 _SAME, _DIFFERENT = 2e-6, 1e-3  # relative gaps
 _STEP = 2e-4  # of a central difference, which may be taken twice
 _TERMS, _FORMAL_TERMS, _MOST_POINTS = 100, 3, 40_000
@@ -44,10 +44,12 @@ _REDUCTIONS: dict[str, Any] = {
 _REDUCTIONS |= {"sup": _REDUCTIONS["max"], "inf": _REDUCTIONS["min"]}
 
 
-def agreement(roles: Roles, typing: Typing, signs: Sequence[str], symmetric: Collection[Key]) -> bool | None:
+def agreement(
+    roles: Roles, typing: Typing, signs: Sequence[str], symmetric: Collection[Key], trials: range
+) -> bool | None:
     """Whether the first of the typed relations holds where the others do. None if floats do not show it."""
     found = None
-    for trial in range(_TRIALS):
+    for trial in trials:
         with suppress(*FAILURES), np.errstate(all="ignore"):
             estimate = Estimate(roles, typing, symmetric, trial)
             holds, *given = (
@@ -435,8 +437,8 @@ class Estimate(FloatNames):
         for item in conditions:
             if name == "P" or item.op in EVENTS:
                 masses = masses * self.event(item)
-            elif item.op == "name" and (slot := self.typing.slot(item)).indices == item.args:
-                kinds = kinds * 16 + self.draw(slot, ())
+            elif item.op == "name":
+                kinds = kinds * 16 + self.draw(self.typing.slot(item), ())
             else:
                 raise NoEstimate
         alike = (kinds == np.unique(kinds)).squeeze(1) * 1.0  # by outcome, then by value of the conditions

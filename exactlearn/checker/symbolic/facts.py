@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -16,6 +17,7 @@ from .terms import (
     all_keys,
     free_keys,
     is_letter,
+    mapped,
     matches,
     size,
     substituted,
@@ -150,3 +152,18 @@ class Rule:
             is_own = not (self.fact.is_convention or self.keys.isdisjoint(free_keys(args[0])))
             kept = 2 if is_own and (whole.op != "derivative" or pattern.op == "name") else 1
         return whole.with_args([*args[:kept], *map(self.applied, args[kept:])])
+
+
+@dataclass(frozen=True, eq=False)
+class _Change(Rule):
+    change: Callable[[Term], Term]
+
+    def applied(self, whole: Term) -> Term:
+        return mapped(whole, self.change)
+
+
+def rule_of(words: str, change: Callable[[Term], Term]) -> Rule:
+    """A convention that is applied to every part."""
+    return _Change(
+        ZERO, ZERO, frozenset(), Fact(Relation(ZERO, "=", ZERO), words, is_convention=True), change
+    )

@@ -22,9 +22,10 @@ from .terms import (
     minus,
     query,
     subterms,
+    symmetric,
     term,
 )
-from .writing import written
+from .writing import listed, written
 
 _ALL = (frozenset[str](),)
 
@@ -33,15 +34,6 @@ class Hypothesis(NamedTuple):
     words: str
     given: tuple[Relation, ...] = ()
     independence: Independence | None = None
-
-
-def _listed(names: list[Term]) -> str:
-    *first, last = map(written, names)
-    return f"{', '.join(first)} and {last}" if first else last
-
-
-def symmetric(matrix: Term) -> Relation:
-    return Relation(term("transpose", matrix), "=", matrix)
 
 
 def idempotent(matrix: Term) -> Relation:
@@ -59,15 +51,18 @@ def usual_hypotheses(question: Question) -> Iterator[Hypothesis]:
     parts = list(dict.fromkeys(part for side in sides for part in subterms(side)))
     names = [part for part in parts if part.op == "name"]
     matrices = [name for name in names if typing.kinds.get(typing.slot(name)) == "matrix"]
+    matrices = [
+        name for name in matrices if name.label.stem[0].isupper() or question.usage.is_array(name.label)
+    ]
     random = random_keys(sides, question.usage, [matrix.label for matrix in matrices])
     variables = list({name.label: name for name in names if name.label in random}.values())
     shapes = {name: typing.shape_of(typing.slot(name)) for name in matrices}
     squares = [name for name, shape in shapes.items() if shape and shape[0].root is shape[1].root]
     yield from (Hypothesis(f"{written(matrix)} is symmetric", (symmetric(matrix),)) for matrix in squares)
     for pair in combinations(squares, 2):
-        yield Hypothesis(f"{_listed(list(pair))} are symmetric", tuple(map(symmetric, pair)))
+        yield Hypothesis(f"{listed(list(pair))} are symmetric", tuple(map(symmetric, pair)))
     if variables:
-        subject = _listed(variables) if len(variables) > 1 else f"the {written(variables[0])}"
+        subject = listed(variables) if len(variables) > 1 else f"the {written(variables[0])}"
         yield Hypothesis(f"{subject} are independent", (), Independence(_ALL))
         if any(name.args for name in variables):
             yield Hypothesis(

@@ -35,6 +35,7 @@ from .terms import (
 
 _PARAMETERS = ("theta", "phi", "beta", "lambda", "alpha", "w")
 _FUNCTIONS = ("f", "g", "h")
+_ARGUMENTS = [letter(stem) for stem in ("x", "t", "s", "z", "u", "y", "theta")]
 _LONGEST_NUMERAL = 40
 _ALIASES = {"ln": "log", "inner product": "inner", "Phi^-1": "probit"}
 
@@ -54,13 +55,22 @@ def _from_expression(expr: Expr) -> Term:
 
 
 class Lowering(NameLowering):
+    refusal = ""  # why the first part that is not read is not
+
     def __call__(self, tree: Tree) -> Term:
+        """A part that is not read is an unknown function of its names, so that the rest may be judged."""
         method = getattr(self, tree.method, None)
         if method is None:
             raise Unreadable(
                 "the dots have no pattern" if tree == nodes.DOTS else "a part of it is not a value"
             )
-        return method(tree)
+        bound = list(self.bound)
+        try:
+            return method(tree)
+        except Unreadable as error:
+            self.refusal, self.bound = self.refusal or str(error), bound
+            head, names = terms.unread(tree), sorted(nodes.free_names(tree), key=repr)
+            return term("call", head, *map(self._name, names), label=0) if names else head
 
     def on_numeral(self, tree: nodes.Numeral) -> Term:
         if len(tree.text) > _LONGEST_NUMERAL or len(tree.text.partition("e")[2]) > 3:
@@ -257,6 +267,9 @@ class Lowering(NameLowering):
         if name == "infinity":
             return letter(name)
         if name == "transpose":
+            variables = [each for each in _ARGUMENTS if each.label in terms.free_keys(args[0])]
+            if variables and not self.choices.primes_transpose:
+                return term("derivative", variables[0], *args, label=False)
             return term("transpose", *args)
         if name in ("root", "sqrt"):
             return term(
@@ -275,7 +288,10 @@ class Lowering(NameLowering):
         return function(name, *args)
 
     def on_matrix_of(self, tree: nodes.MatrixOf) -> Term:
-        return term("matrix", *(self(entry) for row in tree.rows for entry in row), label=len(tree.rows[0]))
+        entries = [self(entry) for row in tree.rows for entry in row]
+        if self.choices.pairs_count and len(entries) == len(tree.rows) == 2:
+            return function("binomial", *entries)
+        return term("matrix", *entries, label=len(tree.rows[0]))
 
     # What binds a variable.
 
@@ -369,7 +385,10 @@ class Lowering(NameLowering):
 
     def on_query_of(self, tree: nodes.QueryOf) -> Term:
         name, label = tree.notation.name, spelling(tree.subscript) if tree.subscript else ""
-        bodies, given = self.each(tree.bodies), self.each(tree.given)
+        asks = tree.bodies[0].items if isinstance(tree.bodies[0], nodes.Conjunction) else ()
+        if name == "P" and nodes.has_dots(asks) and isinstance(asks[0], Name) and _is_value(self(asks[0])):
+            return self._call(Name("p"), [nodes.Given(*map(nodes.Listing, (asks, tree.given)))])
+        bodies, given = self.each(tree.bodies), self._listed(tree.given)
         items = [item for body in bodies for item in (body.args if body.op == "and" else [body])]
         if name == "P" and any(
             _is_value(item) for item in (*items, *given)

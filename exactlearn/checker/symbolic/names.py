@@ -20,7 +20,7 @@ from exactlearn.model.variables import rv
 from ..formulas import Unreadable
 from .roles import Independence, Roles
 from .shapes import ROWS, Size, Slot, Typing
-from .terms import Key, Term, is_letter
+from .terms import UNREAD, Key, Term, is_letter
 from .usage import Usage
 from .writing import written, written_name
 
@@ -136,7 +136,9 @@ class Names(Roles):
         plain = [
             slot
             for slot in self._owners
-            if slot.key.tag.count("#") == len(slot.indices) and not slot.key.accent
+            if slot.key.tag.count("#") == len(slot.indices)
+            and not slot.key.accent
+            and slot.key.font != UNREAD
         ]
         for group in self.independence.groups:
             members = [self._owners[slot] for slot in plain if not group or slot.key.stem in group]
@@ -153,6 +155,9 @@ class Names(Roles):
         if not any(is_family) or not all(
             self.independence.holds(s.key.stem) and not s.key.accent for s in slots
         ):
+            return None
+        conditions = (item for part in self.parts if part.op == "query" for item in part.args[1].args)
+        if any(item.op == "name" and (item.args or item.label.font == UNREAD) for item in conditions):
             return None
         highs = {
             p.args[3] for p in self.parts if p.op == "over" and len(p.args) == 4 and is_letter(p.args[3])
@@ -172,8 +177,7 @@ class Names(Roles):
 
     def owner(self, part: Term) -> Basic:
         """What stands for a name that is conditioned on."""
-        is_whole = part.op == "name" and self.typing.slot(part) in self._owners
-        if not is_whole or len(part.args) > len(self.typing.slot(part).indices):
+        if part.op != "name" or self.typing.slot(part) not in self._owners:
             raise Unreadable(f"conditioning on {written(part)} is not read")
         return self._owners[self.typing.slot(part)]
 
@@ -231,6 +235,8 @@ class Names(Roles):
         """A name or a function's value, with its indices or arguments."""
         key = slot.key
         name = written_name(key, tuple(map(written, slot.indices)) or ("#",) * key.tag.count("#"))
+        name = key.stem if key.font == UNREAD else name
+        self.is_exact &= key.font != UNREAD
         traits = {"positive" if key in self.positive or key in self.counts else "real": True}
         traits |= {"integer": True} if key in self.whole or key in self.counts else {}
         if key in self.random:

@@ -48,9 +48,11 @@ def attempt(seconds: float, work: Callable[[], Answer]) -> Answer | None:
 
 
 def _holds_fairly(trial: Trial) -> bool:
-    """A real factor of 1 hides a wrong power."""
+    """A real value of 1 hides a wrong power, and one of 0 a wrong factor."""
     point, held = trial
-    return held and not any(isinstance(x, Symbol) and not x.is_integer and v == 1 for x, v in point.items())
+    return held and not any(
+        isinstance(x, Symbol) and not x.is_integer and v in (0, 1) for x, v in point.items()
+    )
 
 
 class Problem:
@@ -119,6 +121,13 @@ class Problem:
         """Whether it fails for probabilities, for larger numbers and for both; None with no instance."""
         found = self._tried(range(1, 4), _holds_fairly) if self.claim.free_symbols else self.trials[-1:]
         return not (any(map(_holds_fairly, found)) or all(held for _, held in found)) if found else None
+
+    def fails_fairly(self) -> bool | None:
+        """Whether it fails in some instance; None if there is none, or only some that would hide a slip."""
+        is_fixed = any(each.is_Equality for each in self.assumptions)
+        return self.is_refuted or (
+            False if any(is_fixed or _holds_fairly(each) for each in self.trials) else None
+        )
 
     @property
     def is_tested(self) -> bool:

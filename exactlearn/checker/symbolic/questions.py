@@ -12,9 +12,10 @@ from exactlearn.limits.guard import within
 
 from ..formulas import Unreadable
 from .cancellation import cancelled
+from .conditionals import with_plain_conditions
 from .counterexamples import UNSPECIFIC, described
 from .derivatives import with_dependence
-from .estimates import agreement
+from .estimates import TRIALS, agreement
 from .expressions import Expressions
 from .problems import FAILURES, QUICK_SECONDS, Problem, attempt
 from .roles import Independence, Roles
@@ -37,7 +38,8 @@ class Question:
 
     @cached_property
     def _terms(self) -> list[Term]:
-        return with_dependence([side for each in (self.claim, *self.given) for side in each.sides])
+        sides = [side for each in (self.claim, *self.given) for side in each.sides]
+        return with_dependence(with_plain_conditions(sides))
 
     def _typings(self) -> Iterator[Typing]:
         terms, slot = self._terms, slots_of(self._terms)
@@ -55,13 +57,13 @@ class Question:
         """The likeliest."""
         return attempt(QUICK_SECONDS, lambda: next(self._typings(), None))
 
-    def _agreement(self, typing: Typing) -> bool | None:
+    def _agreement(self, typing: Typing, trials: range = TRIALS) -> bool | None:
         signs = [each.sign for each in (self.claim, *self.given)]
         symmetric = [each.right.label for each in self.given if each.left == term("transpose", each.right)]
         return attempt(
             QUICK_SECONDS,
             lambda: agreement(
-                Roles(typing, self._terms, self.usage, self.independence), typing, signs, symmetric
+                Roles(typing, self._terms, self.usage, self.independence), typing, signs, symmetric, trials
             ),
         )
 
@@ -88,6 +90,13 @@ class Question:
     def agreement(self) -> bool | None:
         """Whether it holds in floats under the likeliest types, if they show it."""
         return any(self._agreements) or (None if None in self._agreements else False)
+
+    @property
+    def fails_in_floats(self) -> bool:
+        """For probabilities and for larger numbers alike."""
+        typing = self.typing
+        found = [typing and self._agreement(typing, range(trial, trial + 1)) for trial in TRIALS]
+        return False in found and True not in found
 
     def _problem(self, typing: Typing, is_whole: bool = False) -> Problem:
         signs = [each.sign for each in (self.claim, *self.given)]

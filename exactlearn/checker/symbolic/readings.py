@@ -52,11 +52,15 @@ def readings(trees: Sequence[Tree], usage: Usage) -> Iterator[Choices]:
         if (usage.ever("array", Key("T")) and each == "T")
         or (not is_number[each] and (each == "T" or usage.ever("small t")))
     )
-    has_primes = any(isinstance(p, Name) and p.primes == 1 for p in parts)
     is_marked = any(isinstance(p, nodes.Application) and p.notation is PRIME for p in parts)
-    primes = has_primes and bool(is_marked or usage.ever("primes")) and "T" not in map(stem_of, exponents)
-    usual = Choices({}, frozenset(likely), primes, marks if raised else ("T",))
+    has_primes = is_marked or any(isinstance(p, Name) and p.primes == 1 for p in parts)
+    has_transposes = "T" in map(stem_of, exponents) and not is_marked
+    primes = has_primes and bool(is_marked or usage.ever("primes")) and not has_transposes
+    pairs = [p.rows[0][0] for p in parts if isinstance(p, nodes.MatrixOf) and [*map(len, p.rows)] == [1, 1]]
+    is_counted = any(stem_of(p) in ("n", "N", "m") for top in pairs for p in (top, *nodes.children(top)[:1]))
+    usual = Choices({}, frozenset(likely), primes, marks if raised else ("T",), is_counted)
     yield usual
+    yield from [replace(usual, pairs_count=not is_counted)] if pairs else ()
     yield from [replace(usual, factors=frozenset(likely ^ doubtful))] if doubtful else ()
     yield from [replace(usual, primes_transpose=not primes)] if has_primes else ()
     yield from [replace(usual, transposes=tuple(raised))] if len(marks) < len(raised) else ()

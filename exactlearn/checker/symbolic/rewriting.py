@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import heapq
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache, reduce
 from itertools import count
@@ -96,12 +96,18 @@ class Form:
             + (size(self.claim.left) + size(self.claim.right)) / 1000
         )
 
+    def _has_rival(self, fact: Fact) -> bool:
+        """Whether a name would have two meanings at once, from which anything may follow."""
+        left = fact.relation.left
+        is_stated = left.op == "name" and not fact.is_derived
+        return is_stated and any(each.relation.left == left and not each.is_derived for each in self.used)
+
     def rewritings(self, rules: Sequence[Rule]) -> Iterator[Form]:
         left, _, right = self.claim
         present = all_keys(left) | all_keys(right)
         tried = 0
         for rule in rules:
-            if rule.fact in self.used or not rule.keys <= present:
+            if rule.fact in self.used or not rule.keys <= present or self._has_rival(rule.fact):
                 continue
             new = self.then(rule)
             if new != self and size(new.claim.left) + size(new.claim.right) < _LARGEST:
@@ -110,14 +116,12 @@ class Form:
                     return
 
 
-def forms(claim: Relation, facts: Sequence[Fact], cited: Iterable[str] = ()) -> list[Form]:
-    """What the facts make of a step, the most alike sides first. Cited and later facts are preferred."""
-    labels = set(cited)
-    ordered = sorted(facts, key=lambda fact: not labels.isdisjoint(fact.labels))[::-1]
-    rules = [rule for fact in ordered for rule in fact.rules]
-    serial, start = count(), Form(claim)
-    found, pending = {start: 0}, [(0.0, 0, start)]
-    for _ in range(_MOST_EXPANDED):
+def forms(starts: Sequence[Form], rules: Sequence[Rule]) -> list[Form]:
+    """What the rules make of a step, the most alike sides first. Earlier rules are preferred."""
+    serial = count()
+    found = {start: next(serial) for start in starts}
+    pending = [(0.0, place, start) for start, place in found.items()]
+    for _ in range(_MOST_EXPANDED + len(pending)):
         if not pending:
             break
         form = heapq.heappop(pending)[2]
@@ -125,7 +129,6 @@ def forms(claim: Relation, facts: Sequence[Fact], cited: Iterable[str] = ()) -> 
             if new not in found:
                 found[new] = next(serial)
                 heapq.heappush(pending, (new.rank, found[new], new))
-    del found[start]
     return sorted(found, key=lambda form: (round(form.rank, 1), found[form]))
 
 

@@ -11,7 +11,7 @@ from exactlearn.errors import ExactLearnError
 
 from ..formulas import Tree, parse
 from ..models.laws import conventions_for
-from .hypotheses import idempotent, orthonormal, symmetric
+from .hypotheses import idempotent, orthonormal
 from .lowering import Lowering
 from .scripts import Choices
 from .terms import (
@@ -28,6 +28,7 @@ from .terms import (
     letter,
     minus,
     query,
+    symmetric,
     term,
 )
 from .usage import Usage
@@ -58,12 +59,15 @@ _MOMENTS = re.compile(
 _DEPENDS = re.compile(r"(<\d+>) (?:is a function of|depends on) (<\d+>)")
 _RANDOM = re.compile(r"(<\d+>) (?:is|be) (?:an? |the )?random\b")
 _DISCRETE = ("poi", "bin", "bern")  # whose masses have one convention
+_GIVEN = re.compile(r"(?:\\(?:[bB]igg?|middle) ?)?(?:\||\\(?:mid|vert)\b)")
 _PRODUCT = re.compile(r"\\times|×")
 
 
 def term_of(text: str, parser: Callable[[str], Tree] = parse) -> Term | None:
     with suppress(ExactLearnError):
-        return Lowering(Choices())(parser(text))
+        lowering = Lowering(Choices())
+        found = lowering(parser(text))
+        return None if lowering.refusal else found
     return None
 
 
@@ -174,13 +178,23 @@ def _moments(subject: Term, mean: Term | None, variance: Term | None) -> Iterato
         yield from [Relation(query(name, subject), "=", value)] if value else ()
 
 
-def read_law(listed: Term, law: Term, usage: Usage) -> Iterator[Relation]:
+def read_law(written: str, law: Term, usage: Usage) -> Iterator[Relation]:
     """Notes what is random, and gives the law's moments and density. A normal law may be that of a vector."""
     head, *parameters = law.args if law.op == "call" else [law]
     name = head.label.stem if head.op == "name" else ""
-    for subject in _subjects(listed):
+    written, *conditions = _GIVEN.split(written)
+    listed = term_of(written)
+    for subject in _subjects(listed) if listed else ():
         if subject.op == "name":
             usage.note("random", subject.label)
+            is_normal = name in ("N", "Normal", "MVN") and len(parameters) == 2
+            is_known = is_normal or (len(name) > 2 and conventions_for(name, len(parameters)))
+            named = law.with_args([letter("N") if is_normal else letter(name), *parameters])
+            usage.note(
+                "law", subject.label.stem.lower(), (subject, named) if is_known and parameters else None
+            )
+        if conditions:
+            continue
         if name in ("N", "Normal", "MVN") and len(parameters) == 2:
             mean, spread = parameters
             yield from [symmetric(spread)] if spread.op == "name" and spread.label.stem[0].isupper() else ()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import islice, takewhile
 
 from exactlearn.limits.budget import seconds_of
@@ -13,16 +13,18 @@ from exactlearn.limits.clock import deadline, processor_time
 from ..findings import Evidence, Finding, Kind
 from ..formulas import WrittenNumber
 from ..judging.numeric import shown, slack_of
-from .conventions import meanings, totals
+from .conventions import covariances, meanings, moments, totals
 from .derivatives import with_definitions
 from .equivalences import as_equation, same_optimum
-from .facts import Fact
+from .facts import Fact, Rule
 from .monotonicity import ordered, sufficient
 from .questions import Question
 from .rewriting import Form, bearing_on, distance, forms
 from .roles import Independence
-from .terms import ONE, Relation, Term, free_keys, is_alike, subterms
+from .simplifications import Simplification, simplifications, without_parameters
+from .terms import ONE, ZERO, Relation, Term, free_keys, is_alike, subterms, symmetric
 from .usage import Usage
+from .writing import written
 
 MOST_GIVEN = 4
 _MOST_FORMS, _MOST_ESTIMATES, _MOST_AGREEING = 6, 24, 2
@@ -64,30 +66,68 @@ class Background:
     stale: frozenset[Fact] = frozenset()  # these facts may prove a step, but convict none
     cited: Sequence[str] = ()
     variables: Sequence[Term] = ()  # in which sides may be proportional, or differ by a constant
+    words: str = ""  # of the last paragraphs in scope
 
     def question(self, claim: Relation, given: Sequence[Relation] = ()) -> Question:
         return Question(as_equation(claim, self.variables), self.usage, self.independence, given)
 
 
+def _with_conventions(claim: Relation, background: Background) -> Background:
+    """A letter has its usual meaning only if the text gives it none, and that convicts no step."""
+    known = [
+        (Relation(whole, "=", ONE), "a density totals 1") for whole in dict.fromkeys(totals(*claim.sides))
+    ]
+    known += [(symmetric(each), "a covariance matrix is symmetric") for each in covariances(*claim.sides)]
+    usual = [
+        Fact(each, f"{written(each.left)} = {written(each.right)}, as is usual", is_property=True)
+        for key, each in moments(*claim.sides)
+        if not any(
+            key in fact.keys
+            and fact.relation.sign == "="
+            and fact.relation.left.op in ("name", "query", "power")
+            for fact in background.facts
+            if fact not in background.stale
+        )
+    ]
+    facts = [*background.facts, *(Fact(*each, is_property=True) for each in known), *usual]
+    return replace(background, facts=facts, stale=background.stale.union(usual))
+
+
 class Step:
     def __init__(self, claim: Relation, background: Background) -> None:
-        wholes = dict.fromkeys(totals(*claim.sides))
-        known = (Fact(Relation(whole, "=", ONE), "a density totals 1", is_property=True) for whole in wholes)
-        self.claim, self.background = claim, replace(background, facts=[*background.facts, *known])
+        self.claim, self.background = claim, _with_conventions(claim, background)
         self.is_equation = claim.sign in ("=", "propto")
         self._questions: dict[tuple[Relation, ...], Question] = {}
         self.plain = self.question(Form(claim))
 
+    def meanings_in(self, claim: Relation) -> list[Rule]:
+        usage = self.background.usage
+        return [
+            rule
+            for old, new, why in meanings(*claim.sides, usage)
+            if not usage.current("unusual", why)
+            for rule in Fact(Relation(old, "=", new), why, is_general=False, is_convention=True).rules
+        ]
+
+    def rewritten(self, changes: Sequence[Rule]) -> list[Form]:
+        """By the facts, with or without these changes first. The most promising come first."""
+        cited, start = set(self.background.cited), Form(self.claim)
+        facts = sorted(self.background.facts, key=lambda fact: not cited.isdisjoint(fact.labels))
+        starts = list(dict.fromkeys([start, reduce(Form.then, changes, start), *map(start.then, changes)]))
+        rules = [rule for each in starts for rule in self.meanings_in(each.claim)]
+        rules = list({(rule.pattern, rule.value): rule for rule in rules}.values())
+        found = forms(starts, [*rules, *changes, *(rule for fact in reversed(facts) for rule in fact.rules)])
+        near = [form for form in found if form.rules and distance(form.claim) <= distance(self.claim) + 1]
+        return [form for place, form in enumerate(near) if place < _MOST_ESTIMATES or form in starts]
+
+    @cached_property
+    def simplifications(self) -> list[Simplification]:
+        return list(simplifications(self.claim))
+
     @cached_property
     def rewritings(self) -> list[Form]:
-        """The most promising first."""
-        meant = [
-            Fact(Relation(old, "=", new), why, is_general=False, is_convention=True)
-            for old, new, why in meanings(*self.claim.sides)
-            if not self.background.usage.current("unusual", why)
-        ]
-        found = forms(self.claim, [*self.background.facts, *meant], self.background.cited)
-        return [form for form in found if distance(form.claim) <= distance(self.claim) + 1][:_MOST_ESTIMATES]
+        said = [each.rule for each in self.simplifications if each.is_said(self.background.words)]
+        return self.rewritten([*said, *filter(None, [without_parameters(self.claim)])])
 
     @cached_property
     def forms(self) -> list[Form]:
@@ -114,9 +154,22 @@ class Step:
             self._questions[key] = self.background.question(form.claim, key[1:])
         return self._questions[key]
 
-    def _is_quickly_proved(self, form: Form, given: Sequence[Fact] = ()) -> bool:
+    def is_quickly_proved(self, form: Form, given: Sequence[Fact] = ()) -> bool:
         is_same = form.claim.sign in ("=", "<=", ">=", "propto") and is_alike(*form.claim.sides)
-        return is_same or (self.question(form, given).is_proved() and self._agrees_with_text(form, given))
+        is_proved = is_same or (
+            self.question(form, given).is_proved() and self._agrees_with_text(form, given)
+        )
+        return is_proved and not self._is_accidental(form, given)
+
+    def _is_accidental(self, form: Form, given: Sequence[Fact]) -> bool:
+        """Whether a step that looks like plain algebra holds only since the facts make both sides vanish."""
+        if not (form.rules or given) or distance(self.claim) or not self.is_equation:
+            return False
+        is_stale = not self.background.stale.isdisjoint([*form.used, *given])
+        vanishes = self.background.question(Relation(form.claim.left, "=", ZERO)).agreement
+        return bool(vanishes) and (
+            is_stale or ZERO not in (*subterms(self.claim.left), *subterms(self.claim.right))
+        )
 
     def _agrees_with_text(self, form: Form, given: Sequence[Fact], is_quick: bool = True) -> bool:
         """Whether a proof took no name for constant, scalar or positive that the text says is not."""
@@ -144,7 +197,7 @@ class Step:
 
     def quick_proof(self) -> Verdict | None:
         """By algebra alone."""
-        return ok() if self._is_quickly_proved(Form(self.claim)) else None
+        return ok() if self.is_quickly_proved(Form(self.claim)) else None
 
     def proof(self) -> Verdict | None:
         """With the facts, or by the prover's slower means."""
@@ -154,7 +207,7 @@ class Step:
                 return found
         end = deadline(seconds_of(_SECONDS))
         for form, given in takewhile(lambda _: processor_time() < end, self._ways()):
-            if self._is_quickly_proved(form, given):
+            if self.is_quickly_proved(form, given):
                 return ok([*form.used, *given])
         return self._by_monotonicity() or self._by_objectives() or self._by_every_means()
 
@@ -206,10 +259,10 @@ class Step:
 
     def full_proof(self, form: Form, given: Sequence[Fact] = ()) -> Verdict | None:
         """By all of the prover's means, or else by exact instances."""
-        if self._is_quickly_proved(form, given):
+        if self.is_quickly_proved(form, given):
             return ok([*form.used, *given])
         question = self.question(form, given)
-        if question.problem is None:
+        if question.problem is None or self._is_accidental(form, given):
             return None
         if question.is_proved(is_quick=False):
             return ok([*form.used, *given]) if self._agrees_with_text(form, given, False) else None

@@ -7,6 +7,7 @@ from fractions import Fraction
 from functools import lru_cache
 from itertools import accumulate, count
 from typing import Any, Literal, NamedTuple
+from zlib import crc32
 
 # Each with its [label] and (arguments).
 Op = Literal[
@@ -39,6 +40,7 @@ BINDERS = ("over", "integral", "at")
 EVENTS = ("relation", "and", "or", "not")
 PARAMETER = "@"  # in the tag of a function whose last argument was written as its subscript
 MOMENT = "moment of "  # with a law's name, a function of the order and the parameters
+UNREAD = "unread"  # the font of a name that stands for a part which is not read
 CONSTANTS = ("e", "pi", "infinity")
 
 
@@ -94,6 +96,11 @@ def letter(stem: str) -> Term:
     return Term("name", Key(stem))
 
 
+def unread(part: object) -> Term:
+    """A name of its own for a tree or a term."""
+    return Term("name", Key(f"part{crc32(repr(part).encode())}", font=UNREAD))
+
+
 def function(name: str, *args: Term) -> Term:
     return Term("function", name, args)
 
@@ -109,6 +116,10 @@ def minus(left: Term, right: Term) -> Term:
 ZERO, ONE, TWO, HALF = number(0), number(1), number(2), number(Fraction(1, 2))
 MINUS_ONE = term("negative", ONE)
 IDENTITY = letter("I")
+
+
+def symmetric(matrix: Term) -> Relation:
+    return Relation(term("transpose", matrix), "=", matrix)
 
 
 def is_letter(part: Term) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from ..formulas.notations import GREEK
-from .terms import HALF, ONE, PARAMETER, Key, Term
+from .terms import HALF, ONE, PARAMETER, UNREAD, Key, Term
 
 _FONTS = {"bold": "mathbf", "script": "mathcal", "blackboard": "mathbb"}
 _SIGNS = {"<=": r"\le", ">=": r"\ge", "!=": r"\ne"}
@@ -24,6 +24,8 @@ def _bracketed(part: Term, is_base: bool = False) -> str:
 
 
 def written_name(key: Key, indices: tuple[str, ...] = ()) -> str:
+    if key.font == UNREAD:
+        return "..."
     text = {"infinity": r"\infty", "iota": "i"}.get(key.stem, key.stem)
     text = "\\" + text if text in GREEK or text == "ell" or key.font == "unknown" else text
     text = rf"\{_FONTS[key.font]}{{{text}}}" if key.font in _FONTS else text
@@ -44,6 +46,8 @@ def written(whole: Term) -> str:
             return str(label if label.denominator < 10 else float(label))
         case "name":
             return written_name(label, tuple(parts))
+        case "call" if args[0].label.font == UNREAD:
+            return parts[0]
         case "call" if PARAMETER in args[0].label.tag:
             return written(
                 whole.with_args([Term("name", args[0].label._replace(tag=parts[-1])), *args[1:-1]])
@@ -107,3 +111,8 @@ def written(whole: Term) -> str:
         case "not":
             return _bracketed(args[0], True) + "^c"
     return f"{'1' if op == 'indicator' else op}({', '.join(parts)})"
+
+
+def listed(parts: list[Term]) -> str:
+    *first, last = map(written, parts)
+    return f"{', '.join(first)} and {last}" if first else last

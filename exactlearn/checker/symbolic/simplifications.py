@@ -1,0 +1,209 @@
+"""Usual hypotheses that let a part of a step be written more simply. Each is a fact where the text says it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from .conditionals import DOTS, asked, asking, given, is_chance, is_density, members, without_case
+from .facts import Rule, rule_of
+from .terms import ONE, ZERO, Relation, Term, free_keys, letter, mapped, subterms, term
+from .writing import listed, written
+
+_CASES = r"total prob|LOTP|partition|sum rule|marginali|conditioning on|exhaustive|bayes"
+_INDEPENDENT = r"independen|i\.?i\.?d\b|random sample"
+_SCREENED = r"conditional(?:ly)? independen|independent[^.]*\bgiven|markov|d-separat|not depend|depends only"
+_PARAMETERS = frozenset("theta phi beta alpha lambda mu sigma Sigma eta pi tau w W".split())  # noqa: SIM905
+_WEAKLY = {"<": "<=", ">": ">="}
+_BELOW, _ABOVE = r"(?:<|\\leq?|≤)", r"(?:>|\\geq?|≥)"
+_MOST_DROPPED = 12
+
+
+class Simplification(NamedTuple):
+    words: str
+    cue: str  # a pattern of the words that say it
+    change: Callable[[Term], Term]
+
+    @property
+    def rule(self) -> Rule:
+        return rule_of(self.words, self.change)
+
+    def is_said(self, text: str) -> bool:
+        return bool(re.search(rf"(?<!not )(?<!non)(?<!-)(?<![a-z])(?:{self.cue})", text, re.IGNORECASE))
+
+
+def _replacing(values: Mapping[Term, Term]) -> Callable[[Term], Term]:
+    return lambda part: values.get(part, part)
+
+
+def _partitions(parts: Sequence[Term]) -> Iterator[Simplification]:
+    for whole in (part for part in parts if part.op == "add"):
+        totals = [{total: case for case, total in without_case(each)} for each in whole.args]
+        for total in totals[0]:
+            cases = [each.get(total) for each in totals]
+            if None not in cases and len(set(cases)) == len(cases):
+                words = f"exactly one of {listed(list(filter(None, cases)))} holds"
+                is_binary = {case.args[1] for case in cases if case and case.op == "relation"} == {ZERO, ONE}
+                yield Simplification(
+                    words, _CASES + "|binary|bernoulli" * is_binary, _replacing({whole: total})
+                )
+
+
+def _as_product(part: Term, products: Sequence[Term]) -> Term | None:
+    items, conditions = asked(part), given(part)
+    if sample := members(items):
+        return term("over", letter("i"), asking(part, sample[:1], conditions), ONE, sample[1], label="prod")
+    if len(items) > 1:
+        return None if DOTS in items else term("multiply", *(asking(part, [x], conditions) for x in items))
+    if items[0].op == "over" and items[0].label == "intersection":
+        index, body, *ends = items[0].args
+        return term("over", index, asking(part, [body], conditions), *ends, label="prod")
+    # p(y | X), where the step has the product of p(y_i | x_i).
+    for product in products:
+        index, body, *ends = product.args
+        if body.op == "call" and body.args[0] == part.args[0] and body.label == part.label:
+            pairs = list(zip(part.args[1:], body.args[1:], strict=False))
+            is_whole = len(ends) < 2 or (ends[0] == ONE and ends[1].op == "name")
+            if (
+                is_whole
+                and len(part.args) == len(body.args)
+                and all(_is_member(b, a, index) for a, b in pairs)
+            ):
+                return product
+    return None
+
+
+def _is_member(member: Term, whole: Term, index: Term) -> bool:
+    is_named = member.op == whole.op == "name" and member.label.stem.lower() == whole.label.stem.lower()
+    return member == whole or (is_named and member.args == (index,) and not whole.args)
+
+
+def _independences(parts: Sequence[Term]) -> Iterator[Simplification]:
+    laws = [part for part in parts if is_chance(part) or is_density(part)]
+    products = [part for part in parts if part.label == "prod"]
+    for part in laws:
+        if product := _as_product(part, products):
+            conditions = [each for each in given(part) if not _is_parameter(each)]
+            is_sample = product.op == "over"
+            subject = f"the {written(asked(product.args[1])[0])}" if is_sample else listed(asked(part))
+            words = f"{subject} are independent" + (f" given {listed(conditions)}" if conditions else "")
+            cue = _INDEPENDENT + "|likelihood" if is_sample else _SCREENED if conditions else None
+            yield Simplification(words, cue or _naming(asked(part)), _replacing({part: product}))
+    conditioned = [part for part in parts if (part in laws or part.op == "query") and DOTS not in given(part)]
+    drops = [(part, item) for part in conditioned for item in given(part)]
+    for part, item in drops[:_MOST_DROPPED]:
+        rest = [each for each in given(part) if each != item]
+        subject = (
+            written(asked(part)[0]) if len(asked(part)) == 1 else f"({', '.join(map(written, asked(part)))})"
+        )
+        words = f"{subject} is independent of {written(item)}" + (f" given {listed(rest)}" if rest else "")
+        cue = _SCREENED if rest else _naming([*asked(part), item])
+        yield Simplification(words, cue, _replacing({part: asking(part, asked(part), rest)}))
+
+
+def _naming(items: Sequence[Term]) -> str:
+    """The words that say of just these that they are independent."""
+    stems = sorted({key.stem for item in items for key in free_keys(item)} - set("ijkn"))
+    return (
+        "".join(rf"(?=[^.]*[$\\{{ ]{re.escape(stem)}[_$}}])" for stem in stems) + r"[^.]*(?<!not )independen"
+    )
+
+
+def _is_parameter(item: Term) -> bool:
+    return all(key.stem in _PARAMETERS or key.stem in "ijk" for key in free_keys(item))
+
+
+def without_parameters(claim: Relation) -> Rule | None:
+    """Authors write a density's parameters where they matter. What is never asked is left out throughout."""
+    laws = [[part for part in dict.fromkeys(subterms(side)) if is_density(part)] for side in claim.sides]
+    named = {key.stem.lower() for side in laws for part in side for x in asked(part) for key in free_keys(x)}
+    left, right = ({item for part in side for item in given(part)} for side in laws)
+    unasked = {
+        x for x in left | right if named.isdisjoint({k.stem.lower() for k in free_keys(x)} - {*"ijkn"})
+    }
+    dropped = unasked if claim.sign == "propto" else unasked & left & right
+
+    def change(part: Term) -> Term:
+        kept = [each for each in given(part) if each not in dropped] if is_density(part) else []
+        return asking(part, asked(part), kept) if is_density(part) else part
+
+    is_distinct = all(len(set(map(change, side))) == len(side) for side in laws)
+    has_several = max(map(len, laws)) > 1
+    return rule_of("parameters may be left out", change) if dropped and is_distinct and has_several else None
+
+
+def _supports(parts: Sequence[Term]) -> Iterator[Simplification]:
+    """That the limits of a sum or an integral against a density take in all its values."""
+    for whole in (p for p in parts if (p.op == "integral" or p.label == "sum") and len(p.args) == 4):
+        variable, body, low, high = whole.args
+        laws = (
+            p for p in subterms(body) if is_chance(p) or (p.op == "call" and p.args[0].label.stem in "fp")
+        )
+        if any(variable in (x, *x.args[1:]) for law in laws for x in asked(law)):
+            a, x, b = (re.escape(written(each)) for each in (low, variable, high))
+            cue = rf"{a} ?{_BELOW} ?{x} ?{_BELOW} ?{b}(?!\w)|[\w ]*[(\[]{a}, ?{b}[)\]]|{x} ?= ?{a}, ?[\d, \\a-z.]*, ?{b}(?!\w)"
+            if high == letter("infinity"):
+                cue += rf"|{x} ?{_ABOVE} ?{a}(?![\d.]\d)|{x} ?= ?{a}, ?[\d, ]*(?:\\\w?dots|\.\.\.)(?! ?,)"
+                cue += "|non-?negative|exponential|poisson" * (low == ZERO)
+            words = f"{written(variable)} lies between {written(low)} and {written(high)}"
+            yield Simplification(words, cue, _replacing({whole: whole.with_args([variable, body])}))
+
+
+def _kinds_of_variable(parts: Sequence[Term]) -> Iterator[Simplification]:
+    events = [each for part in parts if is_chance(part) for each in subterms(part) if each.op == "relation"]
+    if any(event.label in _WEAKLY for event in events) or len({event.label for event in events}) > 1:
+
+        def closed(part: Term) -> Term:
+            is_below = part.op == "relation" and part.label in ("<", ">=")
+            return part._replace(label={"<": "<=", ">=": ">"}[part.label]) if is_below else part
+
+        cue = r"continuous (?:random|r\.?v|var|dist)|(?:is|are|be) continuous|standard normal"
+        yield Simplification("the variables are continuous", cue, closed)
+    means = [part.args[0].args[0] for part in parts if part.op == "query" and part.label[0] == "E"]
+    bodies = (body.args[0] if body.op == "power" else body for body in means)
+    for name in dict.fromkeys(body for body in bodies if body.op == "name"):
+
+        def binary(part: Term, name: Term = name) -> Term:
+            if (
+                part.op == "power"
+                and part.args[0] == name
+                and part.args[1].op == "number"
+                and part.args[1].label
+            ):
+                return name
+            if is_chance(part) and asked(part) == [term("relation", name, ONE, label="=")]:
+                return term("query", term("list", name), part.args[1], label=("E", part.label[1]))
+            return part
+
+        cue = rf"(?=[^.]*[$\\{{ ]{re.escape(name.label.stem)}[_$}} ])[^.]*(?:indicator|bern?\b|bernoulli)"
+        yield Simplification(f"{written(name)} is 0 or 1", cue, binary)
+
+
+def _disjoint(part: Term) -> Term:
+    if not is_chance(part) or len(asked(part)) > 1:
+        return part
+    union = asked(part)[0]
+    if union.op == "or":
+        return term("add", *(_disjoint(asking(part, [each], given(part))) for each in union.args))
+    if union.op == "over" and union.label == "union":
+        index, body, *ends = union.args
+        return term("over", index, asking(part, [body], given(part)), *ends, label="sum")
+    return part
+
+
+def simplifications(claim: Relation) -> Iterator[Simplification]:
+    """Those that change the step."""
+    parts = list(dict.fromkeys(part for side in claim.sides for part in subterms(side)))
+    if not claim.has("query", "call"):
+        return
+    disjoint = Simplification("the events are disjoint", "disjoint|mutually exclusive|partition", _disjoint)
+    for each in (
+        *_partitions(parts),
+        disjoint,
+        *_supports(parts),
+        *_kinds_of_variable(parts),
+        *_independences(parts),
+    ):
+        if any(mapped(side, each.change) != side for side in claim.sides):
+            yield each
