@@ -316,7 +316,7 @@ def _scripted(base: Tree, below: Tree | None, above: Tree | None) -> Tree:
 def _may_count(base: Tree, below: Tree, above: Tree) -> bool:
     """C_n^k is a binomial coefficient, but not the inverse or transpose of a matrix C_n."""
     is_bold = isinstance(base, Name) and base.font in ("bold", "script")
-    return not (is_bold or _inverts(above) or nodes.is_transposition(above))
+    return not (is_bold or stem_of(above) in ("c", "C") or _inverts(above) or nodes.is_transposition(above))
 
 
 def raised(base: Tree, exponent: Tree | None) -> Tree:

@@ -152,7 +152,8 @@ class ChainJudge:
         chain, (left, sign, right) = self.chain, claim
         is_last, is_alone = place == len(chain.signs) - 1, len(chain.signs) == 1
         if sign == "propto":
-            return "definition" if place == 0 and _is_name(left) and not has(right, "call") else "claim"
+            is_new = _is_name(left) and not has(right, "call", "query")
+            return "definition" if place == 0 and is_new else "claim"
         if sign != "=":
             is_range = all(side is None or size(side) < _SHORT for side in self.sides)
             return (

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from .terms import EVENTS, ONE, Key, Term, free_keys, letter, mapped, subterms, term, unread
 
 DOTS = letter("...")
+_PARAMETERS = frozenset("theta phi beta alpha lambda mu sigma Sigma eta pi tau w".split())  # noqa: SIM905
 _SCALES = ("sigma", "tau", "s", "S")
 _DENSITIES = ("p", "q", "f", "pi")
 
@@ -53,8 +54,15 @@ def without_case(product: Term) -> Iterator[tuple[Term, Term]]:
     for weight, other in (parts, parts[::-1]) if len(parts) == 2 else ():
         is_linear = is_density(other) or (other.op == "query" and other.label[0] in ("P", "E"))
         if is_linear and (is_chance(weight) or is_density(weight)) and len(cases := asked(weight)) == 1:
-            if {*given(other)} == {*cases, *given(weight)}:
-                yield cases[0], asking(other, asked(other), given(weight))
+            rest = [each for each in given(other) if each != cases[0]]
+            if cases[0] in given(other) and all(map(is_parameter, {*rest} ^ {*given(weight)})):
+                yield cases[0], asking(other, asked(other), rest)
+
+
+def is_parameter(item: Term) -> bool:
+    return item.op not in EVENTS and all(
+        key.stem in _PARAMETERS or key.stem in "ijk" for key in free_keys(item)
+    )
 
 
 def members(items: Sequence[Term]) -> tuple[Term, Term] | None:
@@ -70,10 +78,9 @@ def with_plain_conditions(terms: Sequence[Term]) -> list[Term]:
     names = {part for each in terms for part in subterms(each) if part.op == "name"}
 
     def variable(item: Term) -> Term:
-        is_one_to_one = item.op == "power" and (
-            item.args[1] == letter("n") or item.args[0].op == "name" and item.args[0].label.stem in _SCALES
-        )
-        item = item.args[0] if is_one_to_one else item
+        base, exponent = item.args if item.op == "power" else (ONE, ONE)
+        is_one_to_one = exponent == letter("n") or (base.op == "name" and base.label.stem in _SCALES)
+        item = base if is_one_to_one else item
         kin = [name for name in names if item.op == "name" and name.label == item.label]
         is_plain = len(kin) == 1 or (kin and not any(free_keys(at) for name in kin for at in name.args))
         return item if item.op in EVENTS or is_plain else unread(item)

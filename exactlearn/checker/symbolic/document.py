@@ -22,7 +22,7 @@ from .facts import Fact
 from .roles import Independence
 from .statements import read_law, read_membership, read_prose, term_of
 from .steps import Background, Verdict, unchecked
-from .terms import Relation, Term, free_keys, letter, term, unread
+from .terms import FACTOR, Relation, Term, free_keys, letter, term, unread
 from .usage import Usage
 from .writing import written
 
@@ -259,11 +259,12 @@ def _proportional(judge: ChainJudge) -> Iterator[_Stated]:
     """A density that is proportional to a formula is that formula times a constant of its own."""
     chain, first, last = judge.chain, judge.sides[0], judge.sides[-1]
     signs = {sign.relation for sign in chain.signs}
-    if first and last and first.op == "call" and "propto" in signs and signs <= {"=", "propto"}:
-        if all(verdict.finding.status != "wrong" for verdict in judge.verdicts.values()):
-            relation = Relation(first, "=", term("multiply", unread(first), last))
-            text = " ".join(f"{chain.sides[0].written} ∝ {chain.sides[-1].written}".split())
-            yield _Stated(Fact(relation, text, chain.scope, labels=chain.labels, is_derived=len(signs) > 1))
+    is_sound = all(verdict.finding.status != "wrong" for verdict in judge.verdicts.values())
+    if first and last and first.op == "call" and signs - {"="} == {"propto"} and is_sound:
+        constant = Term("name", unread(first).label._replace(accent=FACTOR))
+        relation = Relation(first, "=", term("multiply", constant, last))
+        text = " ".join(f"{chain.sides[0].written} ∝ {chain.sides[-1].written}".split())
+        yield _Stated(Fact(relation, text, chain.scope, labels=chain.labels, is_derived=len(signs) > 1))
 
 
 def _pairs(judge: ChainJudge) -> Iterator[tuple[int, int, str]]:

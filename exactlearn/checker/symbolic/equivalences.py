@@ -4,14 +4,39 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from .terms import ZERO, Relation, Term, factors, free_keys, fresh, function, minus, substituted, term
+from .terms import (
+    ZERO,
+    Relation,
+    Term,
+    factors,
+    free_keys,
+    function,
+    mapped,
+    minus,
+    substituted,
+    subterms,
+    term,
+)
 
 _CONSTANT_LETTERS = ("C", "c", "K")
 
 
 def _moved(side: Term, variables: Sequence[Term], mark: str) -> Term:
-    """At other values of the variables."""
-    return substituted(side, {x: fresh(x._replace(label=x.label._replace(accent=mark))) for x in variables})
+    """At other values of the variables, and of their entries."""
+    entries = {
+        part.label
+        for part in subterms(side)
+        for x in variables
+        if part.op == "name" and not x.args and part.label._replace(font=x.label.font, tag="") == x.label
+        if part.label.tag == "#" and part.args[0].op != "number"
+    }
+    side = mapped(
+        side,
+        lambda p: (
+            p._replace(label=p.label._replace(accent=mark)) if p.op == "name" and p.label in entries else p
+        ),
+    )
+    return substituted(side, {x: x._replace(label=x.label._replace(accent=mark)) for x in variables})
 
 
 def _change(side: Term, variables: Sequence[Term], mark: str = "check") -> Term:

@@ -105,7 +105,8 @@ class FloatNames:
         slots, found, first = self.roles.random_slots, {}, 0
         for slot in slots:
             is_sample = "#" in slot.key.tag and not slot.indices and self.roles.independence.groups
-            found[slot] = first, (count := 4 if is_sample else 2 if len(slots) < 4 else 1)
+            is_binary = len(slots) > 3 or self.roles.independence.holds(slot.key.stem, is_alike=True)
+            found[slot] = first, (count := 4 if is_sample else 1 if is_binary else 2)
             first += count
         if first > _MOST_BITS:
             raise NoEstimate

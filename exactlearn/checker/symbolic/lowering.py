@@ -15,6 +15,8 @@ from ..formulas.patterns import pattern
 from ..formulas.readings import chosen
 from ..formulas.tree import Name, items_of, stem_of
 from . import terms
+from .conditionals import members
+from .progressions import progression
 from .scripts import INDEX_LETTERS, NameLowering
 from .terms import (
     EVENTS,
@@ -36,6 +38,7 @@ from .terms import (
 _PARAMETERS = ("theta", "phi", "beta", "lambda", "alpha", "w")
 _FUNCTIONS = ("f", "g", "h")
 _ARGUMENTS = [letter(stem) for stem in ("x", "t", "s", "z", "u", "y", "theta")]
+_MONOMIAL = ("multiply", "power", "number")
 _LONGEST_NUMERAL = 40
 _ALIASES = {"ln": "log", "inner product": "inner", "Phi^-1": "probit"}
 
@@ -55,6 +58,7 @@ def _from_expression(expr: Expr) -> Term:
 
 
 class Lowering(NameLowering):
+    means = 0  # how many stand round this place
     refusal = ""  # why the first part that is not read is not
 
     def __call__(self, tree: Tree) -> Term:
@@ -103,6 +107,8 @@ class Lowering(NameLowering):
         return [letter("...") if item == nodes.DOTS else self(item) for item in items]
 
     def on_name(self, tree: Name) -> Term:
+        if tree.stem in ("1", "I") and (event := _event_below(tree)) and (tree.stem == "1" or self.means):
+            return term("indicator", self(event))
         name = self._name(tree)
         if tree.primes == 1 and self.choices.primes_transpose and tree.stem not in INDEX_LETTERS:
             return term("transpose", name._replace(label=name.label._replace(primes=0)))
@@ -112,6 +118,14 @@ class Lowering(NameLowering):
         operand = self(tree.operand)
         if (operand.op in EVENTS or is_set(operand)) and tree.accent == "bar":
             return term("not", operand)
+        if tree.accent == "bar" and all(
+            terms.is_letter(p) or p.op in _MONOMIAL for p in terms.subterms(operand)
+        ):
+            i, n = letter("i"), letter("n")  # the mean of x², or of xy
+            member = terms.mapped(
+                operand, lambda p: Term("name", p.label._replace(tag="#"), (i,)) if p.op == "name" else p
+            )
+            return term("divide", term("over", i, member, ONE, n, label="sum"), n)
         raise Unreadable("an accent stands on something other than a name")
 
     def on_subscripted(self, tree: nodes.Subscripted) -> Term:
@@ -201,13 +215,29 @@ class Lowering(NameLowering):
         return self._raised(self._call(tree.name, tree.arguments), tree.exponent)
 
     def _dotted(self, operator: str, items: Sequence[Tree]) -> list[Term]:
-        before, general, last, after = pattern(items, Builder().build)
+        try:
+            before, general, last, after = pattern(items, Builder().build)
+        except Unreadable:
+            listed = [part for item in items for part in self._pieces(operator, item)]
+            if found := progression(operator, listed):
+                return found
+            raise
         index = Dummy("iota", integer=True)
         self.bound.append(index.name)
         body = self(general(index - 1))
         self.bound.pop()
         whole = term("over", letter(index.name), body, ONE, _from_expression(last + 1), label=operator)
         return [*self.each(before), whole, *self.each(after)]
+
+    def _pieces(self, operator: str, item: Tree) -> list[Term]:
+        """The n(n - 1) before dots is two factors."""
+        if (
+            operator == "prod"
+            and isinstance(item, nodes.Call)
+            and item.name in nodes.free_names(item.arguments[0])
+        ):
+            return self.each([item.name, *item.arguments])
+        return self._listed([item])
 
     def on_addition(self, tree: nodes.Addition) -> Term:
         return term(
@@ -264,6 +294,8 @@ class Lowering(NameLowering):
         if _is_postfix(tree) and self._split(tree.operands[0]):
             return term("multiply", *self._factors(tree))
         args = self._listed([item for operand in tree.operands for item in items_of(operand)])
+        if name in ("max", "min") and (sample := members(args)):
+            return term("over", letter("i"), sample[0], ONE, sample[1], label=name)
         if name == "infinity":
             return letter(name)
         if name == "transpose":
@@ -377,6 +409,9 @@ class Lowering(NameLowering):
             body = body.with_args([body.args[0], variable])
         else:
             raise Unreadable("it is not said what the gradient is taken in")
+        if variable.op == "name" and variable.label not in (keys := terms.free_keys(body)):
+            bold = variable.label._replace(font="bold")  # its font is often forgotten
+            variable = variable._replace(label=bold) if bold in keys else variable
         for _ in range(tree.order):
             body = term("derivative", variable, body, label=tree.is_gradient)
         return body if point is None else term("at", variable, body, point)
@@ -388,7 +423,9 @@ class Lowering(NameLowering):
         asks = tree.bodies[0].items if isinstance(tree.bodies[0], nodes.Conjunction) else ()
         if name == "P" and nodes.has_dots(asks) and isinstance(asks[0], Name) and _is_value(self(asks[0])):
             return self._call(Name("p"), [nodes.Given(*map(nodes.Listing, (asks, tree.given)))])
+        self.means += 1
         bodies, given = self.each(tree.bodies), self._listed(tree.given)
+        self.means -= 1
         items = [item for body in bodies for item in (body.args if body.op == "and" else [body])]
         if name == "P" and any(
             _is_value(item) for item in (*items, *given)
@@ -444,6 +481,12 @@ class Lowering(NameLowering):
 
     def on_case_list(self, tree: nodes.CaseList) -> Term:
         return term("cases", *(self(part) for case in tree.cases for part in case if part is not None))
+
+
+def _event_below(name: Name) -> Tree | None:
+    below = name.subscript
+    is_event = isinstance(below, Name) and below.stem in "ABCEF" and not name.superscript
+    return below if is_event or isinstance(below, nodes.EVENTS) else None
 
 
 def _is_postfix(tree: Any) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from .simplifications import as_disjoint
 from .terms import Relation, Term, free_keys, is_alike
 
 _GREATEST, _LEAST = ("sup", "max"), ("inf", "min")
@@ -30,6 +31,8 @@ def sufficient(claim: Relation) -> Iterator[tuple[Relation, bool]]:
     """Ever simpler claims that imply it, each with whether it is still outside every mean."""
     low, high = ordered(claim)
     is_outside, opened = True, []
+    if claim.sign in ("<=", ">=") and as_disjoint(low) != low:  # the union bound
+        yield Relation(as_disjoint(low), "<=", high), True
     while claim.sign in ("<=", ">="):
         if (operator := _operator(low)) and operator == _operator(high):
             is_outside &= low.op != "query"

@@ -12,6 +12,7 @@ from ..models.laws import conventions_for
 from .facts import Fact, Rule
 from .scripts import INDEX_LETTERS
 from .terms import (
+    FACTOR,
     Key,
     Relation,
     Term,
@@ -50,6 +51,7 @@ def _features(whole: Term) -> frozenset[object]:
         if (count > 2 and conventions_for(key.stem, count - 2) and len(key.stem) != 1) or key.stem == "N"
     }
     calls = {call for call in calls if call[0] not in laws}
+    laws |= {part.label for part in parts if part.op == "name" and part.label.accent == FACTOR}
     return frozenset({*free_keys(whole) - laws, *kinds - {"prod"}, *calls})
 
 
@@ -78,7 +80,8 @@ class Form:
 
     def then(self, rule: Rule) -> Form:
         left, sign, right = self.claim
-        return Form(Relation(rule.applied(left), sign, rule.applied(right)), (*self.rules, rule))
+        new = Relation(rule.applied(left), sign, rule.applied(right))
+        return self if new == self.claim else Form(new, (*self.rules, rule))
 
     def of(self, claim: Relation) -> Form:
         """Another step, rewritten in the same way."""
@@ -119,7 +122,7 @@ class Form:
 def forms(starts: Sequence[Form], rules: Sequence[Rule]) -> list[Form]:
     """What the rules make of a step, the most alike sides first. Earlier rules are preferred."""
     serial = count()
-    found = {start: next(serial) for start in starts}
+    found = {start: next(serial) for start in dict.fromkeys(starts)}
     pending = [(0.0, place, start) for start, place in found.items()]
     for _ in range(_MOST_EXPANDED + len(pending)):
         if not pending:

@@ -87,6 +87,14 @@ class Roles:
         }
         usual = {part.label for part in parts if part.op == "name" and part.label.stem in _POSITIVE}
         usual -= {key for key in usual if key.stem in ("eta", "epsilon", "delta") and key != Key(key.stem)}
+        thresholds = {
+            key
+            for part in parts
+            if part.op == "relation" and part.label[0] == ">"
+            for key in free_keys(part.args[1])
+        }
+        divisors = {key for part in parts if part.op == "divide" for key in free_keys(part.args[1])}
+        usual |= thresholds & divisors & compared  # as in Markov's inequality
         self.positive = (usual - self.random) | (set(_positive_keys(parts)) - (compared & self.random))
 
     @cached_property

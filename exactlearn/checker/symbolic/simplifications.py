@@ -1,12 +1,23 @@
-"""Usual hypotheses that let a part of a step be written more simply. Each is a fact where the text says it."""
+"""Usual hypotheses under which a part of a step is simpler. Each is a fact where the text says it."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
-from .conditionals import DOTS, asked, asking, given, is_chance, is_density, members, without_case
+from .conditionals import (
+    DOTS,
+    asked,
+    asking,
+    given,
+    is_chance,
+    is_density,
+    is_parameter,
+    members,
+    without_case,
+)
 from .facts import Rule, rule_of
 from .terms import ONE, ZERO, Relation, Term, free_keys, letter, mapped, subterms, term
 from .writing import listed, written
@@ -14,7 +25,6 @@ from .writing import listed, written
 _CASES = r"total prob|LOTP|partition|sum rule|marginali|conditioning on|exhaustive|bayes"
 _INDEPENDENT = r"independen|i\.?i\.?d\b|random sample"
 _SCREENED = r"conditional(?:ly)? independen|independent[^.]*\bgiven|markov|d-separat|not depend|depends only"
-_PARAMETERS = frozenset("theta phi beta alpha lambda mu sigma Sigma eta pi tau w W".split())  # noqa: SIM905
 _WEAKLY = {"<": "<=", ">": ">="}
 _BELOW, _ABOVE = r"(?:<|\\leq?|≤)", r"(?:>|\\geq?|≥)"
 _MOST_DROPPED = 12
@@ -84,7 +94,7 @@ def _independences(parts: Sequence[Term]) -> Iterator[Simplification]:
     products = [part for part in parts if part.label == "prod"]
     for part in laws:
         if product := _as_product(part, products):
-            conditions = [each for each in given(part) if not _is_parameter(each)]
+            conditions = [each for each in given(part) if not is_parameter(each)]
             is_sample = product.op == "over"
             subject = f"the {written(asked(product.args[1])[0])}" if is_sample else listed(asked(part))
             words = f"{subject} are independent" + (f" given {listed(conditions)}" if conditions else "")
@@ -108,10 +118,6 @@ def _naming(items: Sequence[Term]) -> str:
     return (
         "".join(rf"(?=[^.]*[$\\{{ ]{re.escape(stem)}[_$}}])" for stem in stems) + r"[^.]*(?<!not )independen"
     )
-
-
-def _is_parameter(item: Term) -> bool:
-    return all(key.stem in _PARAMETERS or key.stem in "ijk" for key in free_keys(item))
 
 
 def without_parameters(claim: Relation) -> Rule | None:
@@ -142,7 +148,8 @@ def _supports(parts: Sequence[Term]) -> Iterator[Simplification]:
         )
         if any(variable in (x, *x.args[1:]) for law in laws for x in asked(law)):
             a, x, b = (re.escape(written(each)) for each in (low, variable, high))
-            cue = rf"{a} ?{_BELOW} ?{x} ?{_BELOW} ?{b}(?!\w)|[\w ]*[(\[]{a}, ?{b}[)\]]|{x} ?= ?{a}, ?[\d, \\a-z.]*, ?{b}(?!\w)"
+            cue = rf"{a} ?{_BELOW} ?{x} ?{_BELOW} ?{b}(?!\w)|[\w ]*[(\[]{a}, ?{b}[)\]]"
+            cue += rf"|{x} ?= ?{a}, ?[\d, \\a-z.]*, ?{b}(?!\w)"
             if high == letter("infinity"):
                 cue += rf"|{x} ?{_ABOVE} ?{a}(?![\d.]\d)|{x} ?= ?{a}, ?[\d, ]*(?:\\\w?dots|\.\.\.)(?! ?,)"
                 cue += "|non-?negative|exponential|poisson" * (low == ZERO)
@@ -180,27 +187,41 @@ def _kinds_of_variable(parts: Sequence[Term]) -> Iterator[Simplification]:
         yield Simplification(f"{written(name)} is 0 or 1", cue, binary)
 
 
-def _disjoint(part: Term) -> Term:
+def as_disjoint(part: Term) -> Term:
     if not is_chance(part) or len(asked(part)) > 1:
         return part
     union = asked(part)[0]
     if union.op == "or":
-        return term("add", *(_disjoint(asking(part, [each], given(part))) for each in union.args))
+        return term("add", *(as_disjoint(asking(part, [each], given(part))) for each in union.args))
     if union.op == "over" and union.label == "union":
         index, body, *ends = union.args
         return term("over", index, asking(part, [body], given(part)), *ends, label="sum")
     return part
 
 
+def _chained(part: Term) -> Term:
+    """∂L/∂z ∂z/∂w as ∂L/∂w, also where it is summed over the entries of z."""
+    if part.op == "over" and part.label == "sum" and part.args[1].op == "derivative":
+        return part if part.args[0].label in free_keys(part.args[1]) else part.args[1]
+    if part.op != "multiply" or any(
+        each.op != "derivative" or each.args[1].op != "name" for each in part.args
+    ):
+        return part
+    if any(outer.args[0] != inner.args[1] for outer, inner in pairwise(part.args)):
+        return part
+    return part.args[0].with_args([part.args[-1].args[0], part.args[0].args[1]])
+
+
 def simplifications(claim: Relation) -> Iterator[Simplification]:
     """Those that change the step."""
     parts = list(dict.fromkeys(part for side in claim.sides for part in subterms(side)))
-    if not claim.has("query", "call"):
+    if not claim.has("query", "call", "derivative") or claim.sign not in ("=", "propto"):
         return
-    disjoint = Simplification("the events are disjoint", "disjoint|mutually exclusive|partition", _disjoint)
+    disjoint = Simplification("the events are disjoint", "disjoint|mutually exclusive|partition", as_disjoint)
     for each in (
         *_partitions(parts),
         disjoint,
+        Simplification("the chain rule has no other terms", "chain rule|back-?prop", _chained),
         *_supports(parts),
         *_kinds_of_variable(parts),
         *_independences(parts),

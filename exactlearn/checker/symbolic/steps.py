@@ -13,7 +13,8 @@ from exactlearn.limits.clock import deadline, processor_time
 from ..findings import Evidence, Finding, Kind
 from ..formulas import WrittenNumber
 from ..judging.numeric import shown, slack_of
-from .conventions import covariances, meanings, moments, totals
+from .conventions import covariances, meanings, moments
+from .densities import totals
 from .derivatives import with_definitions
 from .equivalences import as_equation, same_optimum
 from .facts import Fact, Rule
@@ -78,19 +79,24 @@ def _with_conventions(claim: Relation, background: Background) -> Background:
         (Relation(whole, "=", ONE), "a density totals 1") for whole in dict.fromkeys(totals(*claim.sides))
     ]
     known += [(symmetric(each), "a covariance matrix is symmetric") for each in covariances(*claim.sides)]
+    stated = {
+        side
+        for fact in background.facts
+        if fact not in background.stale
+        for side in fact.relation.sides
+        if fact.relation.sign == "="
+    }
     usual = [
         Fact(each, f"{written(each.left)} = {written(each.right)}, as is usual", is_property=True)
-        for key, each in moments(*claim.sides)
-        if not any(
-            key in fact.keys
-            and fact.relation.sign == "="
-            and fact.relation.left.op in ("name", "query", "power")
-            for fact in background.facts
-            if fact not in background.stale
-        )
+        for each in moments(*claim.sides)
+        if stated.isdisjoint([*each.sides, *each.right.args[:1]])
     ]
     facts = [*background.facts, *(Fact(*each, is_property=True) for each in known), *usual]
     return replace(background, facts=facts, stale=background.stale.union(usual))
+
+
+def _one_each(rules: Sequence[Rule]) -> list[Rule]:
+    return list({rule.pattern: rule for rule in reversed(rules)}.values())[::-1]
 
 
 class Step:
@@ -116,6 +122,7 @@ class Step:
         starts = list(dict.fromkeys([start, reduce(Form.then, changes, start), *map(start.then, changes)]))
         rules = [rule for each in starts for rule in self.meanings_in(each.claim)]
         rules = list({(rule.pattern, rule.value): rule for rule in rules}.values())
+        starts += [reduce(Form.then, _one_each(rules), each) for each in starts[:2]]
         found = forms(starts, [*rules, *changes, *(rule for fact in reversed(facts) for rule in fact.rules)])
         near = [form for form in found if form.rules and distance(form.claim) <= distance(self.claim) + 1]
         return [form for place, form in enumerate(near) if place < _MOST_ESTIMATES or form in starts]
@@ -216,10 +223,12 @@ class Step:
         yield from (
             (form, []) for form in self.forms if form.rules and (form is best or distance(form.claim) < 3)
         )
-        for form in dict.fromkeys([best, Form(self.claim)]):
+        for form in dict.fromkeys([best, Form(self.claim), *self.forms[1:3]]):
             given = self.given(form) if distance(form.claim) < 4 else []
             yield from [(form, given)] if given else ()
-            yield from ((form, [fact]) for fact in given[:2] if len(given) > 1)
+            yield from (
+                (form, [fact]) for fact in given[:2] if len(given) > 1 and len(form.rules) <= len(best.rules)
+            )
 
     def _by_monotonicity(self) -> Verdict | None:
         bounds = [fact for fact in self.background.facts if fact.relation.sign in ("<", "<=", ">", ">=")]

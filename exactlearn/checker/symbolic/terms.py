@@ -41,6 +41,7 @@ EVENTS = ("relation", "and", "or", "not")
 PARAMETER = "@"  # in the tag of a function whose last argument was written as its subscript
 MOMENT = "moment of "  # with a law's name, a function of the order and the parameters
 UNREAD = "unread"  # the font of a name that stands for a part which is not read
+FACTOR = "constant"  # the accent of such a name, if it is a factor of proportionality
 CONSTANTS = ("e", "pi", "infinity")
 
 
@@ -82,6 +83,7 @@ class Relation(NamedTuple):
 
 
 Path = tuple[int, ...]
+Meaning = tuple[Term, Term, str]  # a part of a side, what it equals, and why
 
 
 def term(op: Op, *args: Term, label: Any = None) -> Term:
@@ -115,7 +117,8 @@ def minus(left: Term, right: Term) -> Term:
 
 ZERO, ONE, TWO, HALF = number(0), number(1), number(2), number(Fraction(1, 2))
 MINUS_ONE = term("negative", ONE)
-IDENTITY = letter("I")
+IDENTITY, INFINITY = letter("I"), letter("infinity")
+EVERYWHERE = term("negative", INFINITY), INFINITY
 
 
 def symmetric(matrix: Term) -> Relation:

@@ -55,7 +55,7 @@ def costs_of(terms: Sequence[Term], slot: Callable[[Term], Slot], usage: Usage) 
             if (
                 found[entry].get("scalar", 9) < 1.1
                 and kind in found[whole]
-                and (whole in arrays or whole.key.font)
+                and (whole in arrays or whole.key.font or (kind == "matrix" and is_linear_algebra))
             ):
                 found[whole] = {**found[whole], kind: min(found[whole].values()) - 0.5}
                 found[entry] = {**found[entry], "scalar": -0.5}
