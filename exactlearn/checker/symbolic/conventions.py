@@ -57,6 +57,7 @@ def _sample_variances(parts: Sequence[Term]) -> Iterator[Meaning]:
 
 
 def _functions(parts: Sequence[Term]) -> Iterator[Meaning]:
+    is_gaussian = letter("pi") in parts or any(part.label == "Phi" for part in parts)
     for call in (part for part in parts if part.op == "call" and not part.label):
         key, points = call.args[0].label, call.args[1:]
         point = points[0]
@@ -72,7 +73,7 @@ def _functions(parts: Sequence[Term]) -> Iterator[Meaning]:
         elif key.stem == "M" and len(key.tag) == 1 and key.tag.isupper():
             growth = function("exp", term("multiply", point, letter(key.tag)))
             yield call, query("E", growth), "the moment generating function"
-        elif key in (Key("phi"), Key("varphi")):
+        elif key in (Key("phi"), Key("varphi")) and is_gaussian:
             yield call, term("call", letter("N"), point, ZERO, ONE, label=0), "the standard normal density"
         elif key == Key("sigma") or key.stem == "sigmoid":
             yield (

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 
+from ..formulas import Unreadable
 from .terms import (
     HALF,
+    MINUS_ONE,
     TWO,
     Key,
     Relation,
@@ -20,6 +22,7 @@ from .terms import (
     subterms,
     term,
 )
+from .writing import written
 
 
 def _in_a_name(part: Term) -> Term:
@@ -36,6 +39,10 @@ def _in_a_name(part: Term) -> Term:
     values = {variable: name}
     if variable.op == "power" and variable.args[1] == TWO:
         values[variable.args[0]] = term("power", name, HALF)
+    elif variable.op == "power" and variable.args[1] == MINUS_ONE:
+        values[variable.args[0]] = term("power", name, MINUS_ONE)
+    if variable.op != "call" and free_keys(variable) & free_keys(substituted(body, values)):
+        raise Unreadable(f"the derivative in {written(variable)} is not read")
     return term("at", name, part.with_args([name, substituted(body, values)]), variable)
 
 

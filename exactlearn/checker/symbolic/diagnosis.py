@@ -120,6 +120,8 @@ class Diagnosis:
                 if distance(new.claim) > distance(form.claim):
                     continue
                 question = self.step.question(new)
+                if question.agreement and ZERO not in claim.sides and self.step.vanishes(new):
+                    continue
                 if question.agreement and self.step.full_proof(new):
                     return edit, form
                 is_open = question.agreement is None or (is_likely and properties[form])

@@ -10,6 +10,7 @@ from ..items import Scope
 from .scripts import INDEX_LETTERS
 from .terms import (
     BINDERS,
+    UNREAD,
     ZERO,
     Key,
     Relation,
@@ -23,6 +24,7 @@ from .terms import (
     substituted,
     subterms,
 )
+from .usage import key_of
 
 _DENSITIES = ("p", "q", "P", "pi")
 
@@ -57,7 +59,8 @@ class Fact:
     @cached_property
     def rules(self) -> list[Rule]:
         left, sign, right = self.relation
-        pairs = [(left, right)] if sign == "=" else []
+        is_read = not any(key_of(s).font == UNREAD for s in (left, right) if s.op in ("name", "call"))
+        pairs = [(left, right)] if sign == "=" and is_read else []
         pairs += [(right, left)] if pairs and not self.is_convention and left.op != "number" else []
         if pairs and _is_objective(left) and left.args[0].label not in free_keys(right):
             pairs.append((left.args[0], right))
@@ -115,6 +118,14 @@ class Rule:
     def keys(self) -> frozenset[Key]:
         """Those that a term must hold for the rule to fit."""
         return free_keys(self.pattern) - {key for each in self.variables for key in free_keys(each)}
+
+    @cached_property
+    def needed(self) -> frozenset[Key]:
+        """Those that a step must hold. From E[X] = μ, a μ is rewritten only in a step on X."""
+        left, _, right = self.fact.relation
+        is_backwards = self.pattern is right and size(right) < 4 and left.op != "name"
+        brought = free_keys(self.value) - {key for key in free_keys(self.value) if key.stem in INDEX_LETTERS}
+        return self.keys | brought if is_backwards else self.keys
 
     def _instance(self, pattern: Term, found: Term) -> Term | None:
         values: dict[Term, Term] = {}

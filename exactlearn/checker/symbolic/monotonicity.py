@@ -1,12 +1,13 @@
-"""Inequalities between sums, means and suprema, from those between what they are taken of."""
+"""Relations between sums, means, limits and suprema, from those between what they are taken of."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 
 from .simplifications import as_disjoint
-from .terms import Relation, Term, free_keys, is_alike
+from .terms import BINDERS, EVENTS, Relation, Term, free_keys, is_alike
 
+_WITH_HEAD = (*BINDERS, "call", "derivative")
 _GREATEST, _LEAST = ("sup", "max"), ("inf", "min")
 
 
@@ -25,6 +26,18 @@ def _operator(part: Term) -> tuple[object, ...] | None:
 
 def ordered(claim: Relation) -> tuple[Term, Term]:
     return claim.sides if "<" in claim.sign else (claim.right, claim.left)
+
+
+def differing(claim: Relation) -> Iterator[Relation]:
+    """Ever smaller parts of an equation's sides, which are alike elsewhere."""
+    left, right = claim.sides
+    while claim.sign == "=" and left[:2] == right[:2] and len(left.args) == len(right.args):
+        pairs = [pair for pair in zip(left.args, right.args, strict=True) if pair[0] != pair[1]]
+        if len(pairs) != 1 or left.op == "name" or (left.op in _WITH_HEAD and pairs[0][0] is left.args[0]):
+            return
+        outer, (left, right) = left, pairs[0]
+        if outer.op in ("over", "call", "function", "list") and left.op not in EVENTS:
+            yield Relation(left, "=", right)
 
 
 def sufficient(claim: Relation) -> Iterator[tuple[Relation, bool]]:

@@ -19,7 +19,7 @@ from .estimates import TRIALS, agreement
 from .expressions import Expressions
 from .problems import FAILURES, QUICK_SECONDS, Problem, attempt
 from .roles import Independence, Roles
-from .shapes import LAYOUT, ROWS, Size, Typing, size_of, slots_of, typings
+from .shapes import LAYOUT, ROWS, Kind, Size, Slot, Typing, named_parts, size_of, slots_of, typings
 from .terms import Key, Relation, Term, free_keys, letter, subterms, term
 from .type_costs import costs_of
 from .usage import Usage
@@ -126,6 +126,14 @@ class Question:
     @property
     def is_refuted(self) -> bool:
         return self.problem is not None and self.problem.is_refuted
+
+    def slots(self, kind: Kind) -> set[Slot]:
+        """Those of this kind, under the likeliest types."""
+        typing = self.typing
+        parts = (part for side in self._terms for part in named_parts(side))
+        return (
+            {s for s in map(typing.slot, parts) if typing.kinds.get(s, "scalar") == kind} if typing else set()
+        )
 
     def has_arrays_as_scalars(self) -> bool:
         """Whether its likeliest types let several declared vectors or matrices commute."""

@@ -110,7 +110,7 @@ class Form:
         present = all_keys(left) | all_keys(right)
         tried = 0
         for rule in rules:
-            if rule.fact in self.used or not rule.keys <= present or self._has_rival(rule.fact):
+            if rule.fact in self.used or not rule.needed <= present or self._has_rival(rule.fact):
                 continue
             new = self.then(rule)
             if new != self and size(new.claim.left) + size(new.claim.right) < _LARGEST:

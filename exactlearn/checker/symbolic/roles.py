@@ -94,6 +94,7 @@ class Roles:
             for key in free_keys(part.args[1])
         }
         divisors = {key for part in parts if part.op == "divide" for key in free_keys(part.args[1])}
+        divisors |= {key for part in parts if part.op == "power" for key in free_keys(part.args[0])}
         usual |= thresholds & divisors & compared  # as in Markov's inequality
         self.positive = (usual - self.random) | (set(_positive_keys(parts)) - (compared & self.random))
 

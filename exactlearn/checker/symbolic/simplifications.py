@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -19,13 +20,27 @@ from .conditionals import (
     without_case,
 )
 from .facts import Rule, rule_of
-from .terms import ONE, ZERO, Relation, Term, free_keys, letter, mapped, subterms, term
+from .terms import (
+    ONE,
+    ZERO,
+    Relation,
+    Term,
+    factors,
+    free_keys,
+    fresh,
+    has,
+    letter,
+    mapped,
+    minus,
+    subterms,
+    term,
+)
+from .usage import Usage
 from .writing import listed, written
 
 _CASES = r"total prob|LOTP|partition|sum rule|marginali|conditioning on|exhaustive|bayes"
 _INDEPENDENT = r"independen|i\.?i\.?d\b|random sample"
 _SCREENED = r"conditional(?:ly)? independen|independent[^.]*\bgiven|markov|d-separat|not depend|depends only"
-_WEAKLY = {"<": "<=", ">": ">="}
 _BELOW, _ABOVE = r"(?:<|\\leq?|≤)", r"(?:>|\\geq?|≥)"
 _MOST_DROPPED = 12
 
@@ -157,34 +172,62 @@ def _supports(parts: Sequence[Term]) -> Iterator[Simplification]:
             yield Simplification(words, cue, _replacing({whole: whole.with_args([variable, body])}))
 
 
-def _kinds_of_variable(parts: Sequence[Term]) -> Iterator[Simplification]:
-    events = [each for part in parts if is_chance(part) for each in subterms(part) if each.op == "relation"]
-    if any(event.label in _WEAKLY for event in events) or len({event.label for event in events}) > 1:
+def _is_random(side: Term) -> bool:
+    return any(key.stem[0].isupper() or key.accent for key in free_keys(side))
 
-        def closed(part: Term) -> Term:
-            is_below = part.op == "relation" and part.label in ("<", ">=")
-            return part._replace(label={"<": "<=", ">=": ">"}[part.label]) if is_below else part
 
-        cue = r"continuous (?:random|r\.?v|var|dist)|(?:is|are|be) continuous|standard normal"
-        yield Simplification("the variables are continuous", cue, closed)
-    means = [part.args[0].args[0] for part in parts if part.op == "query" and part.label[0] == "E"]
-    bodies = (body.args[0] if body.op == "power" else body for body in means)
-    for name in dict.fromkeys(body for body in bodies if body.op == "name"):
+def _continuous(part: Term) -> Term:
+    """Each bound as in a < X ≤ b."""
+    if part.op != "relation" or part.label[0] not in "<>":
+        return part
+    is_turned = _is_random(part.args[1]) and not _is_random(part.args[0])
+    return part._replace(label=part.label[0] + "=" * ((part.label[0] == "<") != is_turned))
 
-        def binary(part: Term, name: Term = name) -> Term:
-            if (
-                part.op == "power"
-                and part.args[0] == name
-                and part.args[1].op == "number"
-                and part.args[1].label
-            ):
-                return name
-            if is_chance(part) and asked(part) == [term("relation", name, ONE, label="=")]:
-                return term("query", term("list", name), part.args[1], label=("E", part.label[1]))
-            return part
 
+def _counted(part: Term) -> Term:
+    """P(X ≤ k) and the like, as sums of masses from 0."""
+    event = asked(part)[0] if is_chance(part) and len(asked(part)) == 1 else ZERO
+    if event.op != "relation" or event.label[0] not in "<>" or event.args[0].op != "name":
+        return part
+    (variable, bound), value = event.args, fresh(letter("k"), part)
+    if has(bound, "divide", "function") or any(p.op == "number" and p.label % 1 for p in subterms(bound)):
+        return part
+    last = bound if event.label in ("<=", ">") else minus(bound, ONE)
+    mass = asking(part, [term("relation", variable, value, label="=")], given(part))
+    total = term("over", value, mass, ZERO, last, label="sum")
+    return total if "<" in event.label else minus(ONE, total)
+
+
+def _binary(name: Term, part: Term) -> Term:
+    if part.op == "power" and part.args[0] == name and part.args[1].op == "number" and part.args[1].label:
+        return name
+    if part.op == "multiply" and name in part.args:
+        others = [each for each in part.args if each != name]
+        flat = [
+            x
+            for each in others
+            for x in (each.args if each.op == "multiply" and name in each.args else [each])
+        ]
+        return (
+            part.with_args([name, *(x for x in flat if x != name)])
+            if [*factors(part)].count(name) > 1
+            else part
+        )
+    if is_chance(part) and asked(part) == [term("relation", name, ONE, label="=")]:
+        return term("query", term("list", name), part.args[1], label=("E", part.label[1]))
+    return part
+
+
+def _kinds_of_variable(parts: Sequence[Term], usage: Usage) -> Iterator[Simplification]:
+    cue = r"continuous (?:random|r\.?v|var|dist)|(?:is|are|be) continuous|standard normal"
+    yield Simplification("the variables are continuous", cue, _continuous)
+    cue = r"binomial|poisson|geometric|bin\W{1,8}\w|number of|integer-valued"
+    yield Simplification("the variables are counts", cue, _counted)
+    means = [part.args[0] for part in parts if part.op == "query" and part.label[0] == "E"]
+    names = (part for body in means for part in subterms(body) if part.op == "name" and _is_random(part))
+    for name in dict.fromkeys(names) if usage.ever("binary") else ():
         cue = rf"(?=[^.]*[$\\{{ ]{re.escape(name.label.stem)}[_$}} ])[^.]*(?:indicator|bern?\b|bernoulli)"
-        yield Simplification(f"{written(name)} is 0 or 1", cue, binary)
+        yield Simplification(f"{written(name)} is 0 or 1", cue, partial(_binary, name))
 
 
 def as_disjoint(part: Term) -> Term:
@@ -212,7 +255,7 @@ def _chained(part: Term) -> Term:
     return part.args[0].with_args([part.args[-1].args[0], part.args[0].args[1]])
 
 
-def simplifications(claim: Relation) -> Iterator[Simplification]:
+def simplifications(claim: Relation, usage: Usage) -> Iterator[Simplification]:
     """Those that change the step."""
     parts = list(dict.fromkeys(part for side in claim.sides for part in subterms(side)))
     if not claim.has("query", "call", "derivative") or claim.sign not in ("=", "propto"):
@@ -223,7 +266,7 @@ def simplifications(claim: Relation) -> Iterator[Simplification]:
         disjoint,
         Simplification("the chain rule has no other terms", "chain rule|back-?prop", _chained),
         *_supports(parts),
-        *_kinds_of_variable(parts),
+        *_kinds_of_variable(parts, usage),
         *_independences(parts),
     ):
         if any(mapped(side, each.change) != side for side in claim.sides):

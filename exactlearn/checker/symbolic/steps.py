@@ -18,7 +18,7 @@ from .densities import totals
 from .derivatives import with_definitions
 from .equivalences import as_equation, same_optimum
 from .facts import Fact, Rule
-from .monotonicity import ordered, sufficient
+from .monotonicity import differing, ordered, sufficient
 from .questions import Question
 from .rewriting import Form, bearing_on, distance, forms
 from .roles import Independence
@@ -89,7 +89,7 @@ def _with_conventions(claim: Relation, background: Background) -> Background:
     usual = [
         Fact(each, f"{written(each.left)} = {written(each.right)}, as is usual", is_property=True)
         for each in moments(*claim.sides)
-        if stated.isdisjoint([*each.sides, *each.right.args[:1]])
+        if each.left not in claim.sides and stated.isdisjoint([*each.sides, *each.right.args[:1]])
     ]
     facts = [*background.facts, *(Fact(*each, is_property=True) for each in known), *usual]
     return replace(background, facts=facts, stale=background.stale.union(usual))
@@ -120,16 +120,18 @@ class Step:
         cited, start = set(self.background.cited), Form(self.claim)
         facts = sorted(self.background.facts, key=lambda fact: not cited.isdisjoint(fact.labels))
         starts = list(dict.fromkeys([start, reduce(Form.then, changes, start), *map(start.then, changes)]))
+        defined = {fact.relation.left.args[0] for fact in facts if fact.relation.left.op == "call"}
         rules = [rule for each in starts for rule in self.meanings_in(each.claim)]
         rules = list({(rule.pattern, rule.value): rule for rule in rules}.values())
-        starts += [reduce(Form.then, _one_each(rules), each) for each in starts[:2]]
+        usual = _one_each([rule for rule in rules if defined.isdisjoint(rule.pattern.args[:1])])
+        starts += [reduce(Form.then, usual, each) for each in starts[:2]]
         found = forms(starts, [*rules, *changes, *(rule for fact in reversed(facts) for rule in fact.rules)])
         near = [form for form in found if form.rules and distance(form.claim) <= distance(self.claim) + 1]
         return [form for place, form in enumerate(near) if place < _MOST_ESTIMATES or form in starts]
 
     @cached_property
     def simplifications(self) -> list[Simplification]:
-        return list(simplifications(self.claim))
+        return list(simplifications(self.claim, self.background.usage))
 
     @cached_property
     def rewritings(self) -> list[Form]:
@@ -173,14 +175,19 @@ class Step:
         if not (form.rules or given) or distance(self.claim) or not self.is_equation:
             return False
         is_stale = not self.background.stale.isdisjoint([*form.used, *given])
-        vanishes = self.background.question(Relation(form.claim.left, "=", ZERO)).agreement
-        return bool(vanishes) and (
+        return self.vanishes(form) and (
             is_stale or ZERO not in (*subterms(self.claim.left), *subterms(self.claim.right))
         )
 
+    def vanishes(self, form: Form) -> bool:
+        return bool(self.background.question(Relation(form.claim.left, "=", ZERO)).agreement)
+
     def _agrees_with_text(self, form: Form, given: Sequence[Fact], is_quick: bool = True) -> bool:
         """Whether a proof took no name for constant, scalar or positive that the text says is not."""
-        if self.question(form, given).has_arrays_as_scalars() or self._drops_a_component(form.claim):
+        question = self.question(form, given)
+        if question.has_arrays_as_scalars() or self._drops_a_component(form.claim):
+            return False
+        if len(self.plain.slots("matrix") & question.slots("scalar")) > 1:
             return False
         facts = [fact for fact in self.background.facts if fact not in self.background.stale]
         relations = [form.claim, *(fact.relation for fact in given)]
@@ -270,6 +277,9 @@ class Step:
         """By all of the prover's means, or else by exact instances."""
         if self.is_quickly_proved(form, given):
             return ok([*form.used, *given])
+        for inner in (Form(each, form.rules) for each in differing(form.claim)):
+            if self.question(inner).agreement and self.is_quickly_proved(inner):
+                return ok(form.used)
         question = self.question(form, given)
         if question.problem is None or self._is_accidental(form, given):
             return None

@@ -19,6 +19,7 @@ _UNUSUAL = {
     BAR: re.compile(r"weighted (?:mean|average)|complex conjugate"),
     LOGISTIC: re.compile(r"ReLU|rectif|\\sigma\W{0,6}\w\W{0,6}= *\\(?:max|tanh)"),
 }
+_BINARY = re.compile(r"\bbern?\b|bernoulli|indicator|binary|\{ ?0, ?1 ?\\\}", re.IGNORECASE)
 _SMALL_T = re.compile(r"([A-Za-z])\}?\^\{?t\}?\s*(?:\\\w+\{)?\1(?![A-Za-z_^])|(\([^()]{3,20}\))\s*\2\^t\b")
 _ADJACENT_PRIME = re.compile(r"([A-Za-z])\}?'\s*(?:\\\w+\{)?\1(?![A-Za-z_'])|\)'|\)\^\{?\\prime")
 
@@ -47,6 +48,8 @@ class Usage:
     def observe_text(self, text: str) -> None:
         if _ADJACENT_PRIME.search(text) and not re.search(r"\^\s*\{?\s*(?:T|\\top)|[fgh]'\s*\(", text):
             self.note("primes", None)
+        if _BINARY.search(text):
+            self.note("binary", None)
         if _SMALL_T.search(text):
             self.note("small t", None)
         for convention, words in _UNUSUAL.items():
