@@ -12,7 +12,9 @@ from ..formulas import READINGS, Tree, ambiguities, written_number
 from ..items import Chain
 from ..models.cues import is_provided
 from . import cues
+from .conditionals import DOTS, asked, given, is_density, is_parameter, members
 from .conviction import LONG, FailedStep, is_worked_again
+from .equivalences import is_up_to_a_constant
 from .facts import Fact
 from .lowering import Lowering
 from .problems import FAILURES, QUICK_SECONDS, attempt
@@ -44,12 +46,19 @@ def _defines(left: Term, right: Term) -> bool:
     )
 
 
-def _variables_of(side: Term | None) -> tuple[Term, ...]:
-    """Those of a density or a likelihood, or of its logarithm."""
+def _variables_of(side: Term | None) -> list[list[Term]]:
+    """Those of a density or its logarithm; and its parameters, in which it is a likelihood."""
     while side is not None and side.op in ("function", "multiply", "negative") and side.args:
         side = side.args[0]
-    variables = side.args[1 : (side.label or 1) + 1] if side is not None and side.op == "call" else ()
-    return variables if all(each.op == "name" for each in variables) else ()
+    if side is None or side.op != "call":
+        return [[]]
+    found = []
+    for items in (asked(side) if side.label else side.args[1:2], given(side)):
+        sample = members(items) if items else None
+        names = [Term("name", sample[0].label._replace(tag=""))] if sample else items
+        names = [each.args[0] if each.op == "power" else each for each in names]
+        found.append(names if all(each.op == "name" and each != DOTS for each in names) else [])
+    return found if found[1] and is_density(side) and all(map(is_parameter, found[1])) else found[:1]
 
 
 class ChainJudge:
@@ -63,7 +72,9 @@ class ChainJudge:
         self.sides = [
             attempt(QUICK_SECONDS, partial(self._side, at, self.readings[0])) for at in range(len(trees))
         ]
-        self.background = replace(background, variables=_variables_of(self.sides[0]))
+        self.background, *self.likelihood = (
+            replace(background, variables=x) for x in _variables_of(self.sides[0])
+        )
         self.verdicts: dict[int, Verdict] = {}
 
     def _side(self, place: int, choices: Choices) -> Term:
@@ -92,6 +103,8 @@ class ChainJudge:
             if claim not in seen:
                 seen.add(claim)
                 yield Step(claim, self.background), words
+                for background in self.likelihood if is_up_to_a_constant(claim) else ():
+                    yield Step(claim, background), words
 
     def judge(self, place: int) -> Verdict:
         sign = self.chain.signs[place].relation
@@ -108,7 +121,12 @@ class ChainJudge:
         statuses = [self.verdicts[at].finding.status if at in self.verdicts else "" for at in range(place)]
         if statuses[-1:] == ["wrong"] and self._recovers(place - 1):
             return unchecked("it undoes the slip in the step before, which is reported there")
-        failed = FailedStep(step, self.chain, place, self.sides, statuses, self._is_read_surely(step.claim))
+        is_sure = self._is_read_surely(step.claim)
+        options = [
+            FailedStep(each, self.chain, place, self.sides, statuses, is_sure)
+            for each, _ in steps[:_READINGS_WITH_FACTS]
+        ]
+        failed = min(options, key=lambda each: each.diagnosis.distance)
         verdict = failed.verdict(failed.may_be_slip() and self._recovers(place))
         is_open = verdict.finding.status == "unchecked" and not verdict.finding.needs
         if is_open and kind != "claim":

@@ -59,7 +59,7 @@ class FailedStep:
         """Whether all its notation has one meaning for us."""
         parts = (part for side in self.step.claim.sides for part in subterms(side))
         return self.is_read_surely and not any(
-            part.label in ("argmin", "argmax") or (part.op == "name" and part.label.font == "unknown")
+            part.label in ("argmin", "argmax") or any(map(_is_unknown_macro, _may_be_operators(part)))
             for part in parts
         )
 
@@ -68,16 +68,24 @@ class FailedStep:
         left, right = ([part.label for part in subterms(side)].count("abs") for side in self.step.claim.sides)
         return left != right
 
+    def _may_be_equation(self) -> bool:
+        is_last, is_long = (
+            self.place == len(self.chain.signs) - 1,
+            min(map(size, self.step.claim.sides)) >= LONG,
+        )
+        return is_last and not is_long and cues.is_equated(self.chain)
+
     def _is_calculation(self) -> bool:
         """Whether it is meant to be exact and to hold in general, unlike an equation or an expansion."""
         chain, (left, right) = self.chain, self.step.claim.sides
         is_long = min(size(left), size(right)) >= LONG
-        may_be_equation = self.place == len(chain.signs) - 1 and not is_long and cues.is_equated(chain)
-        may_be_equation &= not (self.place and distance(self.step.claim) == 0 and "ok" in self.statuses)
-        if left.op == "number" or right == ZERO or may_be_equation or cues.may_be_inexact(chain):
+        is_posed = self._may_be_equation() and (
+            not self.place or right.op == "number" or distance(self.step.claim) > 1
+        )
+        if left.op == "number" or right == ZERO or is_posed or cues.may_be_inexact(chain):
             return False
         if right.op == "number":
-            return self.place > 0 and has(left, "add", "multiply", "divide", "over")
+            return self.place > 0 and has(left, "add", "multiply", "divide", "over", "function")
         is_worked = (
             has(left, *_OPERATORS, "function") or cues.is_universal(chain) or is_worked_again(chain, right)
         )
@@ -86,7 +94,7 @@ class FailedStep:
     def _is_plainly_false(self) -> bool:
         """Whether no fact that we have missed could play a part, so that no edit need be found."""
         claim, first = self.step.claim, self.sides[0]
-        if self._drops_bars() or Key("Delta") in claim.keys:
+        if self._drops_bars() or Key("Delta") in claim.keys or self._may_be_equation():
             return False
         if cues.is_universal(self.chain) and self.diagnosis.exact_problem():
             return distance(claim) == 0 and not claim.has("call")
@@ -147,8 +155,18 @@ def _states_a_property(edit: Edit, side: Term, other: Term) -> bool:
     outer = list(along(side, edit.path))[:-1]
     is_averaged = any(part.op == "query" or (part.op == "call" and part.label) for part in outer)
     is_swap = is_averaged and any(part.op == "name" for part in outer) and edit.old.op != "add"
-    is_a_value = has(side, "call") and not free_keys(other)
+    is_a_value = any(part.op == "call" for part in outer) and not free_keys(other)
     is_absorbed = free_keys(edit.old) == {Key("C")}
     has_no_range = any(part.op == "over" and len(part.args) == 2 for part in subterms(other))
     is_count = has_no_range and any(letter("n") in part.args for part in outer[-2:])
     return is_alike(edit.applied(side), other) or is_swap or is_absorbed or is_count or is_a_value
+
+
+def _may_be_operators(part: Term) -> Sequence[Term]:
+    """What stands before a factor, or is raised."""
+    heads = [each.args[0] if each.op == "power" else each for each in part.args[:-1]]
+    return heads if part.op == "multiply" else part.args[1:] if part.op == "power" else ()
+
+
+def _is_unknown_macro(part: Term) -> bool:
+    return part.op == "name" and part.label.font == "unknown"

@@ -28,7 +28,9 @@ _EDIT_SECONDS = 1.0
 class Diagnosis:
     def __init__(self, step: Step) -> None:
         self.step, self.background = step, step.background
-        self.forms = [form for form in step.forms if self.background.stale.isdisjoint(form.used)]
+        sure = (form for form in step.rewritings if self.background.stale.isdisjoint(form.used))
+        self.forms = step.best_of(sure)
+        self.distance = distance(self.forms[0].claim)
 
     @cached_property
     def refuted(self) -> dict[Form, Question]:
@@ -52,7 +54,7 @@ class Diagnosis:
         known = bearing_on(form, [*self.background.older, *self.background.facts])
         facts = [fact for fact in known if not fact.is_derived]
         plain = self.step.question(form)
-        if not plain.problem or plain.problem.is_conventional or not plain.is_refuted:
+        if not plain.problem or plain.problem.is_conventional:
             return ""
         if not (plain.fails_in_floats or plain.problem.fails_throughout()):
             return ""
@@ -119,13 +121,12 @@ class Diagnosis:
                 new = form.of(mended)
                 if distance(new.claim) > distance(form.claim):
                     continue
-                question = self.step.question(new)
-                if question.agreement and ZERO not in claim.sides and self.step.vanishes(new):
-                    continue
-                if question.agreement and self.step.full_proof(new):
-                    return edit, form
-                is_open = question.agreement is None or (is_likely and properties[form])
-                if is_open and self.step.question(new, properties[form]).is_proved(is_quick):
+                agreement = self.step.question(new).agreement
+                is_open = agreement is None or (is_likely and properties[form])
+                is_mended = (agreement and self.step.full_proof(new)) or (
+                    is_open and self.step.question(new, properties[form]).is_proved(is_quick)
+                )
+                if is_mended and (ZERO in mended.sides or not self.step.vanishes(new)):
                     return edit, form
             if processor_time() > end:
                 break

@@ -28,7 +28,7 @@ def _moved(side: Term, variables: Sequence[Term], mark: str) -> Term:
         for part in subterms(side)
         for x in variables
         if part.op == "name" and not x.args and part.label._replace(font=x.label.font, tag="") == x.label
-        if part.label.tag == "#" and part.args[0].op != "number"
+        if part.label.tag in ("#", "^#") and part.args[0].op != "number"
     }
     side = mapped(
         side,
@@ -52,16 +52,22 @@ def _has_constant(side: Term, other: Term) -> bool:
     return is_lettered or last.label.stem.lower().startswith("const")
 
 
-def as_equation(claim: Relation, variables: Sequence[Term]) -> Relation:
-    """The ratio or the difference of the sides is the same at two values of the variables."""
+def is_up_to_a_constant(claim: Relation) -> bool:
     left, sign, right = claim
-    if sign == "propto" and variables:
-        crossed = ((left, right), (right, left))
-        one, other = (term("multiply", a, _moved(b, variables, "check")) for a, b in crossed)
-        return Relation(one, "=", other)
-    if sign == "=" and variables and (_has_constant(left, right) or _has_constant(right, left)):
+    return sign == "propto" or (sign == "=" and (_has_constant(left, right) or _has_constant(right, left)))
+
+
+def as_equation(claim: Relation, variables: Sequence[Term]) -> Relation:
+    """The ratio or the difference of the sides is the same at two values of their variables."""
+    left, sign, right = claim
+    if not is_up_to_a_constant(claim) or all(
+        _moved(side, variables, "check") == side for side in claim.sides
+    ):
+        return Relation(left, "=", right) if sign == "propto" else claim
+    if sign == "=":
         return Relation(_change(left, variables), sign, _change(right, variables))
-    return Relation(left, "=", right) if sign == "propto" else claim
+    one, other = (term("multiply", a, _moved(b, variables, "check")) for a, b in (claim.sides, claim[::-2]))
+    return Relation(one, "=", other)
 
 
 def _objective(side: Term) -> tuple[list[Term], Term]:

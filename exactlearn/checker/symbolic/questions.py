@@ -167,7 +167,7 @@ class Question:
         whole = attempt(QUICK_SECONDS, lambda: self._problem(typing, is_whole=True)) if typing else None
         if whole is None or not whole.trials:
             return UNSPECIFIC
-        return described(whole) if whole.is_refuted else ""
+        return described(whole) if whole.is_refuted else UNSPECIFIC if self.agreement is False else ""
 
 
 def _name_a_size(typing: Typing, free: frozenset[Key]) -> None:

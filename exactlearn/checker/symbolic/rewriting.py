@@ -57,7 +57,8 @@ def _features(whole: Term) -> frozenset[object]:
 
 def is_near(claim: Relation) -> bool:
     """Whether a small edit could make it an identity: one side has hardly a name that the other has not."""
-    one, other = sorted((_features(claim.left), _features(claim.right)), key=len)
+    wholes = ({x.stem if isinstance(x, Key) else x for x in _features(side)} for side in claim.sides)
+    one, other = sorted(map(set, wholes if claim.has("over") else map(_features, claim.sides)), key=len)
     return len(one - other) <= (len(one & other) > 1)
 
 

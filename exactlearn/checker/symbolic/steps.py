@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from itertools import islice, takewhile
@@ -16,7 +16,8 @@ from ..judging.numeric import shown, slack_of
 from .conventions import covariances, meanings, moments
 from .densities import totals
 from .derivatives import with_definitions
-from .equivalences import as_equation, same_optimum
+from .edits import edits
+from .equivalences import as_equation, is_up_to_a_constant, same_optimum
 from .facts import Fact, Rule
 from .monotonicity import differing, ordered, sufficient
 from .questions import Question
@@ -28,7 +29,7 @@ from .usage import Usage
 from .writing import written
 
 MOST_GIVEN = 4
-_MOST_FORMS, _MOST_ESTIMATES, _MOST_AGREEING = 6, 24, 2
+_MOST_FORMS, _MOST_ESTIMATES, _MOST_AGREEING, _MOST_EDITS = 6, 24, 2, 40
 _IRREGULAR = (
     "query",
     "indicator",
@@ -104,6 +105,7 @@ class Step:
         self.claim, self.background = claim, _with_conventions(claim, background)
         self.is_equation = claim.sign in ("=", "propto")
         self._questions: dict[tuple[Relation, ...], Question] = {}
+        self._nearly_true: dict[Form, bool] = {}
         self.plain = self.question(Form(claim))
 
     def meanings_in(self, claim: Relation) -> list[Rule]:
@@ -125,9 +127,16 @@ class Step:
         rules = list({(rule.pattern, rule.value): rule for rule in rules}.values())
         usual = _one_each([rule for rule in rules if defined.isdisjoint(rule.pattern.args[:1])])
         starts += [reduce(Form.then, usual, each) for each in starts[:2]]
-        found = forms(starts, [*rules, *changes, *(rule for fact in reversed(facts) for rule in fact.rules)])
+        stated = (rule for fact in reversed(facts) for rule in fact.rules if not self._hides_a_variable(rule))
+        found = forms(starts, [*rules, *changes, *stated])
         near = [form for form in found if form.rules and distance(form.claim) <= distance(self.claim) + 1]
         return [form for place, form in enumerate(near) if place < _MOST_ESTIMATES or form in starts]
+
+    def _hides_a_variable(self, rule: Rule) -> bool:
+        """What is left would pass for a constant."""
+        lost = {key.stem for key in free_keys(rule.pattern)} - {key.stem for key in free_keys(rule.value)}
+        variables = self.background.variables if is_up_to_a_constant(self.claim) else ()
+        return any(each.label.stem in lost for each in variables)
 
     @cached_property
     def simplifications(self) -> list[Simplification]:
@@ -140,8 +149,11 @@ class Step:
 
     @cached_property
     def forms(self) -> list[Form]:
-        """The step itself and its best rewritings."""
-        found = [form for form in self.rewritings if distance(form.claim) <= distance(self.claim)]
+        return self.best_of(self.rewritings)
+
+    def best_of(self, rewritings: Iterable[Form]) -> list[Form]:
+        """With the step itself."""
+        found = [form for form in rewritings if distance(form.claim) <= distance(self.claim)]
         return sorted([Form(self.claim), *found[:_MOST_FORMS]], key=lambda form: round(form.rank, 1))
 
     def given(self, form: Form) -> list[Fact]:
@@ -168,19 +180,30 @@ class Step:
         is_proved = is_same or (
             self.question(form, given).is_proved() and self._agrees_with_text(form, given)
         )
-        return is_proved and not self._is_accidental(form, given)
+        return is_proved
 
-    def _is_accidental(self, form: Form, given: Sequence[Fact]) -> bool:
-        """Whether a step that looks like plain algebra holds only since the facts make both sides vanish."""
-        if not (form.rules or given) or distance(self.claim) or not self.is_equation:
+    def _is_accidental(self, form: Form, given: Sequence[Fact] = ()) -> bool:
+        """Whether the facts may only hide a slip: they make both sides 0, or stand in for a small edit."""
+        facts = [fact for fact in (*form.used, *given) if not (fact.is_property or fact.is_convention)]
+        if not facts or not self.is_equation:
             return False
-        is_stale = not self.background.stale.isdisjoint([*form.used, *given])
-        return self.vanishes(form) and (
-            is_stale or ZERO not in (*subterms(self.claim.left), *subterms(self.claim.right))
-        )
+        simpler = (each for each in (Form(self.claim), *self.rewritings) if len(each.rules) <= len(facts))
+        base = next((each for each in simpler if not distance(each.claim)), None)
+        if base is None or self.question(base).agreement is not False:
+            return False
+        has_zero = any(ZERO in subterms(side) for side in self.claim.sides)
+        return (self.vanishes(form) and not has_zero) or self._is_nearly_true(base)
+
+    def _is_nearly_true(self, form: Form) -> bool:
+        if form not in self._nearly_true:
+            left, sign, right = self.claim
+            mended = (each.applied(right) for each in islice(edits(right, left), _MOST_EDITS))
+            forms = (form.of(Relation(left, sign, each)) for each in mended if not is_alike(left, each))
+            self._nearly_true[form] = any(self.question(each).agreement for each in forms)
+        return self._nearly_true[form]
 
     def vanishes(self, form: Form) -> bool:
-        return bool(self.background.question(Relation(form.claim.left, "=", ZERO)).agreement)
+        return any(self.background.question(Relation(side, "=", ZERO)).agreement for side in form.claim.sides)
 
     def _agrees_with_text(self, form: Form, given: Sequence[Fact], is_quick: bool = True) -> bool:
         """Whether a proof took no name for constant, scalar or positive that the text says is not."""
@@ -217,11 +240,11 @@ class Step:
         """With the facts, or by the prover's slower means."""
         near = (form for form in (Form(self.claim), *self.rewritings) if distance(form.claim) < 4)
         for form in islice((form for form in near if self.question(form).agreement), _MOST_AGREEING):
-            if found := self.full_proof(form):
+            if (found := self.full_proof(form)) and not self._is_accidental(form):
                 return found
         end = deadline(seconds_of(_SECONDS))
         for form, given in takewhile(lambda _: processor_time() < end, self._ways()):
-            if self.is_quickly_proved(form, given):
+            if self.is_quickly_proved(form, given) and not self._is_accidental(form, given):
                 return ok([*form.used, *given])
         return self._by_monotonicity() or self._by_objectives() or self._by_every_means()
 
@@ -269,7 +292,7 @@ class Step:
                 continue  # it has been tried
             problem = question.problem
             is_likely = problem and (problem.holds_in_trials or (is_hard and not problem.is_refuted))
-            if is_likely and (found := self.full_proof(form, given)):
+            if is_likely and (found := self.full_proof(form, given)) and not self._is_accidental(form, given):
                 return found
         return None
 
@@ -281,7 +304,7 @@ class Step:
             if self.question(inner).agreement and self.is_quickly_proved(inner):
                 return ok(form.used)
         question = self.question(form, given)
-        if question.problem is None or self._is_accidental(form, given):
+        if question.problem is None:
             return None
         if question.is_proved(is_quick=False):
             return ok([*form.used, *given]) if self._agrees_with_text(form, given, False) else None
