@@ -14,7 +14,7 @@ from ..models.cues import is_provided
 from . import cues
 from .conditionals import DOTS, asked, given, is_density, is_parameter, members
 from .conviction import LONG, FailedStep, is_worked_again
-from .equivalences import is_up_to_a_constant
+from .equivalences import has_variables, is_up_to_a_constant, likely_variables
 from .facts import Fact
 from .lowering import Lowering
 from .problems import FAILURES, QUICK_SECONDS, attempt
@@ -72,9 +72,7 @@ class ChainJudge:
         self.sides = [
             attempt(QUICK_SECONDS, partial(self._side, at, self.readings[0])) for at in range(len(trees))
         ]
-        self.background, *self.likelihood = (
-            replace(background, variables=x) for x in _variables_of(self.sides[0])
-        )
+        self.background = background
         self.verdicts: dict[int, Verdict] = {}
 
     def _side(self, place: int, choices: Choices) -> Term:
@@ -102,9 +100,15 @@ class ChainJudge:
                 continue
             if claim not in seen:
                 seen.add(claim)
-                yield Step(claim, self.background), words
-                for background in self.likelihood if is_up_to_a_constant(claim) else ():
-                    yield Step(claim, background), words
+                for variables in self._variables(claim):
+                    yield Step(claim, replace(self.background, variables=variables)), words
+
+    def _variables(self, claim: Relation) -> list[list[Term]]:
+        """In which its sides may be proportional, or differ by a constant."""
+        if not is_up_to_a_constant(claim):
+            return [[]]
+        found = [each for each in _variables_of(self.sides[0]) if has_variables(claim, each)]
+        return found or [[each] for each in likely_variables(claim)[:2]] or [[]]
 
     def judge(self, place: int) -> Verdict:
         sign = self.chain.signs[place].relation

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import islice
+from itertools import islice, takewhile
 
 from exactlearn.limits.budget import seconds_of
 from exactlearn.limits.clock import deadline, processor_time
@@ -19,10 +19,10 @@ from .rewriting import Form, bearing_on, distance, is_near
 from .steps import MOST_GIVEN, Step
 from .terms import ZERO, Relation, Term, free_keys, has, has_decimals, subterms
 
-_MOST_HYPOTHESES, _MOST_EDITS, _MOST_SUMMANDS = 24, 150, 8
+_MOST_EDITS, _MOST_SUMMANDS, _MOST_FACTS = 150, 8, 12
 _LIKELY_EDITS = 8  # these are tried with every rewriting of the step
-_MOST_FACTS = 12
-_EDIT_SECONDS = 1.0
+_FARTHEST = 4  # the distance between sides that one hypothesis may bridge
+_EDIT_SECONDS, _HYPOTHESIS_SECONDS = 1.0, 0.6
 
 
 class Diagnosis:
@@ -78,14 +78,16 @@ class Diagnosis:
         for each in self.step.simplifications:
             if not each.is_said(self.background.words) and self._holds_after(each.rule):
                 return each.words
-        for form, question in islice(self.refuted.items(), 1):
-            given = [fact.relation for fact in self._properties(form)]
-            zeros = [Relation(part, "=", ZERO) for part in (*_summands(form.claim.right), form.claim.right)]
-            for hypothesis in islice(usual_hypotheses(question), _MOST_HYPOTHESES):
-                if self._holds_under(hypothesis, form.claim, given):
-                    removed = (zero for zero in zeros if self._holds_under(hypothesis, zero, given))
-                    if all(self.background.question(zero, given).is_proved() for zero in removed):
-                        return hypothesis.words
+        form, end = next(iter(self.refuted), None), deadline(seconds_of(_HYPOTHESIS_SECONDS))
+        if form is None or distance(form.claim) > _FARTHEST:
+            return ""
+        given = [fact.relation for fact in self._properties(form)]
+        zeros = [Relation(part, "=", ZERO) for part in (*_summands(form.claim.right), form.claim.right)]
+        for hypothesis in takewhile(lambda _: processor_time() < end, usual_hypotheses(self.refuted[form])):
+            if self._holds_under(hypothesis, form.claim, given):
+                removed = (zero for zero in zeros if self._holds_under(hypothesis, zero, given))
+                if all(self.background.question(zero, given).is_proved() for zero in removed):
+                    return hypothesis.words
         return ""
 
     def _holds_after(self, change: Rule) -> bool:
@@ -105,32 +107,34 @@ class Diagnosis:
         claim, end = self.step.claim, deadline(seconds_of(_EDIT_SECONDS))
         side, other = claim.sides[:: -1 if is_right else 1]
         suspects = sorted(self.refuted, key=lambda form: distance(form.claim)) or [Form(claim)]
-        properties = {form: self._properties(form) for form in (*suspects, *self.forms)}
         has_calculus = claim.has("integral", "over") and not claim.has("query")
         values = [rule.value for form in suspects[:2] for rule in form.rules]
         options = (edit for edit in edits(side, other, *nearby, *values) if edit.kind in kinds or not kinds)
-        for count, edit in enumerate(islice(options, _MOST_EDITS)):
-            mended = (
-                claim._replace(right=edit.applied(side))
-                if is_right
-                else claim._replace(left=edit.applied(side))
-            )
+        most = _MOST_EDITS // (1 + 2 * bool(distance(suspects[0].claim)))
+        for count, edit in enumerate(takewhile(lambda _: processor_time() < end, islice(options, most))):
+            mended = Relation(other, claim.sign, edit.applied(side))
+            mended = mended if is_right else Relation(mended.right, claim.sign, other)
             is_likely = count < _LIKELY_EDITS
             is_quick = not (has_calculus and is_likely and (count < 2 or edit.kind == "limit"))
-            for form in properties if is_likely else suspects[:3]:
-                new = form.of(mended)
-                if distance(new.claim) > distance(form.claim):
-                    continue
-                agreement = self.step.question(new).agreement
-                is_open = agreement is None or (is_likely and properties[form])
-                is_mended = (agreement and self.step.full_proof(new)) or (
-                    is_open and self.step.question(new, properties[form]).is_proved(is_quick)
-                )
-                if is_mended and (ZERO in mended.sides or not self.step.vanishes(new)):
+            for form in dict.fromkeys([*suspects, *self.forms]) if is_likely else suspects[:2]:
+                if self._is_mended(form, mended, edit, is_likely and form in suspects[:2], is_quick):
                     return edit, form
-            if processor_time() > end:
-                break
         return None
+
+    def _is_mended(self, form: Form, mended: Relation, edit: Edit, is_likely: bool, is_quick: bool) -> bool:
+        """Floats come first. Where they show nothing of the step itself, only likely edits are tried."""
+        new, old = form.of(mended), self.step.question(form)
+        if distance(new.claim) > distance(form.claim):
+            return False
+        kinds = (
+            old.typing.kinds if old.typing and edit.kind != "transpose" and new.keys == form.keys else None
+        )
+        properties = self._properties(form) if is_likely else []
+        is_open = properties or (old.agreement is None and (is_likely or not old.typing))
+        is_mended = (
+            replace(self.step.question(new), kinds=kinds).agreement and self.step.full_proof(new)
+        ) or (is_open and self.step.question(new, properties).is_proved(is_quick))
+        return bool(is_mended) and (ZERO in mended.sides or not self.step.vanishes(new))
 
     def exact_problem(self) -> Problem | None:
         """The step as it stands, if it is refuted and holds no notation that we take for unknown."""

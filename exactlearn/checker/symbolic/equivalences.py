@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
+from .conditionals import is_parameter
+from .scripts import INDEX_LETTERS
 from .terms import (
     ZERO,
     Relation,
@@ -57,12 +59,40 @@ def is_up_to_a_constant(claim: Relation) -> bool:
     return sign == "propto" or (sign == "=" and (_has_constant(left, right) or _has_constant(right, left)))
 
 
+def _kept(side: Term) -> Iterator[Term]:
+    """The terms and factors that an author kept."""
+    has_exponential = any(part.label == "exp" for part in (side, *side.args * (side.op == "multiply")))
+    if side.op in ("add", "negative") or has_exponential:
+        yield from (part for arg in side.args for part in _kept(arg))
+    elif free_keys(side) and not _has_constant(term("add", side), ZERO):
+        yield side
+
+
+def likely_variables(claim: Relation) -> list[Term]:
+    """The names in every term or factor of the right side, which is what remains when constants go."""
+    right = claim.right
+    parts = factors(right) if claim.sign == "propto" else [right]
+    kept = [free_keys(each) for part in parts for each in _kept(part)]
+    keys = free_keys(claim.left).intersection(*kept) if kept else ()
+    names = (part for part in subterms(right) if part.op == "name" and part.label in keys)
+    plain = (
+        Term("name", each.label._replace(tag="")) if each.args and each.args[0].op != "number" else each
+        for each in names
+    )
+    return sorted(
+        {each for each in plain if each.label.stem not in INDEX_LETTERS},
+        key=lambda each: (not is_parameter(each), each),
+    )
+
+
+def has_variables(claim: Relation, variables: Sequence[Term]) -> bool:
+    return any(_moved(side, variables, "check") != side for side in claim.sides)
+
+
 def as_equation(claim: Relation, variables: Sequence[Term]) -> Relation:
     """The ratio or the difference of the sides is the same at two values of their variables."""
     left, sign, right = claim
-    if not is_up_to_a_constant(claim) or all(
-        _moved(side, variables, "check") == side for side in claim.sides
-    ):
+    if not (is_up_to_a_constant(claim) and has_variables(claim, variables)):
         return Relation(left, "=", right) if sign == "propto" else claim
     if sign == "=":
         return Relation(_change(left, variables), sign, _change(right, variables))

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from .questions import Question
 from .randomness import random_keys
+from .rewriting import distance
 from .roles import Independence
 from .terms import (
     IDENTITY,
@@ -70,17 +71,19 @@ def usual_hypotheses(question: Question) -> Iterator[Hypothesis]:
             )
     for name in variables:
         yield Hypothesis(f"{written(name)} has mean 0", (Relation(query("E", name), "=", ZERO),))
+    inverted = {p for part in parts if part.op == "power" for p in subterms(part.args[0])}
     for matrix in matrices:
         label = written(matrix)
-        if matrix in squares:
+        is_repeated = any([*subterms(side)].count(matrix) > 1 for side in sides) or matrix in inverted
+        if matrix in squares and is_repeated:
             yield Hypothesis(f"{label} is idempotent", (idempotent(matrix),))
             yield Hypothesis(f"{label} is an orthogonal projection", (symmetric(matrix), idempotent(matrix)))
-        yield Hypothesis(f"{label} has orthonormal columns", (orthonormal(matrix),))
-        yield Hypothesis(f"{label} has orthonormal rows", (orthonormal(term("transpose", matrix)),))
-        yield Hypothesis(
-            f"{label} is invertible",
-            (Relation(term("multiply", term("power", matrix, MINUS_ONE), matrix), "=", IDENTITY),),
-        )
+        if is_repeated or distance(question.claim):
+            yield Hypothesis(f"{label} has orthonormal columns", (orthonormal(matrix),))
+            yield Hypothesis(f"{label} has orthonormal rows", (orthonormal(term("transpose", matrix)),))
+        if matrix in inverted:
+            undone = term("multiply", term("power", matrix, MINUS_ONE), matrix)
+            yield Hypothesis(f"{label} is invertible", (Relation(undone, "=", IDENTITY),))
     for series in (part for part in parts if part.op in ("over", "integral") and part.label in ("sum", None)):
         index = series.args[0].label
         weights = (

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
+from typing import Any
 
 from exactlearn.limits.budget import seconds_of
 from exactlearn.limits.guard import within
@@ -19,7 +20,7 @@ from .estimates import TRIALS, agreement
 from .expressions import Expressions
 from .problems import FAILURES, QUICK_SECONDS, Problem, attempt
 from .roles import Independence, Roles
-from .shapes import LAYOUT, ROWS, Kind, Size, Slot, Typing, named_parts, size_of, slots_of, typings
+from .shapes import LAYOUT, ROWS, Costs, Kind, Size, Slot, Typing, named_parts, size_of, slots_of, typings
 from .terms import Key, Relation, Term, free_keys, letter, subterms, term
 from .type_costs import costs_of
 from .usage import Usage
@@ -35,22 +36,26 @@ class Question:
     usage: Usage
     independence: Independence
     given: Sequence[Relation] = ()
+    kinds: Mapping[Slot, Kind] | None = None  # if they are known from a step much like it
 
     @cached_property
     def _terms(self) -> list[Term]:
         sides = [side for each in (self.claim, *self.given) for side in each.sides]
         return with_dependence(with_plain_conditions(sides))
 
-    def _typings(self) -> Iterator[Typing]:
+    def _sized(self, typing: Typing) -> Typing:
+        for each, shape in typing.shapes.items():
+            sizes = (size for size in shape or () if not size.is_one)
+            for size, declared in zip(sizes, self.usage.current("sizes", each.key) or (), strict=False):
+                size.unify(size_of(declared))
+        _name_a_size(typing, frozenset().union(*map(free_keys, self._terms)))
+        return typing
+
+    def _typings(self, costs: Mapping[Slot, Costs] | None = None) -> Iterator[Typing]:
         terms, slot = self._terms, slots_of(self._terms)
         groups = list(zip(terms[::2], terms[1::2], strict=True))
-        for typing in islice(typings(groups, costs_of(terms, slot, self.usage), slot), _MOST_TYPINGS):
-            for each, shape in typing.shapes.items():
-                sizes = (size for size in shape or () if not size.is_one)
-                for size, declared in zip(sizes, self.usage.current("sizes", each.key) or (), strict=False):
-                    size.unify(size_of(declared))
-            _name_a_size(typing, frozenset().union(*map(free_keys, terms)))
-            yield typing
+        costs = costs or _only(self.kinds) or costs_of(terms, slot, self.usage)
+        return map(self._sized, islice(typings(groups, costs, slot), _MOST_TYPINGS))
 
     @cached_property
     def typing(self) -> Typing | None:
@@ -75,11 +80,18 @@ class Question:
         kinds, parts = self.typing.kinds, (part for side in self.typing.groups[0] for part in subterms(side))
         if ROWS not in kinds and not any(part.op == "derivative" and part.shape for part in parts):
             return []
-        return [
-            typing
-            for typing in attempt(QUICK_SECONDS, lambda: list(self._typings())[1:]) or ()
-            if all(kind == kinds[slot] or slot in (LAYOUT, ROWS) for slot, kind in typing.kinds.items())
-        ]
+        others = (
+            {**kinds, slot: kind}
+            for slot in (LAYOUT, ROWS)
+            if slot in kinds
+            for kind in ("row", "column", "scalar")
+        )
+        found = (
+            attempt(QUICK_SECONDS, partial(next, self._typings(_only(each)), None))
+            for each in others
+            if each != kinds and each[LAYOUT] != "scalar"
+        )
+        return list(filter(None, found))
 
     @cached_property
     def _agreements(self) -> list[bool | None]:
@@ -168,6 +180,10 @@ class Question:
         if whole is None or not whole.trials:
             return UNSPECIFIC
         return described(whole) if whole.is_refuted else UNSPECIFIC if self.agreement is False else ""
+
+
+def _only(kinds: Mapping[Slot, Any] | None) -> dict[Slot, Costs]:
+    return {slot: {kind: 0} for slot, kind in (kinds or {}).items()}
 
 
 def _name_a_size(typing: Typing, free: frozenset[Key]) -> None:

@@ -218,11 +218,20 @@ def _binary(name: Term, part: Term) -> Term:
     return part
 
 
+def _as_label(part: Term) -> Term:
+    """1{y = 1} is y, and 1{y = 0} is 1 - y."""
+    event = part.args[0] if part.op == "indicator" else ZERO
+    if event.label != "=" or event.args[0].op != "name" or event.args[1] not in (ZERO, ONE):
+        return part
+    return event.args[0] if event.args[1] == ONE else minus(ONE, event.args[0])
+
+
 def _kinds_of_variable(parts: Sequence[Term], usage: Usage) -> Iterator[Simplification]:
     cue = r"continuous (?:random|r\.?v|var|dist)|(?:is|are|be) continuous|standard normal"
     yield Simplification("the variables are continuous", cue, _continuous)
     cue = r"binomial|poisson|geometric|bin\W{1,8}\w|number of|integer-valued"
     yield Simplification("the variables are counts", cue, _counted)
+    yield Simplification("the labels are 0 or 1", r"binary|bernoulli|\\\{ ?0, ?1 ?\\\}", _as_label)
     means = [part.args[0] for part in parts if part.op == "query" and part.label[0] == "E"]
     names = (part for body in means for part in subterms(body) if part.op == "name" and _is_random(part))
     for name in dict.fromkeys(names) if usage.ever("binary") else ():
@@ -258,7 +267,7 @@ def _chained(part: Term) -> Term:
 def simplifications(claim: Relation, usage: Usage) -> Iterator[Simplification]:
     """Those that change the step."""
     parts = list(dict.fromkeys(part for side in claim.sides for part in subterms(side)))
-    if not claim.has("query", "call", "derivative") or claim.sign not in ("=", "propto"):
+    if not claim.has("query", "call", "derivative", "indicator") or claim.sign not in ("=", "propto"):
         return
     disjoint = Simplification("the events are disjoint", "disjoint|mutually exclusive|partition", as_disjoint)
     for each in (

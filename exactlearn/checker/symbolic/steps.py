@@ -177,10 +177,7 @@ class Step:
 
     def is_quickly_proved(self, form: Form, given: Sequence[Fact] = ()) -> bool:
         is_same = form.claim.sign in ("=", "<=", ">=", "propto") and is_alike(*form.claim.sides)
-        is_proved = is_same or (
-            self.question(form, given).is_proved() and self._agrees_with_text(form, given)
-        )
-        return is_proved
+        return is_same or (self.question(form, given).is_proved() and self._agrees_with_text(form, given))
 
     def _is_accidental(self, form: Form, given: Sequence[Fact] = ()) -> bool:
         """Whether the facts may only hide a slip: they make both sides 0, or stand in for a small edit."""
