@@ -9,6 +9,7 @@ from itertools import islice
 
 from ..findings import Kind
 from ..formulas import READINGS, Tree, ambiguities, written_number
+from ..formulas import tree as nodes
 from ..items import Chain
 from ..models.cues import is_provided
 from . import cues
@@ -112,7 +113,8 @@ class ChainJudge:
 
     def judge(self, place: int) -> Verdict:
         sign = self.chain.signs[place].relation
-        steps = list(islice(self._steps(place, place + 1, sign), _MOST_READINGS))
+        is_elided = place and self.trees[place] == nodes.DOTS and self.chain.signs[place - 1].relation == "="
+        steps = list(islice(self._steps(place - bool(is_elided), place + 1, sign), _MOST_READINGS))
         step = steps[0][0]
         kind = self._kind(place, step.claim)
         if kind == "condition" and sign != "=" and not self.chain.link:
@@ -120,6 +122,8 @@ class ChainJudge:
             return (not is_bare and step.quick_proof()) or unchecked("a condition", kind)
         if found := self._proof(steps, kind) or self._otherwise(place, step, kind):
             return found
+        if is_elided:
+            return unchecked("the steps before it are left out")
         if kind != "claim" and not (place == 0 and is_worked_again(self.chain, step.claim.right)):
             return unchecked(_REASONS[kind], kind)
         statuses = [self.verdicts[at].finding.status if at in self.verdicts else "" for at in range(place)]

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import product
 
 from . import densities, entropies
 from .conditionals import asked, given, is_chance
 from .terms import (
+    MINUS_ONE,
     ONE,
     TWO,
     ZERO,
@@ -15,13 +17,15 @@ from .terms import (
     Relation,
     Term,
     function,
+    is_letter,
     letter,
+    mapped,
     minus,
     query,
     subterms,
     term,
 )
-from .usage import BAR, LOGISTIC, Usage
+from .usage import BAR, LOGISTIC, Usage, key_of
 
 
 def _averages(parts: Sequence[Term]) -> Iterator[Meaning]:
@@ -45,15 +49,25 @@ def _averages(parts: Sequence[Term]) -> Iterator[Meaning]:
 
 
 def _sample_variances(parts: Sequence[Term]) -> Iterator[Meaning]:
-    """s², in a step that has n - 1 and one barred name."""
-    bars = [part for part in parts if part.op == "name" and part.label.accent == "bar"]
-    squares = (p for p in parts if p.op == "power" and p.args[1] == TWO and p.args[0].op == "name")
+    """s², s_x² and s_xy, in a step that has n - 1."""
     n, i = letter("n"), letter("i")
-    for square in squares if len(bars) == 1 and minus(n, ONE) in parts else ():
-        if square.args[0].label.stem in "sS" and square.args[0].args in ((), (n,)):
-            member = Term("name", bars[0].label._replace(accent="", tag="#"), (i,))
-            total = term("over", i, term("power", minus(member, bars[0]), TWO), ONE, n, label="sum")
-            yield square, term("divide", total, minus(n, ONE)), "the sample variance"
+    bars = {
+        p.label.stem: p
+        for p in parts
+        if p.op == "name" and p.label.accent == "bar" and minus(n, ONE) in parts
+    }
+    for part in parts:
+        is_square = part.op == "power" and part.args[1] == TWO
+        name = part.args[0] if is_square else part
+        if name.op != "name" or name.label.stem not in ("s", "S") or name.args not in ((), (n,)):
+            continue
+        stems = "".join(filter(str.isalpha, name.label.tag)) or "".join(bars)
+        if len(stems) == 2 - is_square and set(stems) <= {*bars} and (is_square or name.label.tag):
+            gaps = [
+                minus(Term("name", bars[x].label._replace(accent="", tag="#"), (i,)), bars[x]) for x in stems
+            ]
+            total = term("over", i, term("multiply", gaps[0], gaps[-1]), ONE, n, label="sum")
+            yield part, term("divide", total, minus(n, ONE)), "the sample variance"
 
 
 def _functions(parts: Sequence[Term]) -> Iterator[Meaning]:
@@ -64,10 +78,27 @@ def _functions(parts: Sequence[Term]) -> Iterator[Meaning]:
         if key.stem in ("B", "Beta") and len(points) == 2:
             top = term("multiply", *(function("Gamma", each) for each in points))
             yield call, term("divide", top, function("Gamma", term("add", *points))), "the beta function"
+        elif (
+            key.stem in "Kk"
+            and len(points) == 2
+            and all(each.op == "name" and len(each.args) == 1 for each in points)
+        ):
+            matrices = (part for part in parts if is_letter(part) and part.label.stem == "K")
+            for matrix in matrices:
+                indices = tuple(each.args[0] for each in points)
+                yield (
+                    call,
+                    Term("name", matrix.label._replace(font="", tag="#,#"), indices),
+                    "the Gram matrix",
+                )
         elif len(points) > 1:
             continue
-        elif key.stem.lower() in ("bias", "mse") and point.op == "name" and point.label.accent == "hat":
-            error = minus(point, letter(point.label.stem))
+        elif (
+            key.stem.lower() in ("bias", "mse")
+            and point.op in ("name", "call")
+            and key_of(point).accent == "hat"
+        ):
+            error = minus(point, mapped(point, _without_hat))
             value = query("E", error if key.stem.lower() == "bias" else term("power", error, TWO))
             yield call, value, f"the definition of {key.stem}"
         elif key.stem == "M" and len(key.tag) == 1 and key.tag.isupper():
@@ -83,6 +114,24 @@ def _functions(parts: Sequence[Term]) -> Iterator[Meaning]:
             )
         elif point.op == "call" and len(point.args) == 2 and point.args[0] == _inverse(call.args[0]):
             yield call, point.args[1], "a function undoes its inverse"
+
+
+def _without_hat(part: Term) -> Term:
+    is_estimate = part.op == "name" and part.label.accent == "hat"
+    return Term("name", Key(part.label.stem, font=part.label.font)) if is_estimate else part
+
+
+def _least_squares(parts: Sequence[Term]) -> Iterator[Meaning]:
+    """β̂, in a step that has y and the inverse of XᵀX."""
+    inverses = [p for p in parts if p.op == "power" and p.args[1] == MINUS_ONE and p.args[0].op == "multiply"]
+    responses = [
+        part for part in parts if is_letter(part) and part.label._replace(font="") in (Key("y"), Key("Y"))
+    ]
+    for estimate in (part for part in parts if is_letter(part) and part.label[:2] == ("beta", "hat")):
+        for inverse, response in product(inverses, responses):
+            first, *others = inverse.args[0].args
+            if first.op == "transpose" and others == list(first.args):
+                yield estimate, term("multiply", inverse, first, response), "the least squares estimate"
 
 
 def _inverse(head: Term) -> Term:
@@ -146,6 +195,6 @@ def moments(left: Term, right: Term) -> Iterator[Relation]:
 def meanings(left: Term, right: Term, usage: Usage) -> Iterator[Meaning]:
     sides = [list(dict.fromkeys(subterms(side))) for side in (left, right)]
     parts = list(dict.fromkeys([*sides[0], *sides[1]]))
-    for kind in (_averages, _sample_variances, _functions, _events, entropies.meanings):
+    for kind in (_averages, _sample_variances, _functions, _least_squares, _events, entropies.meanings):
         yield from kind(parts)
     yield from densities.meanings(sides, usage)

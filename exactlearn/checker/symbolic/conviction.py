@@ -46,7 +46,8 @@ class FailedStep:
     def verdict(self, recovers: bool) -> Verdict:
         """`recovers` says whether the chain holds without this step's right side."""
         needs = self.diagnosis.needs()
-        if self.may_be_slip() and self._is_known() and (recovers or self._is_calculation()):
+        is_bare = all(side.op == "name" for side in self.step.claim.sides)
+        if self.may_be_slip() and self._is_known() and not is_bare and (recovers or self._is_calculation()):
             found = self._slip(recovers, needs)
             if found is not None:
                 return found

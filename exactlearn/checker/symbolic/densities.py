@@ -132,13 +132,13 @@ def _given(density: Term) -> Iterator[Term]:
     return iter(points)
 
 
-def totals(left: Term, right: Term) -> Iterator[Term]:
+def totals(left: Term, right: Term, words: str) -> Iterator[Term]:
     """Sums and integrals that are 1: those of the densities that stand in the step's own."""
     for whole in filter(is_total, (part for side in (left, right) for part in subterms(side))):
         variable, body, *ends = whole.args
         for factor in factors(body):
             if list(_owners(factor)) == [variable] and (
-                is_chance(factor) or factor.args[0].label != Key("f")
+                is_chance(factor) or factor.args[0].label != Key("f") or "densit" in words
             ):
                 yield whole.with_args([variable, factor, *ends])
 
@@ -247,6 +247,14 @@ def _distribution_functions(parts: Sequence[Term]) -> Iterator[Meaning]:
             if density in heads:
                 area = term("integral", u, term("call", density, u, label=0), EVERYWHERE[0], point)
                 yield part, area, "f is the density of F"
+        elif part.op == "call" and part.args[0] in heads and part.args[0].label.stem in "fp":
+            variable = owner(part.args[0]) if any(asked(each)[0].label == "=" for each in chances) else None
+            if variable:
+                yield (
+                    part,
+                    query("P", term("relation", variable, part.args[1], label="=")),
+                    "the definition of a mass",
+                )
         elif part.op == "integral" and len(part.args) == 4 and list(_owners(part.args[1])) == [part.args[0]]:
             variable = owner(part.args[1].args[0]) if chances and part.args[1].op == "call" else None
             if variable:

@@ -91,7 +91,7 @@ class Diagnosis:
         return ""
 
     def _holds_after(self, change: Rule) -> bool:
-        start = Form(self.step.claim).then(change)
+        start = self.step.untagged.then(change)
         found = [start, *map(start.then, self.step.meanings_in(start.claim))]
         return any(is_near(form.claim) and self.step.is_quickly_proved(form) for form in found)
 

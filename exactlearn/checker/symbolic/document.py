@@ -40,6 +40,7 @@ class _Stated:
     paragraph: int | None = None  # with which it ends, if it is about one case
     is_goal: bool = False  # it is yet to be proved
     name: Name | None = None  # if it gives this name a number, it lasts as long as that declaration
+    is_solved: bool = False  # it is the solution of an equation, and holds only there
     is_ended: bool = False  # a name in it has a new meaning
 
 
@@ -109,6 +110,7 @@ class SymbolicJudge:
                 older.append(fact)
             elif is_current or not set(cited).isdisjoint(fact.labels):
                 facts.append(fact)
+                stale.update([fact] * stated.is_solved)
             else:
                 (facts if fact.is_formula else older).append(fact)
                 if stated.paragraph is not None or not _outlasts_its_item(fact, chain.scope):
@@ -238,6 +240,7 @@ class SymbolicJudge:
                 self.paragraph if is_one_case else _NOWHERE if is_posed else None,
                 is_goal and not (is_derived and last > first + 1),
                 name if is_value and isinstance(name, Name) and fact.keys == {left.label} else None,
+                left.op == "name" and not first and (right.op == "name" or cues.is_only_solved(chain)),
             )
 
 

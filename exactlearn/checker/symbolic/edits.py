@@ -154,6 +154,7 @@ def edits(side: Term, other: Term, *nearby: Term) -> Iterator[Edit]:
             options += [("exponent", each) for each in _neighbours(part, ())]
         elif (
             parent.op == "add"
+            and (path or part.op != "add")
             and part != ZERO
             and not (part.op == "negative" and part.args[0].op == "number")
         ):

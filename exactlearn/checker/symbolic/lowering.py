@@ -15,7 +15,7 @@ from ..formulas.patterns import pattern
 from ..formulas.readings import chosen
 from ..formulas.tree import Name, items_of, stem_of
 from . import terms
-from .conditionals import members
+from .conditionals import DOTS, members
 from .progressions import progression
 from .scripts import INDEX_LETTERS, NameLowering
 from .terms import (
@@ -277,7 +277,8 @@ class Lowering(NameLowering):
         if base == letter("e"):
             return function("exp", self(exponent))
         if self._is_transposition(exponent):
-            return term("transpose", base)
+            is_row = base.op == "list" and DOTS not in base.args
+            return term("transpose", term("matrix", *base.args, label=len(base.args)) if is_row else base)
         if isinstance(exponent, nodes.Negative) and self._is_transposition(exponent.operand):
             return term("transpose", term("power", base, MINUS_ONE))
         if stem_of(exponent) in ("dagger", "+", "-", "*"):

@@ -29,6 +29,7 @@ from .terms import (
     free_keys,
     fresh,
     has,
+    is_letter,
     letter,
     mapped,
     minus,
@@ -251,17 +252,41 @@ def as_disjoint(part: Term) -> Term:
     return part
 
 
-def _chained(part: Term) -> Term:
-    """∂L/∂z ∂z/∂w as ∂L/∂w, also where it is summed over the entries of z."""
-    if part.op == "over" and part.label == "sum" and part.args[1].op == "derivative":
-        return part if part.args[0].label in free_keys(part.args[1]) else part.args[1]
+def _along_a_path(part: Term) -> Term | None:
+    """∂L/∂z ∂z/∂w as ∂L/∂w."""
     if part.op != "multiply" or any(
         each.op != "derivative" or each.args[1].op != "name" for each in part.args
     ):
-        return part
-    if any(outer.args[0] != inner.args[1] for outer, inner in pairwise(part.args)):
-        return part
-    return part.args[0].with_args([part.args[-1].args[0], part.args[0].args[1]])
+        return None
+    is_path = all(outer.args[0] == inner.args[1] for outer, inner in pairwise(part.args))
+    return part.args[0].with_args([part.args[-1].args[0], part.args[0].args[1]]) if is_path else None
+
+
+def _chain_rules(parts: Sequence[Term]) -> Iterator[Simplification]:
+    """A derivative as the sum over the paths that are written."""
+    summed = set()
+    for part in parts:
+        paths = part.args if part.op == "add" else part.args[1:2] if part.label == "sum" else (part,)
+        whole, *others = map(_along_a_path, paths)
+        if whole and part not in summed and len(set(paths)) == len(paths) and set(others) <= {whole}:
+            if part.label == "sum" and part.args[0].label in free_keys(whole):
+                continue
+            summed.update(paths)
+            yield Simplification(
+                "the chain rule has no other terms", "chain rule|back-?prop", _replacing({part: whole})
+            )
+
+
+def _untagged(part: Term) -> Term:
+    letters = part.args[0].label.tag.replace(",", "").replace("|", "").lower() if part.op == "call" else ""
+    points = "".join(each.label.stem if is_letter(each) else "?" for each in part.args[1:])
+    is_named = (
+        letters and letters == points and part.args[0].label.stem in "fp" and not part.args[0].label.accent
+    )
+    return part.with_args([letter("p"), *part.args[1:]]) if is_named else part
+
+
+UNTAGGED = rule_of("a density is known by its arguments", _untagged)  # f_{X,Y}(x, y) as p(x, y)
 
 
 def simplifications(claim: Relation, usage: Usage) -> Iterator[Simplification]:
@@ -273,7 +298,7 @@ def simplifications(claim: Relation, usage: Usage) -> Iterator[Simplification]:
     for each in (
         *_partitions(parts),
         disjoint,
-        Simplification("the chain rule has no other terms", "chain rule|back-?prop", _chained),
+        *_chain_rules(parts),
         *_supports(parts),
         *_kinds_of_variable(parts, usage),
         *_independences(parts),

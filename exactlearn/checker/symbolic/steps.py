@@ -23,7 +23,7 @@ from .monotonicity import differing, ordered, sufficient
 from .questions import Question
 from .rewriting import Form, bearing_on, distance, forms
 from .roles import Independence
-from .simplifications import Simplification, simplifications, without_parameters
+from .simplifications import UNTAGGED, Simplification, simplifications, without_parameters
 from .terms import ONE, ZERO, Relation, Term, free_keys, is_alike, subterms, symmetric
 from .usage import Usage
 from .writing import written
@@ -77,7 +77,8 @@ class Background:
 def _with_conventions(claim: Relation, background: Background) -> Background:
     """A letter has its usual meaning only if the text gives it none, and that convicts no step."""
     known = [
-        (Relation(whole, "=", ONE), "a density totals 1") for whole in dict.fromkeys(totals(*claim.sides))
+        (Relation(whole, "=", ONE), "a density totals 1")
+        for whole in dict.fromkeys(totals(*claim.sides, background.words))
     ]
     known += [(symmetric(each), "a covariance matrix is symmetric") for each in covariances(*claim.sides)]
     stated = {
@@ -106,6 +107,7 @@ class Step:
         self.is_equation = claim.sign in ("=", "propto")
         self._questions: dict[tuple[Relation, ...], Question] = {}
         self._nearly_true: dict[Form, bool] = {}
+        self.untagged = Form(claim).then(UNTAGGED)
         self.plain = self.question(Form(claim))
 
     def meanings_in(self, claim: Relation) -> list[Rule]:
@@ -121,7 +123,8 @@ class Step:
         """By the facts, with or without these changes first. The most promising come first."""
         cited, start = set(self.background.cited), Form(self.claim)
         facts = sorted(self.background.facts, key=lambda fact: not cited.isdisjoint(fact.labels))
-        starts = list(dict.fromkeys([start, reduce(Form.then, changes, start), *map(start.then, changes)]))
+        changed = [reduce(Form.then, changes, self.untagged), *map(self.untagged.then, changes)]
+        starts = list(dict.fromkeys([start, *changed]))
         defined = {fact.relation.left.args[0] for fact in facts if fact.relation.left.op == "call"}
         rules = [rule for each in starts for rule in self.meanings_in(each.claim)]
         rules = list({(rule.pattern, rule.value): rule for rule in rules}.values())
@@ -140,12 +143,12 @@ class Step:
 
     @cached_property
     def simplifications(self) -> list[Simplification]:
-        return list(simplifications(self.claim, self.background.usage))
+        return list(simplifications(self.untagged.claim, self.background.usage))
 
     @cached_property
     def rewritings(self) -> list[Form]:
         said = [each.rule for each in self.simplifications if each.is_said(self.background.words)]
-        return self.rewritten([*said, *filter(None, [without_parameters(self.claim)])])
+        return self.rewritten([*said, *filter(None, [without_parameters(self.untagged.claim)])])
 
     @cached_property
     def forms(self) -> list[Form]:

@@ -100,6 +100,8 @@ def _is_identity(slot: Slot) -> bool:
 def _array_operands(part: Term) -> Sequence[Term]:
     if part.op == "transpose" or (part.op == "function" and part.label in ("trace", "det", "rank", "norm")):
         return part.args[:1]
+    if part.op == "entry" and part.args[0].op in ("power", "multiply"):
+        return [each for each in part.args[0].args if each.op == "name" and each.label.stem[0].isupper()]
     if part.op == "entry" or (part.op == "derivative" and part.label and is_letter(part.args[0])):
         return part.args[:1]
     if part.op == "call" and part.args[0].label.stem == "N" and len(part.args) == 4:
