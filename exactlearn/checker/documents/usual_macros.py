@@ -62,7 +62,6 @@ _MEANINGS = {
     "mright": ("", r"\right"),
     "cancel bcancel xcancel": ("m", "{#1}"),
     "cancelto": ("m m", "{#2}"),
-    "half": ("", r"\frac{1}{2}"),
     "transpose trans tp": ("g", r"\IfValueTF{#1}{{#1}^\top}{\top}"),
     "given": ("", r"\mid"),
     "ip iprod innerproduct": ("r{} g", r"\langle #1 \IfValueT{#2}{, #2} \rangle"),

@@ -102,7 +102,11 @@ class Lexer(WordScanner):
         self.position = found.end()
         tree = choice("comma", *options)
         items = written.split(",")
-        fills_bracket = before.endswith(("(", "[")) and after[:1] in (")", "]") and after[1:2] != "^"
+        fills_bracket = (
+            before.endswith(("(", "["))
+            and after[:1] in (")", "]")
+            and (after[1:2] != "^" or re.match(r".\^\W*(?:top|T)", after))
+        )
         fills_side = not (before + after).strip() and len(items[-1]) == 1
         if is_bare and is_decimal and (fills_bracket or fills_side) and not re.match("0.", items[1]):
             return choice("pair", tree, Listing(tuple(map(Numeral, items))))

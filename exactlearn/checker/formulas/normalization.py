@@ -160,6 +160,7 @@ _REWRITINGS: list[_Rewriting] = [
         rf"\{{\s*(\\partial(?:[^{{}}]|\{{{INSIDE}\}}){{0,200}}?)\\over\s*(\\partial{INSIDE})\}}",
         r"{\\frac{\1}{\2}}",
     ),
+    (r"frac\s*(?:\\partial|d)", r"(?<=frac)\s*(\\partial|d)\s*(?=\{\s*\1)", r"{\1}"),
     ("mathop", rf"\\mathop\s*\{{(?=\s*\\)({INSIDE})\}}", r" \1 "),
     (
         "underset",

@@ -60,9 +60,8 @@ def without_case(product: Term) -> Iterator[tuple[Term, Term]]:
 
 
 def is_parameter(item: Term) -> bool:
-    return item.op not in EVENTS and all(
-        key.stem in _PARAMETERS or key.stem in "ijk" for key in free_keys(item)
-    )
+    stems = {key.stem for key in free_keys(item)} - set("ijk")
+    return item.op not in EVENTS and bool(stems) and stems <= _PARAMETERS
 
 
 def members(items: Sequence[Term]) -> tuple[Term, Term] | None:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from itertools import product
 
 from . import densities, entropies
-from .conditionals import asked, given, is_chance
+from .conditionals import asked, asking, given, is_chance, is_density
+from .facts import Rule, rule_of
 from .terms import (
     MINUS_ONE,
     ONE,
@@ -178,6 +180,8 @@ def moments(left: Term, right: Term) -> Iterator[Relation]:
         if name.label.stem in "XYZxyz" and any(p.op == "query" and name in subterms(p.args[0]) for p in parts)
     ]
     stems = sorted({name.label.stem for name in averaged})
+    for matrix in (name for name in names if name.label.stem == "Sigma" and not name.label.tag):
+        yield from (Relation(query("Var", name), "=", matrix) for name in averaged if len(stems) == 1)
     for usual in (name for name in names if name.label.stem in ("mu", "sigma")):
         tag = usual.label.tag.replace(",", "").lower()
         for name in averaged:
@@ -198,3 +202,53 @@ def meanings(left: Term, right: Term, usage: Usage) -> Iterator[Meaning]:
     for kind in (_averages, _sample_variances, _functions, _least_squares, _events, entropies.meanings):
         yield from kind(parts)
     yield from densities.meanings(sides, usage)
+
+
+def _pulled_out(part: Term) -> Term:
+    """Var(Ay) as A Var(y) Aᵀ."""
+    body = part.args[0].args[0] if part.op == "query" and part.label[0] == "Var" else ZERO
+    if body.op != "multiply" or body.args[-1].op != "name":
+        return part
+    matrix = term("multiply", *body.args[:-1])
+    return term("multiply", matrix, asking(part, body.args[-1:], given(part)), term("transpose", matrix))
+
+
+def _as_entry(vectors: Mapping[str, Term], part: Term) -> Term:
+    """x_ij and x_j^(i), as entries of the vector x_i or x^(i); and δ_ij."""
+    if part.op != "name" or part.label.tag not in ("#,#", "#^#"):
+        return part
+    key, (first, second) = part.label, part.args
+    if key.stem == "delta":
+        return term("indicator", term("relation", first, second, label="="))
+    if key.tag == "#^#":
+        first, second = second, first
+    usual = Term("name", key._replace(tag="#" if key.tag == "#,#" else "^#"))
+    vector = vectors.get(key.stem, usual if key.stem == "x" else None)
+    return term("entry", vector.with_args([first]), second) if vector else part
+
+
+def _split_at_the_end(part: Term) -> Term:
+    """x_{1:t} as x_{1:t-1} and x_t, where t is a letter."""
+
+    def split(items: Sequence[Term]) -> Iterator[Term]:
+        for item in items:
+            if item.op == "name" and item.label.tag == "#:#" and is_letter(last := item.args[1]):
+                yield item.with_args([item.args[0], minus(last, ONE)])
+                yield Term("name", item.label._replace(tag="#"), (last,))
+            else:
+                yield item
+
+    return asking(part, list(split(asked(part))), list(split(given(part)))) if is_density(part) else part
+
+
+def spellings(claim: Relation) -> Iterator[Rule]:
+    """Other ways of writing a part, which also serve for what the facts bring in."""
+    names = [part for side in claim.sides for part in subterms(side) if part.op == "name"]
+    tags = {name.label.tag for name in names}
+    if claim.has("query") and any(name.label.stem[0].isupper() for name in names):
+        yield rule_of("constants leave a variance", _pulled_out)
+    if tags & {"#,#", "#^#"}:
+        vectors = {x.label.stem: x for x in names if x.label.tag in ("#", "^#") and x.label.stem.islower()}
+        yield rule_of("two indices pick an entry", partial(_as_entry, vectors))
+    if "#:#" in tags:
+        yield rule_of("a sequence is its members", _split_at_the_end)

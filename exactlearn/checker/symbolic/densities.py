@@ -262,6 +262,9 @@ def _distribution_functions(parts: Sequence[Term]) -> Iterator[Meaning]:
                 yield part, minus(high, low), "the definition of a density"
     for part in chances:
         first, *others = asked(part)
+        if any(each.op == "relation" and each.label != "=" for each in given(part)):
+            ratio = (asking(part, [*events, *given(part)], []) for events in (asked(part), []))
+            yield part, term("divide", *ratio), "the definition of conditional probability"
         if [each.label for each in asked(part)] == ["<", "<="] and first.args[1] == others[0].args[0]:
             upper, lower = (
                 term("relation", first.args[1], end, label="<=") for end in (others[0].args[1], first.args[0])

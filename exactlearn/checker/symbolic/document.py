@@ -240,7 +240,10 @@ class SymbolicJudge:
                 self.paragraph if is_one_case else _NOWHERE if is_posed else None,
                 is_goal and not (is_derived and last > first + 1),
                 name if is_value and isinstance(name, Name) and fact.keys == {left.label} else None,
-                left.op == "name" and not first and (right.op == "name" or cues.is_only_solved(chain)),
+                sign == "="
+                and left.op == "name"
+                and not first
+                and (right.op == "name" or cues.is_only_solved(chain)),
             )
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from .conditionals import asked, given, is_density
+from .conditionals import asked, asking, given, is_density
 from .densities import is_total
 from .terms import ZERO, Meaning, Term, function, letter, minus, term
 
@@ -37,13 +37,19 @@ def _as_entropy(whole: Term) -> Term | None:
 
 
 def _divergence(call: Term, total: Term) -> Term | None:
-    """Over the same values as a sum or an integral that the step has."""
-    x = total.args[0]
+    """As a sum, an integral or a mean, like one that the step has."""
+    x = total.args[0] if total.op != "query" else ZERO
     one, other = (term("call", law, x, label=0) if law.op == "name" else law for law in call.args[1:])
     if one.op != "call" or other.op != "call":
         return None
-    body = term("multiply", one, function("log", term("divide", one, other)))
-    return total.with_args([x, body, *total.args[2:]])
+    log = function("log", term("divide", one, other))
+    if total.op == "query":
+        return (
+            asking(total, [log], [])
+            if one.args[0].label.stem in total.label[1] and x not in one.args
+            else None
+        )
+    return total.with_args([x, term("multiply", one, log), *total.args[2:]])
 
 
 def meanings(parts: Sequence[Term]) -> Iterator[Meaning]:
@@ -61,7 +67,8 @@ def meanings(parts: Sequence[Term]) -> Iterator[Meaning]:
             value = minus(_entropy(names[:1], given(call)), _entropy(names[:1], [names[1], *given(call)]))
             yield call, value, "the definition of mutual information"
         elif "KL" in (key.stem, key.tag.replace(",", "")) and len(call.args) == 3:
-            divergence = _divergence(call, totals[0]) if totals else None
+            like = [*totals, *(part for part in parts if part.op == "query")]
+            divergence = _divergence(call, like[0]) if like else None
             if divergence:
                 yield call, divergence, "the definition of KL"
     for whole in totals if has_entropy else ():

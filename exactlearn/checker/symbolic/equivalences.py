@@ -131,5 +131,5 @@ def same_optimum(claim: Relation) -> list[tuple[Relation, Relation]]:
     for pair in pairs:
         (a, b), (c, d) = ([_change(each, variables, mark) for each in pair] for mark in ("check", "breve"))
         is_affine = Relation(term("multiply", a, d), "=", term("multiply", c, b))
-        found.append((is_affine, Relation(term("multiply", a, b), ">", ZERO)))
+        found.append((is_affine, Relation(term("multiply", a, b), ">=", ZERO)))
     return found

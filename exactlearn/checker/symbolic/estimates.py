@@ -327,10 +327,10 @@ class Estimate(FloatNames):
         return found
 
     def _integral(self, part: Term) -> Value:
-        variable, _, *ends = part.args
+        ends = part.args[2:]
         if len(ends) < 2:
-            if not ends and variable.label in self.roles.free and not variable.shape:
-                raise NoEstimate  # an antiderivative
+            if self.roles.is_antiderivative(part):
+                raise NoEstimate
             return self._over(part)
         (low, high), axis = map(self, ends), -self._depth - 4
         is_open = [bool(np.all(np.isinf(end))) for end in (low, high)]
@@ -423,8 +423,10 @@ class Estimate(FloatNames):
 
     def _cases(self, part: Term) -> Value:
         events = [*(self.event(arg) > 0 for arg in part.args[1::2]), True]
-        pairs = list(zip(events, map(self, part.args[::2]), strict=False))
-        return reduce(lambda rest, pair: np.where(pair[0], pair[1], rest), reversed(pairs), np.nan)
+        found: Value = np.nan
+        for event, value in list(zip(events, part.args[::2], strict=False))[::-1]:
+            found = np.where(event, self(value), found)
+        return found
 
     def _query(self, part: Term) -> Value:
         name, (bodies, conditions) = part.label[0], (each.args for each in part.args)

@@ -25,7 +25,7 @@ from exactlearn.model.matrices import (
 )
 from exactlearn.model.queries import Cov, E, P, Var
 from exactlearn.model.random_vectors import IndexedExtreme
-from exactlearn.model.scope import substitute
+from exactlearn.model.scope import sources, substitute
 
 from ..formulas import Builder, Unreadable, arithmetic
 from ..formulas import tree as nodes
@@ -179,6 +179,9 @@ class Expressions(Names):
             or (name in _EXTREMES and len(args) == 1)
         ):
             return self._opaque(name, part, args)
+        if name == "binomial" and not sympy.Tuple(*args).has(*self.bound.values()) and not sources(*args):
+            bounds = (args[1] >= 0, args[0] >= args[1])
+            self.conditions |= dict.fromkeys(each for each in bounds if each.is_Relational)
         if name in ("log", "lg"):
             self.note_positive(args[0])
         if name in ("log", "exp") and len(args) == 1 and not args[0].is_number:
@@ -272,7 +275,7 @@ class Expressions(Names):
 
     def _integral(self, part: Term) -> Expr:
         variable, body, *ends = part.args
-        if len(ends) < 2 and not (not ends and variable.label in self.free and not variable.shape):
+        if len(ends) < 2 and not self.is_antiderivative(part):
             return self._over(part)
         limits = list(map(self, ends))
         is_positive = bool(limits) and all(end.is_extended_nonnegative for end in limits)

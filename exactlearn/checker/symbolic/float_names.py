@@ -172,7 +172,7 @@ class FloatNames:
         found = self.noise(name, points)
         if kind != "scalar":  # a heavy diagonal keeps a matrix definite
             found = _entries(found, *cell) + (rows == cols) * (2.0 if kind == "matrix" else 0.0)
-        elif self.trial % 2 and key.stem not in _CHANCES:
+        elif self.trial % 2 and key.stem not in _CHANCES and key not in self.roles.chances:
             found = 1 + 2 * found
         for moved, step in self.shifts:
             if moved.slot == slot:

@@ -243,6 +243,9 @@ class Names(Roles):
             return self._variable(slot, part, name + self._label, points, traits)
         if not points and key.stem == "Sigma" and part.shape and part.shape[0].root is part.shape[1].root:
             self.conditions[sympy.Q.symmetric(MatrixSymbol(name, *self.sizes(part)))] = None
+        if key in self.chances and not (points or part.shape):
+            self.conditions[Symbol(name, positive=True) < 1] = None
+            return Symbol(name, positive=True)
         if not points:
             return MatrixSymbol(name, *self.sizes(part)) if part.shape else Symbol(name, **traits)
         if part.shape or slot.is_called or not all(point.is_integer for point in points):

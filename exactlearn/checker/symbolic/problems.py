@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import islice
@@ -41,10 +42,12 @@ FAILURES = (
 
 
 def attempt(seconds: float, work: Callable[[], Answer]) -> Answer | None:
+    """Work that had to load modules, and failed, may have lost its time to that."""
+    loaded = len(sys.modules)
     try:
         return within(seconds_of(seconds), work)
     except FAILURES:
-        return None
+        return attempt(seconds, work) if len(sys.modules) > loaded else None
 
 
 def _holds_fairly(trial: Trial) -> bool:

@@ -12,13 +12,14 @@ from ..models.laws import conventions_for
 from .randomness import random_keys
 from .scripts import INDEX_LETTERS
 from .shapes import Size, Slot, Typing, named_parts
-from .terms import Key, Term, factors, free_keys, subterms, untyped
+from .terms import INFINITY, ONE, Key, Term, factors, free_keys, is_letter, minus, subterms, untyped
 from .usage import Usage
 from .writing import written, written_name
 
 _FUNCTIONALS = frozenset(
     [*"DHIJQRVh", "KL", "ell", "l"]
 )  # these take a conditioning bar, and are no densities
+_CHANCES = frozenset([*"pqr", "theta", "gamma", "rho"])
 _SIGNED = frozenset([*"abcxyzuXYZ", "rho", "mu"])
 _POSITIVE = frozenset(["sigma", "tau", "lambda", "n", "N", "nu", "eta", "epsilon", "delta"])
 
@@ -81,6 +82,10 @@ class Roles:
             | {key for p in series if len(p.args) == 4 for key in free_keys(p.args[2])}
         )
         self.counts |= {Key("n"), Key("N")} - moving - self.random
+        chosen = [p.args for p in parts if p.op == "function" and p.label == "binomial" and len(p.args) == 2]
+        latin = {key for key in self.free - moving if len(key.stem) == 1}
+        self.whole |= latin & {key for _, bottom in chosen for key in free_keys(bottom)}
+        self.counts |= (latin - self.whole) & {key for top, _ in chosen for key in free_keys(top)}
         self.counts -= {part.args[0].label for part in series}
         compared = {
             key for part in parts if part.op == "query" and part.label[0] == "P" for key in free_keys(part)
@@ -133,6 +138,33 @@ class Roles:
                 return part.args[2], part.args[3]
         is_index = variable.label in self.indices or variable.label.stem in INDEX_LETTERS
         return ends[0].label if is_index else None
+
+    def is_antiderivative(self, integral: Term) -> bool:
+        """Unlike the total in the denominator of Bayes' rule."""
+        variable, body, *ends = integral.args
+        has_density = any(part.op == "call" and self.is_density(part) for part in subterms(body))
+        return not (ends or variable.shape or has_density) and variable.label in self.free
+
+    @cached_property
+    def chances(self) -> set[Key]:
+        """The letters that lie between 0 and 1: p in (1 - p)^k, and the ratio of a geometric series."""
+        series = (
+            p for p in self.parts if p.label == "sum" and len(p.args) == 4 and p.args[3][:2] == INFINITY[:2]
+        )
+        bases = [
+            part.args[0]
+            for each in series
+            if all(part.label not in ("factorial", "Gamma") for part in subterms(each))
+            for part in factors(each.args[1])
+            if part.op == "power" and each.args[0].label in free_keys(part.args[1])
+        ]
+        bases += [
+            p.args[0]
+            for p in self.parts
+            if p.op == "power" and p.args[0].op == "add" and free_keys(p.args[1])
+        ]
+        letters = (part for part in self.parts if is_letter(part) and part.label.stem in _CHANCES)
+        return {x.label for x in letters if x in bases or minus(ONE, x) in bases} & self.free
 
     def is_density(self, call: Term) -> bool:
         return call.args[0].label in self.densities and bool(

@@ -88,7 +88,7 @@ def _as_product(part: Term, products: Sequence[Term]) -> Term | None:
     # p(y | X), where the step has the product of p(y_i | x_i).
     for product in products:
         index, body, *ends = product.args
-        if body.op == "call" and body.args[0] == part.args[0] and body.label == part.label:
+        if body.op == "call" and body != part and body.args[0] == part.args[0] and body.label == part.label:
             pairs = list(zip(part.args[1:], body.args[1:], strict=False))
             is_whole = len(ends) < 2 or (ends[0] == ONE and ends[1].op == "name")
             if (
@@ -264,7 +264,7 @@ def _along_a_path(part: Term) -> Term | None:
 
 def _chain_rules(parts: Sequence[Term]) -> Iterator[Simplification]:
     """A derivative as the sum over the paths that are written."""
-    summed = set()
+    summed: set[Term] = set()
     for part in parts:
         paths = part.args if part.op == "add" else part.args[1:2] if part.label == "sum" else (part,)
         whole, *others = map(_along_a_path, paths)

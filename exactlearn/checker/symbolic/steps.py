@@ -13,7 +13,7 @@ from exactlearn.limits.clock import deadline, processor_time
 from ..findings import Evidence, Finding, Kind
 from ..formulas import WrittenNumber
 from ..judging.numeric import shown, slack_of
-from .conventions import covariances, meanings, moments
+from .conventions import covariances, meanings, moments, spellings
 from .densities import totals
 from .derivatives import with_definitions
 from .edits import edits
@@ -131,7 +131,7 @@ class Step:
         usual = _one_each([rule for rule in rules if defined.isdisjoint(rule.pattern.args[:1])])
         starts += [reduce(Form.then, usual, each) for each in starts[:2]]
         stated = (rule for fact in reversed(facts) for rule in fact.rules if not self._hides_a_variable(rule))
-        found = forms(starts, [*rules, *changes, *stated])
+        found = forms(starts, [*rules, *changes, *spellings(self.claim), *stated])
         near = [form for form in found if form.rules and distance(form.claim) <= distance(self.claim) + 1]
         return [form for place, form in enumerate(near) if place < _MOST_ESTIMATES or form in starts]
 
@@ -275,7 +275,8 @@ class Step:
         """That the factor between two objectives is positive is only seen in instances."""
         for form in self.forms[:2]:
             for is_affine, is_increasing in same_optimum(form.claim):
-                problem = self.background.question(is_increasing).problem
+                is_flat = self.background.question(is_increasing._replace(sign="=")).agreement
+                problem = None if is_flat else self.background.question(is_increasing).problem
                 if problem and problem.holds_in_trials and self.background.question(is_affine).is_proved():
                     return ok(form.used, "tested")
         return None
