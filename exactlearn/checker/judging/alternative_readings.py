@@ -180,8 +180,8 @@ def _excuses(
         yield "π may be a probability here"
     if any(_ENDLESS_NINES.search(text) for text in texts):
         yield "the dots may stand for endless nines"
-    if known.phi_from_zero and any(r"\Phi" in text or "Φ" in text for text in texts):
-        yield "Φ may be the integral from 0 here"
+    if known.other_phi and any(r"\Phi" in text or "Φ" in text for text in texts):
+        yield "Φ may be the integral from 0 here, or some other function"
     is_approximate, is_modelled = chain.signs[place].relation == "~=", left.is_modelled or right.is_modelled
     if is_modelled and is_approximate and HOLE in chain.before and _are_near(left.value, right.value):
         yield "the figure may come from a simulation in the code before it"

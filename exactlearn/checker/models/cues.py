@@ -29,8 +29,11 @@ SOLVES = _any(
 )  # fmt: skip
 CONDITIONS = _any(r"given that", r"condition(?:al|ed|ing)", r"knowing", r"posterior")
 MATRICES = _any(r"matri[xcz]", r"матриц", r"矩阵")
-# The Russian school's Phi is the integral from 0.
-PHI_FROM_ZERO = re.compile(r"Laplace(?:'s)? function|[А-я]{4}")
+# The Russian school's Phi is the integral from 0, and a text may define its own.
+OTHER_PHI = re.compile(
+    r"Laplace(?:'s)? function|[А-я]{4}|[Ll]et \$\\Phi(?:\(\w\))? ?(?:=|\$ be)"
+    r"(?![^.]*(?:normal|Gauss|c\.?d\.?f|distribution function|-\\infty|\(Z ?(?:<|\\le)))"
+)
 APPROXIMATES = _any(
     r"approxim(?!ately\W+\d)", r"asymptot", r"central limit", r"CLT\b", r"simulat", r"monte",
     r"continuity corr", r"näherung", r"aproxim", r"approssim", r"近似", r"приближ",
@@ -87,6 +90,7 @@ _OF_TRIALS = re.compile(
 _UNSURE = re.compile(
     r"\?|\b(?:not|no|non|nicht|pas|не|whether|conditionally|pairwise|if they|were)\b|n't|不|？", re.I
 )
+_OTHERS_DEPEND = re.compile(r", (?:and|but|while) [^,]{1,60} depend(?:s|ing)? on\b.*")
 _DEPENDENT = _any(r"dependent", r"not (?:\w+ )?independent", r"without replacement", r"correlated")
 _OF_A_SECTION = _any(
     *(cue.pattern.removeprefix(_WORD_START) for cue in (_DEPENDENT, APPROXIMATES, OTHER_ARITHMETIC, MATRICES))
@@ -111,6 +115,7 @@ def letters_in(formula: str) -> set[str]:
 def independence_statements(prose: str) -> Iterator[set[str]]:
     """For each sentence that says that variables are independent, the names in it; empty if it has none."""
     for sentence in SENTENCE_END.split(prose) if _INDEPENDENT.search(prose) else ():
+        sentence = _OTHERS_DEPEND.sub("", sentence)
         if _INDEPENDENT.search(_OF_TRIALS.sub("", sentence)) and not _UNSURE.search(
             _FORMULA.sub("", sentence)
         ):

@@ -87,7 +87,7 @@ class DeclarationReader:
             known.approximating |= bool(cues.APPROXIMATES.search(prose))
             known.other_arithmetic |= bool(cues.OTHER_ARITHMETIC.search(prose))
             known.about_matrices |= bool(cues.MATRICES.search(prose))
-        known.phi_from_zero |= bool(cues.PHI_FROM_ZERO.search(prose))
+        known.other_phi |= bool(cues.OTHER_PHI.search(prose))
         known.laws_mentioned = prose_laws.laws_mentioned(prose)
         self.prose, self.cursor, self.stated = prose, 0, {}
         self.pending = [(at, partial(self._forget, key)) for at, key in cues.redefinitions(prose)]

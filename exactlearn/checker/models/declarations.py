@@ -64,7 +64,7 @@ class Declarations:
     supposed_event: str = ""  # the last event that came after a word such as "if", without spaces
     laws_mentioned: set[str] = field(default_factory=set)  # in the words of this paragraph
     about_matrices: bool = False
-    phi_from_zero: bool = False
+    other_phi: bool = False
     dependent_draws: bool = False
     approximating: bool = False
     other_arithmetic: bool = False

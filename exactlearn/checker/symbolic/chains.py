@@ -17,12 +17,13 @@ from .conditionals import DOTS, asked, given, is_density, is_parameter, members
 from .conviction import LONG, FailedStep, is_worked_again
 from .equivalences import has_variables, is_up_to_a_constant, likely_variables
 from .facts import Fact
+from .forms import Background
 from .lowering import Lowering
 from .problems import FAILURES, QUICK_SECONDS, attempt
 from .readings import readings
 from .scripts import Choices
 from .solving import follows, solution_slip
-from .steps import Background, Step, Verdict, unchecked
+from .steps import Step, Verdict, unchecked
 from .terms import ZERO, Relation, Term, free_keys, has, letter, size, subterms
 
 _MOST_READINGS, _READINGS_WITH_FACTS = 5, 3
@@ -90,7 +91,7 @@ class ChainJudge:
         trees = (tree for tree in (self.trees[first], self.trees[last]) if isinstance(tree, Tree))
         kinds = sorted(frozenset().union(*map(ambiguities, trees)).difference(_NUMERIC_READINGS))
         usual, *others = self.readings
-        options = [(replace(usual, reading={kind: 1}), READINGS[kind][1]) for kind in kinds]
+        options = [(replace(usual, reading={**usual.reading, kind: 1}), READINGS[kind][1]) for kind in kinds]
         seen = set()
         for choices, words in [(usual, ""), *options, *((each, "") for each in others)]:
             try:
@@ -109,6 +110,7 @@ class ChainJudge:
         if not is_up_to_a_constant(claim):
             return [[]]
         found = [each for each in _variables_of(self.sides[0]) if has_variables(claim, each)]
+        found = found[-1:] if cues.is_a_likelihood(self.chain) else found
         return found or [[each] for each in likely_variables(claim)[:2]] or [[]]
 
     def judge(self, place: int) -> Verdict:

@@ -170,7 +170,7 @@ def covariances(left: Term, right: Term) -> Iterator[Term]:
                 yield spread
 
 
-def moments(left: Term, right: Term) -> Iterator[Relation]:
+def moments(left: Term, right: Term, words: str) -> Iterator[Relation]:
     """What μ, σ², σ_XY and ρ usually are."""
     parts = list(dict.fromkeys(part for side in (left, right) for part in subterms(side)))
     names = [part for part in parts if part.op == "name" and not part.label.accent]
@@ -186,7 +186,9 @@ def moments(left: Term, right: Term) -> Iterator[Relation]:
         tag = usual.label.tag.replace(",", "").lower()
         for name in averaged:
             is_own = usual.args == name.args if usual.args else tag in ("", name.label.stem.lower())
-            if is_own and (len(stems) == 1 or tag.isalpha()):
+            if is_own and (
+                tag.isalpha() or (len(stems) == 1 and (name.args or densities.is_first(stems[0], words)))
+            ):
                 value = usual if usual.label.stem == "mu" else term("power", usual, TWO)
                 yield Relation(query("E" if usual.label.stem == "mu" else "Var", name), "=", value)
         if len(averaged) == 2 and usual.label.stem == "sigma" and tag == "".join(stems).lower():
@@ -196,12 +198,12 @@ def moments(left: Term, right: Term) -> Iterator[Relation]:
         yield Relation(query("Cov", *averaged), "=", term("multiply", rho, *spreads))
 
 
-def meanings(left: Term, right: Term, usage: Usage) -> Iterator[Meaning]:
+def meanings(left: Term, right: Term, words: str, usage: Usage) -> Iterator[Meaning]:
     sides = [list(dict.fromkeys(subterms(side))) for side in (left, right)]
     parts = list(dict.fromkeys([*sides[0], *sides[1]]))
     for kind in (_averages, _sample_variances, _functions, _least_squares, _events, entropies.meanings):
         yield from kind(parts)
-    yield from densities.meanings(sides, usage)
+    yield from densities.meanings(sides, words, usage)
 
 
 def _pulled_out(part: Term) -> Term:

@@ -9,12 +9,14 @@ from functools import cached_property
 from ..findings import Finding
 from ..items import Chain
 from . import cues
+from .densities import DENSITY_OF_F
 from .diagnosis import Diagnosis
 from .edits import Edit
 from .questions import MISFIT
 from .rewriting import Form, distance
 from .steps import Step, Verdict, unchecked
 from .terms import ZERO, Key, Op, Term, along, free_keys, has, is_alike, letter, matches, size, subterms
+from .usage import BAR
 
 LONG = 9  # nodes, from which a side is a worked formula, and no longer a short statement
 _OPERATORS: tuple[Op, ...] = ("query", "over", "integral", "derivative", "at")
@@ -59,9 +61,9 @@ class FailedStep:
     def _is_known(self) -> bool:
         """Whether all its notation has one meaning for us."""
         parts = (part for side in self.step.claim.sides for part in subterms(side))
+        others = ("argmin", "argmax", *["Phi"] * bool(self.step.background.usage.current("unusual", "Phi")))
         return self.is_read_surely and not any(
-            part.label in ("argmin", "argmax") or any(map(_is_unknown_macro, _may_be_operators(part)))
-            for part in parts
+            part.label in others or any(map(_is_unknown_macro, _may_be_operators(part))) for part in parts
         )
 
     def _drops_bars(self) -> bool:
@@ -134,6 +136,8 @@ class FailedStep:
         for is_right in (True,) if is_left_sound else (True, False):
             side, other = claim.sides[:: -1 if is_right else 1]
             if found := diagnosis.mending(is_right, kinds, nearby):
+                if _may_be_another_convention(*found):
+                    return None
                 is_a_case = found[0].kind == "sign" and self._drops_bars()
                 if not recovers and (
                     is_a_case or _states_a_property(found[0], side, other) or not self._may_convict(found[1])
@@ -148,6 +152,12 @@ class FailedStep:
             return None
         detail = "the ratio of the sides is not constant" if claim.sign == "propto" else detail
         return Verdict(Finding("wrong", detail, slip), form.used)
+
+
+def _may_be_another_convention(edit: Edit, form: Form) -> bool:
+    """Texts differ in the order of two indices, and in what F is."""
+    conventions = {fact.text for fact in form.used if fact.is_convention} - {BAR}
+    return bool(conventions) and (edit.kind == "index" or DENSITY_OF_F in conventions)
 
 
 def _states_a_property(edit: Edit, side: Term, other: Term) -> bool:

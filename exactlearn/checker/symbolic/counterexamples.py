@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from sympy import Basic, Indexed, MatrixBase, MatrixSymbol, Symbol
+from sympy.core.function import AppliedUndef
 
 from exactlearn.model.events import Event
 from exactlearn.proof.steps.instances import Instance
@@ -26,7 +27,8 @@ def described(problem: Problem) -> str:
     is_whole = all(key in named or key is Event for key in point) and 0 < len(values) <= _MOST_VALUES
     where = "at " + ", ".join(values) if is_whole else "in a small example"
     sides = attempt(QUICK_SECONDS, lambda: [_value(Instance(point)(side)) for side in claim.args])
-    if not sides or len("".join(sides)) > _LONGEST_SIDES:
+    is_a_chance = any("P[" in str(each.func) for each in claim.atoms(AppliedUndef))  # it may exceed 1 here
+    if is_a_chance or not sides or len("".join(sides)) > _LONGEST_SIDES:
         return f"{where} the sides differ"
     return f"{where} the left side is {sides[0]}, and the right side is {sides[1]}"
 

@@ -132,6 +132,10 @@ def may_be_inexact(chain: Chain) -> bool:
     return any(cue.search(text) for cue in (cues.DENIES, cues.EXPANDS, _INEXACT) for text in texts)
 
 
+def is_a_likelihood(chain: Chain) -> bool:
+    return bool(re.search("likelihood|as a function of", chain.before, re.IGNORECASE))
+
+
 def is_universal(chain: Chain) -> bool:
     return bool(_UNIVERSAL.search(chain.before))
 

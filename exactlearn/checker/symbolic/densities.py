@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 
 from .conditionals import asked, asking, conjuncts, given, is_chance, is_density, members, without_case
@@ -26,6 +27,8 @@ from .terms import (
     term,
 )
 from .usage import Usage
+
+DENSITY_OF_F = "f is the density of F"
 
 
 def is_total(part: Term) -> bool:
@@ -69,7 +72,12 @@ def _owners(density: Term) -> dict[Term, Term]:
     return {x: x._replace(label=x.label._replace(stem=x.label.stem.upper())) for x in points if not tag}
 
 
-def _as_means(whole: Term, means: Sequence[Term]) -> Iterator[Term]:
+def is_first(stem: str, words: str) -> bool:
+    """Whether a plain F, f or μ belongs to this variable: to X, if the text has one."""
+    return stem.upper() == "X" or not re.search(r"(?<![A-Za-z\\])X(?![A-Za-z])", words)
+
+
+def _as_means(whole: Term, means: Sequence[Term], words: str) -> Iterator[Term]:
     """∫ g(x) f_X(x) dx as E[g(X)]. A plain f or q is a density only if the step has such a mean."""
     bound, body = [], whole
     while is_total(body):
@@ -84,6 +92,12 @@ def _as_means(whole: Term, means: Sequence[Term]) -> Iterator[Term]:
         head = None if is_chance(density) else density.args[0].label
         is_named = head is None or bool(head.tag)
         values = {x: owner if is_named or owner.label in averaged else x for x, owner in owners.items()}
+        if head and head.stem == "f" and not (is_named or all(is_first(x.label.stem, words) for x in owners)):
+            continue
+        # A variable that no mean has may stand free on the other side.
+        values = {
+            x: fresh(x, whole, *means) if v is x and x.label not in averaged else v for x, v in values.items()
+        }
         labels = [mean.label[1] for mean in means if head and head.stem in mean.label[1]]
         if head and not (
             is_named or head.stem == "p" or labels or all(v.label in averaged for v in values.values())
@@ -227,7 +241,7 @@ def _at_most(owner: Term, point: Term) -> Term:
     return query("P", term("relation", owner, point, label="<="))
 
 
-def _distribution_functions(parts: Sequence[Term]) -> Iterator[Meaning]:
+def _distribution_functions(parts: Sequence[Term], words: str) -> Iterator[Meaning]:
     """F, as a probability and as the integral of f."""
     chances = [part for part in parts if is_chance(part)]
     averaged = {key.stem for part in chances for key in free_keys(part) if key.stem.isupper()} - {"F", "G"}
@@ -236,7 +250,8 @@ def _distribution_functions(parts: Sequence[Term]) -> Iterator[Meaning]:
     def owner(head: Term) -> Term | None:
         tag = head.label.tag
         stems = [tag.upper()] if len(tag) == 1 and tag.isalpha() else [] if tag else list(averaged)
-        return letter(stems[0]) if len(stems) == 1 and not head.label.accent else None
+        is_known = len(stems) == 1 and not head.label.accent and (tag or is_first(stems[0], words))
+        return letter(stems[0]) if is_known else None
 
     for part in parts:
         if part.op == "call" and part.args[0] in heads and part.args[0].label.stem == "F":
@@ -244,9 +259,9 @@ def _distribution_functions(parts: Sequence[Term]) -> Iterator[Meaning]:
             density, u = head._replace(label=head.label._replace(stem="f")), fresh(letter("u"), point)
             if variable := owner(head):
                 yield part, _at_most(variable, point), "the definition of F"
-            if density in heads:
+            if density in heads and "survival" not in words:
                 area = term("integral", u, term("call", density, u, label=0), EVERYWHERE[0], point)
-                yield part, area, "f is the density of F"
+                yield part, area, DENSITY_OF_F
         elif part.op == "call" and part.args[0] in heads and part.args[0].label.stem in "fp":
             variable = owner(part.args[0]) if any(asked(each)[0].label == "=" for each in chances) else None
             if variable:
@@ -273,16 +288,16 @@ def _distribution_functions(parts: Sequence[Term]) -> Iterator[Meaning]:
             yield part, gap, "the ends of an interval are in order"
 
 
-def meanings(sides: Sequence[Sequence[Term]], usage: Usage) -> Iterator[Meaning]:
+def meanings(sides: Sequence[Sequence[Term]], words: str, usage: Usage) -> Iterator[Meaning]:
     """From the parts of each side."""
     parts = list(dict.fromkeys([*sides[0], *sides[1]]))
     yield from _of_declared_laws(parts, usage)
-    yield from _distribution_functions(parts)
+    yield from _distribution_functions(parts, words)
     for own, others in (sides, sides[::-1]):
         for whole in (part for part in own if part.op == "over"):
             yield from _over_all_cases(whole)
         for whole in filter(is_total, own):
-            for mean in _as_means(whole, [part for part in parts if part.op == "query"]):
+            for mean in _as_means(whole, [part for part in parts if part.op == "query"], words):
                 yield whole, mean, "the definition of a mean"
             yield from _marginals(whole, others)
             yield from _on_its_domain(whole)

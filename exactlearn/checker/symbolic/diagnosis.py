@@ -12,11 +12,12 @@ from exactlearn.limits.clock import deadline, processor_time
 
 from .edits import Edit, edits
 from .facts import Fact, Rule
+from .forms import MOST_GIVEN
 from .hypotheses import Hypothesis, usual_hypotheses
 from .problems import Problem
 from .questions import Question
 from .rewriting import Form, bearing_on, distance, is_near
-from .steps import MOST_GIVEN, Step
+from .steps import Step
 from .terms import ZERO, Relation, Term, free_keys, has, has_decimals, subterms
 
 _MOST_EDITS, _MOST_SUMMANDS, _MOST_FACTS = 150, 8, 12
@@ -76,7 +77,7 @@ class Diagnosis:
     def needs(self) -> str:
         """A usual hypothesis under which it holds, and which removes no term that the author kept."""
         for each in self.step.simplifications:
-            if not each.is_said(self.background.words) and self._holds_after(each.rule):
+            if not each.is_said and self._holds_after(each.rule):
                 return each.words
         form, end = next(iter(self.refuted), None), deadline(seconds_of(_HYPOTHESIS_SECONDS))
         if form is None or distance(form.claim) > _FARTHEST:
@@ -84,7 +85,7 @@ class Diagnosis:
         given = [fact.relation for fact in self._properties(form)]
         zeros = [Relation(part, "=", ZERO) for part in (*_summands(form.claim.right), form.claim.right)]
         for hypothesis in takewhile(lambda _: processor_time() < end, usual_hypotheses(self.refuted[form])):
-            if self._holds_under(hypothesis, form.claim, given):
+            if form.claim not in hypothesis.given and self._holds_under(hypothesis, form.claim, given):
                 removed = (zero for zero in zeros if self._holds_under(hypothesis, zero, given))
                 if all(self.background.question(zero, given).is_proved() for zero in removed):
                     return hypothesis.words

@@ -19,9 +19,10 @@ from ..models.declarations import Declarations
 from . import cues
 from .chains import ChainJudge
 from .facts import Fact
+from .forms import Background
 from .roles import Independence
 from .statements import read_law, read_membership, read_prose, term_of
-from .steps import Background, Verdict, unchecked
+from .steps import Verdict, unchecked
 from .terms import FACTOR, Relation, Term, free_keys, letter, term, unread
 from .usage import Usage
 from .writing import written

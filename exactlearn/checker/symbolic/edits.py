@@ -150,7 +150,7 @@ def edits(side: Term, other: Term, *nearby: Term) -> Iterator[Edit]:
                 for each in dict.fromkeys([*_neighbours(part, numbers), ONE])
                 if each != part and (each != ZERO or parent.op not in ("multiply", "divide", "power"))
             ]
-        elif parent.op == "power" and place == 1 and part.op == "name":
+        elif parent.op == "power" and place == 1 and part.op in ("name", "add"):
             options += [("exponent", each) for each in _neighbours(part, ())]
         elif (
             parent.op == "add"

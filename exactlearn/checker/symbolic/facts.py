@@ -18,7 +18,6 @@ from .terms import (
     all_keys,
     free_keys,
     is_letter,
-    mapped,
     matches,
     size,
     substituted,
@@ -170,7 +169,8 @@ class _Change(Rule):
     change: Callable[[Term], Term]
 
     def applied(self, whole: Term) -> Term:
-        return mapped(whole, self.change)
+        kept = int(whole.op in ("call", "derivative", *BINDERS))
+        return self.change(whole.with_args([*whole.args[:kept], *map(self.applied, whole.args[kept:])]))
 
 
 def rule_of(words: str, change: Callable[[Term], Term]) -> Rule:

@@ -12,7 +12,7 @@ from ..formulas import Builder, Tree, Unreadable, spelling
 from ..formulas import tree as nodes
 from ..formulas.numerals import read_numeral
 from ..formulas.patterns import pattern
-from ..formulas.readings import chosen
+from ..formulas.readings import chosen, may_be_binomial
 from ..formulas.tree import Name, items_of, stem_of
 from . import terms
 from .conditionals import DOTS, members
@@ -322,7 +322,7 @@ class Lowering(NameLowering):
 
     def on_matrix_of(self, tree: nodes.MatrixOf) -> Term:
         entries = [self(entry) for row in tree.rows for entry in row]
-        if self.choices.pairs_count and len(entries) == len(tree.rows) == 2:
+        if self.choices.reading.get("column") and may_be_binomial(tree):
             return function("binomial", *entries)
         return term("matrix", *entries, label=len(tree.rows[0]))
 

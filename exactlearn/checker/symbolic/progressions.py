@@ -26,7 +26,7 @@ def _linear(part: Term) -> Linear | None:
     return {name: coefficient for name, coefficient in total.items() if coefficient}
 
 
-def _shifts(one: Term, other: Term, path: Path = ()) -> dict[Path, Linear] | None:
+def shifts(one: Term, other: Term, path: Path = ()) -> dict[Path, Linear] | None:
     """By how much the whole numbers in one term have moved in the other; None if more has changed."""
     if one == other:
         return {}
@@ -34,7 +34,7 @@ def _shifts(one: Term, other: Term, path: Path = ()) -> dict[Path, Linear] | Non
         return {path: shift} if shift else {}
     if one[:2] != other[:2] or len(one.args) != len(other.args):
         return None
-    found = [_shifts(*pair, (*path, at)) for at, pair in enumerate(zip(one.args, other.args, strict=True))]
+    found = [shifts(*pair, (*path, at)) for at, pair in enumerate(zip(one.args, other.args, strict=True))]
     return None if None in found else {path: by for each in found for path, by in (each or {}).items()}
 
 
@@ -43,7 +43,7 @@ def progression(operator: str, items: Sequence[Term]) -> list[Term] | None:
     at = items.index(DOTS)
     if at < 2 or items.count(DOTS) > 1 or at + 1 == len(items):
         return None
-    steps, to_end = (_shifts(items[at - 2], other) for other in (items[at - 1], items[at + 1]))
+    steps, to_end = (shifts(items[at - 2], other) for other in (items[at - 1], items[at + 1]))
     if not steps or not to_end or steps.keys() != to_end.keys():
         return None
     signs = {path: step[ONE] for path, step in steps.items() if step in ({ONE: 1}, {ONE: -1})}

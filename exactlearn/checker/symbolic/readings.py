@@ -8,6 +8,7 @@ from dataclasses import replace
 from ..formulas import Tree, lone_names, spelling
 from ..formulas import tree as nodes
 from ..formulas.notations import PRIME
+from ..formulas.readings import may_be_binomial
 from ..formulas.tree import Name, stem_of, walk
 from .scripts import Choices
 from .terms import Key
@@ -52,15 +53,27 @@ def readings(trees: Sequence[Tree], usage: Usage) -> Iterator[Choices]:
         if (usage.ever("array", Key("T")) and each == "T")
         or (not is_number[each] and (each == "T" or usage.ever("small t")))
     )
-    is_marked = any(isinstance(p, nodes.Application) and p.notation is PRIME for p in parts)
-    has_primes = is_marked or any(isinstance(p, Name) and p.primes == 1 for p in parts)
+    primed = [p for p in parts if isinstance(p, nodes.Application) and p.notation is PRIME]
+    is_marked = any(not _is_a_function(each) for each in primed)
+    has_primes = bool(primed) or any(isinstance(p, Name) and p.primes == 1 for p in parts)
     has_transposes = "T" in map(stem_of, exponents) and not is_marked
     primes = has_primes and bool(is_marked or usage.ever("primes")) and not has_transposes
-    pairs = [p.rows[0][0] for p in parts if isinstance(p, nodes.MatrixOf) and [*map(len, p.rows)] == [1, 1]]
-    is_counted = any(stem_of(p) in ("n", "N", "m") for top in pairs for p in (top, *nodes.children(top)[:1]))
-    usual = Choices({}, frozenset(likely), primes, marks if raised else ("T",), is_counted)
+    tops = [p.rows[0][0] for p in parts if isinstance(p, nodes.MatrixOf) and may_be_binomial(p)]
+    is_counted = any(stem_of(p) in ("n", "N", "m") for top in tops for p in (top, *nodes.children(top)[:1]))
+    usual = Choices(
+        {"column": 1} if is_counted else {}, frozenset(likely), primes, marks if raised else ("T",)
+    )
     yield usual
-    yield from [replace(usual, pairs_count=not is_counted)] if pairs else ()
+    yield from [replace(usual, reading={})] if is_counted else ()
     yield from [replace(usual, factors=frozenset(likely ^ doubtful))] if doubtful else ()
     yield from [replace(usual, primes_transpose=not primes)] if has_primes else ()
     yield from [replace(usual, transposes=tuple(raised))] if len(marks) < len(raised) else ()
+
+
+def _is_a_function(primed: Tree) -> bool:
+    """Whether a bracket with a prime holds what is more often differentiated than transposed."""
+    return any(
+        (isinstance(part, nodes.Power) and part.base == Name("e"))
+        or (isinstance(part, nodes.Application) and part.notation.name in ("exp", "log", "ln"))
+        for part in walk(primed)
+    )

@@ -27,7 +27,6 @@ class Choices:
     factors: frozenset[str] = frozenset()  # the names that multiply a bracket after them
     primes_transpose: bool = False
     transposes: tuple[str, ...] = ("T",)  # the plain letters that mark a transpose when they are raised
-    pairs_count: bool = False  # whether a column of two entries is a binomial coefficient
 
 
 class NameLowering:

@@ -11,9 +11,10 @@ from . import cues
 from .derivatives import with_definitions
 from .edits import edits
 from .facts import Fact, Rule
+from .forms import Background
 from .rewriting import Form
 from .scripts import INDEX_LETTERS
-from .steps import Background, Verdict, ok
+from .steps import Verdict, ok
 from .terms import (
     HALF,
     IDENTITY,

@@ -1,10 +1,9 @@
-"""One relation under one reading, and the ways of proving it from the facts."""
+"""The ways of proving one relation from the facts."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property, reduce
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import islice, takewhile
 
 from exactlearn.limits.budget import seconds_of
@@ -13,32 +12,18 @@ from exactlearn.limits.clock import deadline, processor_time
 from ..findings import Evidence, Finding, Kind
 from ..formulas import WrittenNumber
 from ..judging.numeric import shown, slack_of
-from .conventions import covariances, meanings, moments, spellings
-from .densities import totals
 from .derivatives import with_definitions
 from .edits import edits
-from .equivalences import as_equation, is_up_to_a_constant, same_optimum
-from .facts import Fact, Rule
+from .equivalences import same_optimum
+from .facts import Fact
+from .forms import StepForms
 from .monotonicity import differing, ordered, sufficient
-from .questions import Question
-from .rewriting import Form, bearing_on, distance, forms
-from .roles import Independence
-from .simplifications import UNTAGGED, Simplification, simplifications, without_parameters
-from .terms import ONE, ZERO, Relation, Term, free_keys, is_alike, subterms, symmetric
-from .usage import Usage
-from .writing import written
+from .rewriting import Form, bearing_on, distance
+from .terms import ONE, ZERO, Relation, free_keys, is_alike, subterms
 
-MOST_GIVEN = 4
-_MOST_FORMS, _MOST_ESTIMATES, _MOST_AGREEING, _MOST_EDITS = 6, 24, 2, 40
-_IRREGULAR = (
-    "query",
-    "indicator",
-    "cases",
-    "abs",
-    "norm",
-    "max",
-    "min",
-)  # a few instances show nothing of these
+_MOST_AGREEING, _MOST_EDITS = 2, 40
+# A few instances show nothing of these.
+_IRREGULAR = ("query", "indicator", "cases", "abs", "norm", "max", "min")
 _SECONDS = 0.4  # after which no further rewriting is tried
 
 
@@ -57,127 +42,7 @@ def unchecked(reason: str, kind: Kind = "claim", needs: str = "") -> Verdict:
     return Verdict(Finding("unchecked", reason, kind=kind, needs=needs))
 
 
-@dataclass(frozen=True)
-class Background:
-    """What a step may rest on."""
-
-    usage: Usage
-    independence: Independence
-    facts: Sequence[Fact] = ()
-    older: Sequence[Fact] = ()  # these can only excuse a step
-    stale: frozenset[Fact] = frozenset()  # these facts may prove a step, but convict none
-    cited: Sequence[str] = ()
-    variables: Sequence[Term] = ()  # in which sides may be proportional, or differ by a constant
-    words: str = ""  # of the last paragraphs in scope
-
-    def question(self, claim: Relation, given: Sequence[Relation] = ()) -> Question:
-        return Question(as_equation(claim, self.variables), self.usage, self.independence, given)
-
-
-def _with_conventions(claim: Relation, background: Background) -> Background:
-    """A letter has its usual meaning only if the text gives it none, and that convicts no step."""
-    known = [
-        (Relation(whole, "=", ONE), "a density totals 1")
-        for whole in dict.fromkeys(totals(*claim.sides, background.words))
-    ]
-    known += [(symmetric(each), "a covariance matrix is symmetric") for each in covariances(*claim.sides)]
-    stated = {
-        side
-        for fact in background.facts
-        if fact not in background.stale
-        for side in fact.relation.sides
-        if fact.relation.sign == "="
-    }
-    usual = [
-        Fact(each, f"{written(each.left)} = {written(each.right)}, as is usual", is_property=True)
-        for each in moments(*claim.sides)
-        if each.left not in claim.sides and stated.isdisjoint([*each.sides, *each.right.args[:1]])
-    ]
-    facts = [*background.facts, *(Fact(*each, is_property=True) for each in known), *usual]
-    return replace(background, facts=facts, stale=background.stale.union(usual))
-
-
-def _one_each(rules: Sequence[Rule]) -> list[Rule]:
-    return list({rule.pattern: rule for rule in reversed(rules)}.values())[::-1]
-
-
-class Step:
-    def __init__(self, claim: Relation, background: Background) -> None:
-        self.claim, self.background = claim, _with_conventions(claim, background)
-        self.is_equation = claim.sign in ("=", "propto")
-        self._questions: dict[tuple[Relation, ...], Question] = {}
-        self._nearly_true: dict[Form, bool] = {}
-        self.untagged = Form(claim).then(UNTAGGED)
-        self.plain = self.question(Form(claim))
-
-    def meanings_in(self, claim: Relation) -> list[Rule]:
-        usage = self.background.usage
-        return [
-            rule
-            for old, new, why in meanings(*claim.sides, usage)
-            if not usage.current("unusual", why)
-            for rule in Fact(Relation(old, "=", new), why, is_general=False, is_convention=True).rules
-        ]
-
-    def rewritten(self, changes: Sequence[Rule]) -> list[Form]:
-        """By the facts, with or without these changes first. The most promising come first."""
-        cited, start = set(self.background.cited), Form(self.claim)
-        facts = sorted(self.background.facts, key=lambda fact: not cited.isdisjoint(fact.labels))
-        changed = [reduce(Form.then, changes, self.untagged), *map(self.untagged.then, changes)]
-        starts = list(dict.fromkeys([start, *changed]))
-        defined = {fact.relation.left.args[0] for fact in facts if fact.relation.left.op == "call"}
-        rules = [rule for each in starts for rule in self.meanings_in(each.claim)]
-        rules = list({(rule.pattern, rule.value): rule for rule in rules}.values())
-        usual = _one_each([rule for rule in rules if defined.isdisjoint(rule.pattern.args[:1])])
-        starts += [reduce(Form.then, usual, each) for each in starts[:2]]
-        stated = (rule for fact in reversed(facts) for rule in fact.rules if not self._hides_a_variable(rule))
-        found = forms(starts, [*rules, *changes, *spellings(self.claim), *stated])
-        near = [form for form in found if form.rules and distance(form.claim) <= distance(self.claim) + 1]
-        return [form for place, form in enumerate(near) if place < _MOST_ESTIMATES or form in starts]
-
-    def _hides_a_variable(self, rule: Rule) -> bool:
-        """What is left would pass for a constant."""
-        lost = {key.stem for key in free_keys(rule.pattern)} - {key.stem for key in free_keys(rule.value)}
-        variables = self.background.variables if is_up_to_a_constant(self.claim) else ()
-        return any(each.label.stem in lost for each in variables)
-
-    @cached_property
-    def simplifications(self) -> list[Simplification]:
-        return list(simplifications(self.untagged.claim, self.background.usage))
-
-    @cached_property
-    def rewritings(self) -> list[Form]:
-        said = [each.rule for each in self.simplifications if each.is_said(self.background.words)]
-        return self.rewritten([*said, *filter(None, [without_parameters(self.untagged.claim)])])
-
-    @cached_property
-    def forms(self) -> list[Form]:
-        return self.best_of(self.rewritings)
-
-    def best_of(self, rewritings: Iterable[Form]) -> list[Form]:
-        """With the step itself."""
-        found = [form for form in rewritings if distance(form.claim) <= distance(self.claim)]
-        return sorted([Form(self.claim), *found[:_MOST_FORMS]], key=lambda form: round(form.rank, 1))
-
-    def given(self, form: Form) -> list[Fact]:
-        """The facts to assume. Definitions come last, since rewriting has tried them."""
-        found = (
-            fact
-            for fact in bearing_on(form, self.background.facts)
-            if fact.relation.sign == "="
-            or not self.is_equation
-            or any(s.op == "number" for s in fact.relation.sides)
-        )
-        return sorted(found, key=lambda f: f.relation.left.op == "name" and f.relation.sign == "=")[
-            :MOST_GIVEN
-        ]
-
-    def question(self, form: Form, given: Sequence[Fact] = ()) -> Question:
-        key = (form.claim, *(fact.relation for fact in given))
-        if key not in self._questions:
-            self._questions[key] = self.background.question(form.claim, key[1:])
-        return self._questions[key]
-
+class Step(StepForms):
     def is_quickly_proved(self, form: Form, given: Sequence[Fact] = ()) -> bool:
         is_same = form.claim.sign in ("=", "<=", ">=", "propto") and is_alike(*form.claim.sides)
         return is_same or (self.question(form, given).is_proved() and self._agrees_with_text(form, given))
@@ -195,12 +60,10 @@ class Step:
         return (self.vanishes(form) and not has_zero) or self._is_nearly_true(base)
 
     def _is_nearly_true(self, form: Form) -> bool:
-        if form not in self._nearly_true:
-            left, sign, right = self.claim
-            mended = (each.applied(right) for each in islice(edits(right, left), _MOST_EDITS))
-            forms = (form.of(Relation(left, sign, each)) for each in mended if not is_alike(left, each))
-            self._nearly_true[form] = any(self.question(each).agreement for each in forms)
-        return self._nearly_true[form]
+        left, sign, right = self.claim
+        mended = (each.applied(right) for each in islice(edits(right, left), _MOST_EDITS))
+        forms = (form.of(Relation(left, sign, each)) for each in mended if not is_alike(left, each))
+        return any(self.question(each).agreement for each in forms)
 
     def vanishes(self, form: Form) -> bool:
         return any(self.background.question(Relation(side, "=", ZERO)).agreement for side in form.claim.sides)

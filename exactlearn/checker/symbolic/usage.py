@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..items import Scope, reaches
+from ..models.cues import OTHER_PHI
 from .terms import Key, Term, subterms
 
 SCALAR_LETTERS = frozenset(
@@ -16,6 +17,7 @@ SCALAR_LETTERS = frozenset(
 MATRIX_FUNCTIONS = ("inner", "norm", "trace", "det", "rank", "diag", "entrywise product")
 BAR, LOGISTIC = "a bar marks a mean", "the logistic function"
 _UNUSUAL = {
+    "Phi": OTHER_PHI,
     BAR: re.compile(r"weighted (?:mean|average)|complex conjugate"),
     LOGISTIC: re.compile(r"ReLU|rectif|\\sigma\W{0,6}\w\W{0,6}= *\\(?:max|tanh)"),
 }
