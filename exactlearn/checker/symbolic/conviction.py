@@ -87,7 +87,7 @@ class FailedStep:
         )
         if left.op == "number" or right == ZERO or is_posed or cues.may_be_inexact(chain):
             return False
-        if right.op == "number":
+        if right.op == "number" or (left.op == "name" and not free_keys(right) and size(right) < 4):
             return self.place > 0 and has(left, "add", "multiply", "divide", "over", "function")
         is_worked = (
             has(left, *_OPERATORS, "function") or cues.is_universal(chain) or is_worked_again(chain, right)
@@ -168,9 +168,15 @@ def _states_a_property(edit: Edit, side: Term, other: Term) -> bool:
     is_swap = is_averaged and any(part.op == "name" for part in outer) and edit.old.op != "add"
     is_a_value = any(part.op == "call" for part in outer) and not free_keys(other)
     is_absorbed = free_keys(edit.old) == {Key("C")}
+    is_erased = has(side, "call") and any(  # lim f(2x) is lim f(x)
+        part.op == "over" and part.label not in ("sum", "prod") and part.args[0].label in free_keys(outer[-1])
+        for part in outer
+    )
     has_no_range = any(part.op == "over" and len(part.args) == 2 for part in subterms(other))
     is_count = has_no_range and any(letter("n") in part.args for part in outer[-2:])
-    return is_alike(edit.applied(side), other) or is_swap or is_absorbed or is_count or is_a_value
+    return (
+        is_alike(edit.applied(side), other) or is_swap or is_absorbed or is_count or is_a_value or is_erased
+    )
 
 
 def _may_be_operators(part: Term) -> Sequence[Term]:

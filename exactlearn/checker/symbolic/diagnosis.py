@@ -57,6 +57,8 @@ class Diagnosis:
         plain = self.step.question(form)
         if not plain.problem or plain.problem.is_conventional:
             return ""
+        if self.step.question(form, self._properties(form)).agreement:
+            return ""
         if not (plain.fails_in_floats or plain.problem.fails_throughout()):
             return ""
         for given in [facts[:MOST_GIVEN], *([fact] for fact in facts[:_MOST_FACTS] if len(facts) > 1)]:

@@ -134,7 +134,11 @@ def edits(side: Term, other: Term, *nearby: Term) -> Iterator[Edit]:
             parent.op == "add"
             or (part.op == "negative" and parent.op != "name")
             or (parent.op == "power" and place == 1)
-            or (parent.op in ("function", "call", "relation", "list", "matrix") and part.op != "add")
+            or (
+                parent.op in ("function", "call", "relation", "list", "matrix")
+                and part.op != "add"
+                and parent.label != "log"
+            )
         ):
             options.append(("sign", _negated(part)))
         if parent.op == "name":
