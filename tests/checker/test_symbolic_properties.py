@@ -13,6 +13,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import exactlearn as el
+from exactlearn.checker.symbolic.questions import Question
+from exactlearn.checker.symbolic.roles import Independence
+from exactlearn.checker.symbolic.statements import read_membership, term_of
+from exactlearn.checker.symbolic.terms import Relation
+from exactlearn.checker.symbolic.usage import Usage
 
 SIZE = 3
 SLIPS = st.integers(0, 4)  # which rewriting goes wrong, counted from 1; none if it is 0 or too late
@@ -186,3 +191,20 @@ def mutated(seed):
 def test_a_damaged_document_does_not_break_the_judge(seed):
     text = mutated(seed)
     assert not [c.detail for c in el.check(text, "md").claims if "exactlearn failed" in c.detail], text
+
+
+@given(
+    st.sampled_from(["scalar", "matrix", "sum"]).flatmap(
+        lambda family: st.tuples(st.just(family), products(family, "square", "double"))
+    ),
+    SLIPS,
+)
+def test_floats_agree_with_exact_arithmetic(drawn, slip):
+    family, left = drawn
+    left = node("sum", left) if family == "sum" else left
+    right = rewritten(left, iter([count == slip for count in range(1, 5)]))
+    usage = Usage()
+    for name in "ABM" if family == "matrix" else ():
+        read_membership(name, r"\mathbb{R}^{n \times n}", usage)
+    question = Question(Relation(term_of(latex(left)), "=", term_of(latex(right))), usage, Independence())
+    assert question.agreement == is_identity(left, right, family)

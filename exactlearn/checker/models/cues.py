@@ -90,6 +90,7 @@ _OF_TRIALS = re.compile(
 _UNSURE = re.compile(
     r"\?|\b(?:not|no|non|nicht|pas|не|whether|conditionally|pairwise|if they|were)\b|n't|不|？", re.I
 )
+_GIVEN_A_VARIABLE = re.compile(r"independent(?: of \S+)?,? (?:given|conditional on) (?:\$?[A-Z]\b|the class)")
 _OTHERS_DEPEND = re.compile(r", (?:and|but|while) [^,]{1,60} depend(?:s|ing)? on\b.*")
 _DEPENDENT = _any(r"dependent", r"not (?:\w+ )?independent", r"without replacement", r"correlated")
 _OF_A_SECTION = _any(
@@ -115,7 +116,7 @@ def letters_in(formula: str) -> set[str]:
 def independence_statements(prose: str) -> Iterator[set[str]]:
     """For each sentence that says that variables are independent, the names in it; empty if it has none."""
     for sentence in SENTENCE_END.split(prose) if _INDEPENDENT.search(prose) else ():
-        sentence = _OTHERS_DEPEND.sub("", sentence)
+        sentence = "" if _GIVEN_A_VARIABLE.search(sentence) else _OTHERS_DEPEND.sub("", sentence)
         if _INDEPENDENT.search(_OF_TRIALS.sub("", sentence)) and not _UNSURE.search(
             _FORMULA.sub("", sentence)
         ):

@@ -22,7 +22,6 @@ from .terms import (
     is_letter,
     letter,
     located,
-    minus,
     number,
     replaced_at,
     subterms,
@@ -91,7 +90,8 @@ def _neighbours(part: Term, seen: Sequence[Term]) -> list[Term]:
         return [number(each) for each in dict.fromkeys(near) if each >= 0 and each != value]
     if part.op == "add" and len(part.args) == 2 and part.args[1] in (ONE, MINUS_ONE):
         return [part.args[0]]
-    return [term("add", part, ONE), minus(part, ONE)]
+    parts = part.args if part.op == "add" else (part,)
+    return [term("add", *parts, ONE), term("add", *parts, MINUS_ONE)]
 
 
 def edits(side: Term, other: Term, *nearby: Term) -> Iterator[Edit]:

@@ -15,7 +15,7 @@ import numpy as np
 
 from .roles import Roles
 from .shapes import ROWS, Size, Slot, Typing
-from .terms import Key, Term
+from .terms import Key, Term, free_keys
 
 Value = Any  # an array or a float
 
@@ -92,7 +92,9 @@ class FloatNames:
     def _whole(self) -> dict[Key, float]:
         """Counts are as unlike as they can be, and a free index lies below them."""
         roles = self.roles
-        counts = sorted(roles.counts & roles.free, key=lambda key: (_COUNTS.find(key.stem) % 9, key))
+        sizes = (size.root.value for shape in self.typing.shapes.values() for size in shape or ())
+        named = roles.free.union(*(free_keys(each) for each in sizes if isinstance(each, Term)))
+        counts = sorted(roles.counts & named, key=lambda key: (_COUNTS.find(key.stem) % 9, key))
         indices = sorted(roles.whole - roles.counts)
         found = {key: float(1 + (place + self.trial + 1) % 2) for place, key in enumerate(indices)}
         return found | {key: float(_LENGTHS[min(place, 2)]) for place, key in enumerate(counts)}
