@@ -71,6 +71,7 @@ def test_a_hypothesis_is_needed_until_the_words_state_it(step, needs, words):
             r"Then $p(\theta|y) \propto p(y|\theta)p(\theta) \propto \theta^{y+a}$.",
             r"`\theta^{y + a}` should be `\theta^{y + a - 1}`",
         ),
+        (r"$g = \sum_{k=0}^\infty h_k(a + b) = a\sum_{k=0}^\infty h_k - b\sum_{k=0}^\infty h_k$", None),
         (r"$g = \sum_{j=1}^n x_j^2 = \|x\|_3^2$", None),
         (r"$h = E[aY + Z | \mathcal F_n] = a E[Y | \mathcal F_n] - E[Z | \mathcal F_n]$", None),
     ],

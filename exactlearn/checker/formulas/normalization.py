@@ -104,6 +104,13 @@ def _differential_last(found: re.Match[str]) -> str:
     return rf"\frac{{{found[1].strip() or 1}}}{{{found[3]}}} {found[2]} "
 
 
+def _in_the_variance(found: re.Match[str]) -> str:
+    """With dσ², the square is the variable, and gets a name of its own if σ stands nowhere else."""
+    letter = re.escape(found[1])
+    text = re.sub(rf"{letter}(_\w)?\^(?:2|\{{2\}})", r"\\varsigma\1 ", found[0]).replace(" _", "_")
+    return found[0] if found[1] in text or r"\varsigma" in found[0] else text
+
+
 def _stacked_cases(found: re.Match[str]) -> str:
     """Cases on one line, as exactlearn prints them where they are too wide to stack."""
     rows = re.sub(r"\\ (?=\\text\{(?:if |otherwise))", "&", found[1]).replace(";", r" \\ ")
@@ -146,8 +153,8 @@ _REWRITINGS: list[_Rewriting] = [
         " ",
     ),
     (
-        "style limits box underline strut nonumber notag ensuremath",
-        r"\\(?:(?:display|text|script)style|(?:no)?limits|boxed|underline|(?:math)?strut|nonumber|notag|"
+        "style size small limits box underline strut nonumber notag ensuremath",
+        r"\\(?:(?:display|text|script)style|(?:script|footnote|normal)size|small|(?:no)?limits|boxed|underline|(?:math)?strut|nonumber|notag|"
         rf"ensuremath){_END}",
         " ",
     ),
@@ -160,6 +167,7 @@ _REWRITINGS: list[_Rewriting] = [
         rf"\{{\s*(\\partial(?:[^{{}}]|\{{{INSIDE}\}}){{0,200}}?)\\over\s*(\\partial{INSIDE})\}}",
         r"{\\frac{\1}{\2}}",
     ),
+    (r"\w(?:Cov|Var)", r"(?<![\\A-Za-z{])([A-Za-z]{1,2})(Cov|Var)(?=\s*[(\[])", r"\1 \2"),
     (r"frac\s*(?:\\partial|d)", r"(?<=frac)\s*(\\partial|d)\s*(?=\{\s*\1)", r"{\1}"),
     ("mathop", rf"\\mathop\s*\{{(?=\s*\\)({INSIDE})\}}", r" \1 "),
     (
@@ -247,6 +255,8 @@ _REWRITINGS: list[_Rewriting] = [
     ),
     (r"\\begin", r"[,.;]\s*(?=&|\\\\|\\end)|(?<=\\begin\{array\})\s*\{[lcr |:]*\}|\\hline", ""),
     (r"\\begin", r"\\\\\s*(?=\\end|\\\\)", ""),
+    (r"[)}]\.[(\\]", r"(?<=\))\.(?=\(|\\(?:frac|math|bold))", r"\\cdot "),
+    (r"\\int", r"\A.*?d\s*(\\(?:sigma|tau))(?:_\w)?\^\{?2.*", _in_the_variance),
     (  # a measure, as though it had a density
         r"\\int",
         r"((?:\\(?:mu|nu|pi|lambda)|[PQ])(?:_\{?[\w+-]\}?)?\s*\((?:\w\s*,)?)\s*d\s*([a-z]|\\[a-z]+)\s*\)",

@@ -1,5 +1,6 @@
 """Large operators: which variables they bind, over what, and how far they reach."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -148,7 +149,9 @@ def _usual_index(body: Tree, *limits: Tree) -> Name:
         names = names.difference(*map(free_names, limits))
         for letters in (INDEX_LETTERS, _USUAL_INDICES):
             found = [name for name in names if stem_of(name) in letters]
-            if len(found) > 1:
+            counts = Counter(part for part in nodes.walk(body) if part in found)
+            found = [name for name in found if counts[name] == max(counts.values())]
+            if len(found) > 1 or (len(counts) > 1 and found != [Name("i")]):
                 raise Unreadable(_UNSAID)
             if found:
                 return found[0]

@@ -237,7 +237,7 @@ def _joined_numerals(left: Tree, right: Tree) -> Tree | None:
     leading = nodes.children(right)[0] if has_tail else right
     if isinstance(leading, Numeral) and (
         isinstance(left, (Numeral, nodes.Repeating, nodes.Percent))
-        or (isinstance(left, Name) and not has_tail and left.stem not in nodes.MARKS)
+        or (isinstance(left, Name) and not (has_tail or left.primes) and left.stem not in nodes.MARKS)
     ):
         raise Unreadable(f"no sign stands before {leading.text[:20]}")
     if not isinstance(left, Numeral):

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from itertools import product
 
+from ..models.laws import conventions_for
 from . import densities, entropies
 from .conditionals import asked, asking, given, is_chance, is_density
 from .facts import Rule, rule_of
@@ -18,6 +19,7 @@ from .terms import (
     Meaning,
     Relation,
     Term,
+    free_keys,
     function,
     is_letter,
     letter,
@@ -243,7 +245,23 @@ def _split_at_the_end(part: Term) -> Term:
     return asking(part, list(split(asked(part))), list(split(given(part)))) if is_density(part) else part
 
 
-def spellings(claim: Relation) -> Iterator[Rule]:
+def _as_density(part: Term) -> Term:
+    """P(M) beside the density P(x | M)."""
+    is_named = is_chance(part) and all(each.op == "name" for each in (*asked(part), *given(part)))
+    return asking(term("call", letter("p")), asked(part), given(part)) if is_named else part
+
+
+def _at(variable: Term, part: Term) -> Term:
+    """A law's name with only its parameters, as its density."""
+    name = part.args[0].label.stem if part.op == "call" else part.label if part.op == "function" else ""
+    parameters = part.args[part.op == "call" :]
+    is_law = name and (len(name) > 2 or name == "N") and len(parameters) == 2 and conventions_for(name, 2)
+    if not is_law or variable.label in free_keys(part):
+        return part
+    return term("call", letter("N" if name == "Normal" else name), variable, *parameters, label=0)
+
+
+def spellings(claim: Relation, variables: Sequence[Term]) -> Iterator[Rule]:
     """Other ways of writing a part, which also serve for what the facts bring in."""
     names = [part for side in claim.sides for part in subterms(side) if part.op == "name"]
     tags = {name.label.tag for name in names}
@@ -252,5 +270,9 @@ def spellings(claim: Relation) -> Iterator[Rule]:
     if tags & {"#,#", "#^#"}:
         vectors = {x.label.stem: x for x in names if x.label.tag in ("#", "^#") and x.label.stem.islower()}
         yield rule_of("two indices pick an entry", partial(_as_entry, vectors))
+    if claim.has("query") and any(is_density(part) for side in claim.sides for part in subterms(side)):
+        yield rule_of("a probability is a mass", _as_density)
+    if claim.sign == "propto" and len(variables) == 1:
+        yield rule_of("a law stands for its density", partial(_at, variables[0]))
     if "#:#" in tags:
         yield rule_of("a sequence is its members", _split_at_the_end)

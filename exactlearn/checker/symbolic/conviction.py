@@ -132,7 +132,7 @@ class FailedStep:
         # A hypothesis that a change of sign or factor can replace would remove a term, and is no excuse.
         kinds = ("transpose",) if not refuted else ("sign", "factor") if needs and not recovers else ()
         nearby = [side for side in self.sides[self.place + 2 : self.place + 3] if side and recovers]
-        slip, form = "", Form(claim)
+        slip, edit, form = "", None, Form(claim)
         for is_right in (True,) if is_left_sound else (True, False):
             side, other = claim.sides[:: -1 if is_right else 1]
             if found := diagnosis.mending(is_right, kinds, nearby):
@@ -143,11 +143,11 @@ class FailedStep:
                     is_a_case or _states_a_property(found[0], side, other) or not self._may_convict(found[1])
                 ):
                     return None
-                slip, form = found[0].words(side), found[1]
+                slip, (edit, form) = found[0].words(side), found
                 break
         if not (slip or (not needs and self._is_plainly_false())):
             return None
-        detail = diagnosis.counterexample(form) if refuted else "the shapes of its matrices do not fit"
+        detail = diagnosis.counterexample(form, edit) if refuted else "the shapes of its matrices do not fit"
         if not detail or diagnosis.is_excused():
             return None
         detail = "the ratio of the sides is not constant" if claim.sign == "propto" else detail

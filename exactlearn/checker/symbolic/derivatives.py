@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from ..formulas import Unreadable
 from .terms import (
+    BINDERS,
     HALF,
     MINUS_ONE,
     TWO,
@@ -18,6 +19,7 @@ from .terms import (
     is_letter,
     letter,
     mapped,
+    minus,
     substituted,
     subterms,
     term,
@@ -25,10 +27,27 @@ from .terms import (
 from .writing import written
 
 
+def _in_a_member(part: Term) -> Term:
+    """The derivative in the vector μ_k, as one in a new name that moves just that member."""
+    variable, body = part.args
+    if variable.label.font != "bold" or len(variable.args) != 1 or variable.label not in free_keys(body):
+        return part
+    name = fresh(letter("·"), part)
+
+    def moved(each: Term) -> Term:
+        if each[:2] != variable[:2] or each == variable:
+            return name if each == variable else each
+        is_it = term("indicator", term("relation", *each.args, *variable.args, label="="))
+        return term("add", each, term("multiply", is_it, minus(name, variable)))
+
+    is_rebound = any(each.op in BINDERS and each.args[0] in variable.args for each in subterms(body))
+    return part if is_rebound else term("at", name, part.with_args([name, mapped(body, moved)]), variable)
+
+
 def _in_a_name(part: Term) -> Term:
     """∂/∂σ² becomes a derivative in a new name, taken at σ²."""
     if part.op != "derivative" or part.args[0].op == "name":
-        return part
+        return _in_a_member(part) if part.op == "derivative" else part
     variable, body = part.args
     if variable.op == "transpose":
         inner = _in_a_name(part.with_args([variable.args[0], body]))

@@ -44,13 +44,17 @@ class Diagnosis:
             form: question
             for form, question in questions.items()
             if question.agreement is False
-            or (question.agreement is None and (form in near[:2] or not form.rules) and question.is_refuted)
+            or (
+                question.agreement is None
+                and (form in near[:2] or not form.rules)
+                and (question.fails_formally or question.is_refuted)
+            )
         }
 
     def _properties(self, form: Form) -> list[Fact]:
         return [fact for fact in self.step.given(form) if fact.is_property]
 
-    def counterexample(self, form: Form) -> str:
+    def counterexample(self, form: Form, edit: Edit | None) -> str:
         """One that meets the facts on its names, older ones too: all at once, or each that can be met."""
         known = bearing_on(form, [*self.background.older, *self.background.facts])
         facts = [fact for fact in known if not fact.is_derived]
@@ -59,7 +63,8 @@ class Diagnosis:
             return ""
         if self.step.question(form, self._properties(form)).agreement:
             return ""
-        if not (plain.fails_in_floats or plain.problem.fails_throughout()):
+        is_rescaled = edit and edit.kind in ("sign", "factor") and plain.fails_formally
+        if not (plain.fails_in_floats or is_rescaled or plain.problem.fails_throughout()):
             return ""
         for given in [facts[:MOST_GIVEN], *([fact] for fact in facts[:_MOST_FACTS] if len(facts) > 1)]:
             problem = self.step.question(form, given).problem if given else None

@@ -45,9 +45,17 @@ _REDUCTIONS |= {"sup": _REDUCTIONS["max"], "inf": _REDUCTIONS["min"]}
 
 
 def agreement(
-    roles: Roles, typing: Typing, signs: Sequence[str], symmetric: Collection[Key], trials: range
+    roles: Roles,
+    typing: Typing,
+    signs: Sequence[str],
+    symmetric: Collection[Key],
+    trials: range,
+    is_formal: bool,
 ) -> bool | None:
-    """Whether the first of the typed relations holds where the others do. None if floats do not show it."""
+    """Whether the first of the typed relations holds where the others do. None if floats do not show it.
+
+    `is_formal` allows unknown functions to vanish beyond the terms that are taken, which a shift would upset.
+    """
     found = None
     for trial in trials:
         with suppress(*FAILURES), np.errstate(all="ignore"):
@@ -56,7 +64,11 @@ def agreement(
                 estimate.holds(left, sign, right)
                 for (left, right), sign in zip(typing.groups, signs, strict=True)
             )
-            if holds is False and all(given) and not estimate.is_rough:
+            if (
+                holds is False
+                and all(given)
+                and (not estimate.is_rough or (is_formal and estimate.is_formal))
+            ):
                 return False
             if holds and signs[0] == "=":
                 return True
@@ -314,6 +326,7 @@ class Estimate(FloatNames):
             return combine(self._terms(part, members), axis, keepdims=True)
         low, high = (1.0, self.size(limits)) if isinstance(limits, Size) else map(self, limits)
         is_endless, is_formal = np.max(high) == np.inf, False
+        low = np.maximum(low, -1.0) if np.min(low) == -np.inf and not self._is_explicit(part) else low
         if is_endless:
             self.is_formal |= (is_formal := not self._is_explicit(part))
             high = _FORMAL_TERMS + 1 if is_formal else _TERMS

@@ -10,6 +10,7 @@ from ..items import Scope
 from .scripts import INDEX_LETTERS
 from .terms import (
     BINDERS,
+    TWO,
     UNREAD,
     ZERO,
     Key,
@@ -22,9 +23,11 @@ from .terms import (
     size,
     substituted,
     subterms,
+    term,
 )
 from .usage import key_of
 
+_SCALES = ("sigma", "tau")
 _DENSITIES = ("p", "q", "P", "pi")
 
 
@@ -130,6 +133,12 @@ class Rule:
         values: dict[Term, Term] = {}
         if not matches(pattern, found, self.variables, values):
             return None
+        # L(σ) and L(σ²) are one function of σ.
+        values = {
+            old: new
+            for old, new in values.items()
+            if new != term("power", old, TWO) or old.label.stem not in _SCALES
+        }
         # p(x) and p(y) are different functions.
         is_density = values and any(
             p.op == "call" and p.args[0].label.stem in _DENSITIES and not p.args[0].label.tag

@@ -97,7 +97,7 @@ class StepForms:
         usual = _one_each([rule for rule in rules if defined.isdisjoint(rule.pattern.args[:1])])
         starts += [reduce(Form.then, usual, each) for each in starts[:2]]
         stated = (rule for fact in reversed(facts) for rule in fact.rules if not self._hides_a_variable(rule))
-        found = forms(starts, [*rules, *changes, *spellings(self.claim), *stated])
+        found = forms(starts, [*rules, *changes, *spellings(self.claim, self.background.variables), *stated])
         near = [form for form in found if form.rules and distance(form.claim) <= distance(self.claim) + 1]
         return [form for place, form in enumerate(near) if place < _MOST_ESTIMATES or form in starts]
 

@@ -39,6 +39,7 @@ _PARAMETERS = ("theta", "phi", "beta", "lambda", "alpha", "w")
 _FUNCTIONS = ("f", "g", "h")
 _ARGUMENTS = [letter(stem) for stem in ("x", "t", "s", "z", "u", "y", "theta")]
 _MONOMIAL = ("multiply", "power", "number")
+_WHOLE_SPACES = ("X", "Y", "Z", "Theta")  # below an integral
 _LONGEST_NUMERAL = 40
 _ALIASES = {"ln": "log", "inner product": "inner", "Phi^-1": "probit"}
 
@@ -391,7 +392,7 @@ class Lowering(NameLowering):
             self.each([tree.low, tree.high])
             if tree.low and tree.high
             else [self._region(tree.low)]
-            if tree.low
+            if tree.low and stem_of(tree.low) not in _WHOLE_SPACES
             else []
         )
         return term("integral", self._name(tree.variable), self(tree.body), *ends)
@@ -498,6 +499,8 @@ def _is_event(item: Term) -> bool:
     """Whether it is surely one."""
     if item.op == "relation":
         return any(key.stem[0].isupper() for key in terms.free_keys(item))
+    if item.op == "power" and item.args[1] in (letter("c"), letter("C")):
+        return _is_event(item.args[0])
     if item.op == "name":
         return item.label.stem in ("A", "B", "C", "E", "Omega", "emptyset") and item.label.font != "bold"
     return is_set(item)

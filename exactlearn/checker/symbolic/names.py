@@ -248,15 +248,18 @@ class Names(Roles):
             return Symbol(name, positive=True)
         if not points:
             return MatrixSymbol(name, *self.sizes(part)) if part.shape else Symbol(name, **traits)
-        if part.shape or slot.is_called or not all(point.is_integer for point in points):
+        if slot.is_called or not all(point.is_integer for point in points):
             return self.unknown(name, points, part, **traits)
-        base = IndexedBase(name, **traits)
         for place, index in enumerate(points):
             if index in self._ranges and not sympy.Tuple(*self._ranges[index]).has(S.Infinity, *self._ranges):
-                self._summed[base, place] = self._ranges[index]
+                self._summed[name, place] = self._ranges[index]
             elif index.is_Symbol and index not in self.bound.values() and not index.is_positive:
-                self._free_indices.add((base, place, index))
-        return base[tuple(points)]
+                self._free_indices.add((name, place, index))
+        return (
+            self.unknown(name, points, part, **traits)
+            if part.shape
+            else IndexedBase(name, **traits)[tuple(points)]
+        )
 
     def _variable(
         self, slot: Slot, part: Term, name: str, points: list[Basic], traits: dict[str, bool]

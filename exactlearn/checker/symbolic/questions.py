@@ -62,13 +62,18 @@ class Question:
         """The likeliest."""
         return attempt(QUICK_SECONDS, lambda: next(self._typings(), None))
 
-    def _agreement(self, typing: Typing, trials: range = TRIALS) -> bool | None:
+    def _agreement(self, typing: Typing, trials: range = TRIALS, is_formal: bool = False) -> bool | None:
         signs = [each.sign for each in (self.claim, *self.given)]
         symmetric = [each.right.label for each in self.given if each.left == term("transpose", each.right)]
         return attempt(
             QUICK_SECONDS,
             lambda: agreement(
-                Roles(typing, self._terms, self.usage, self.independence), typing, signs, symmetric, trials
+                Roles(typing, self._terms, self.usage, self.independence),
+                typing,
+                signs,
+                symmetric,
+                trials,
+                is_formal,
             ),
         )
 
@@ -102,6 +107,11 @@ class Question:
     def agreement(self) -> bool | None:
         """Whether it holds in floats under the likeliest types, if they show it."""
         return any(self._agreements) or (None if None in self._agreements else False)
+
+    @cached_property
+    def fails_formally(self) -> bool:
+        """With its endless sums and integrals of unknown functions cut off."""
+        return self.typing is not None and self._agreement(self.typing, is_formal=True) is False
 
     @property
     def fails_in_floats(self) -> bool:

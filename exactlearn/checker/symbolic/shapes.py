@@ -114,7 +114,7 @@ def whole_of(key: Key) -> Iterator[Slot]:
     """The vectors or matrices of which this may be an entry."""
     if key.tag in ("#", "#,#", "^#"):
         for stem in (key.stem, key.stem.upper()) if key.tag == "#,#" else (key.stem,):
-            yield from (Slot(key._replace(stem=stem, font=font, tag="")) for font in ("bold", ""))
+            yield from (Slot(key._replace(stem=stem, font=font, tag="")) for font in ("bold", "", "unknown"))
 
 
 class Typing:
