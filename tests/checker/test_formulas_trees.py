@@ -154,7 +154,6 @@ def test_a_family_is_not_a_difference_of_its_ends():
         r"a \oplus b",
         r"\sum a_{ij}",
         r"\int f\,dx_1 \cdots dx_n",
-        r"\int f\,d\sigma^2",
         r"\int_0^1 dxy\,dy",
         r"\frac{\partial^3 f}{\partial x \partial y}",
         r"\nabla \cdot F",

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from .terms import EVENTS, ONE, Key, Term, free_keys, letter, mapped, subterms, term, unread
+from .terms import EVENTS, ONE, TWO, Key, Term, free_keys, letter, mapped, subterms, term, unread
 
 DOTS = letter("...")
 _PARAMETERS = frozenset("theta phi beta alpha lambda mu sigma Sigma eta pi tau w".split())  # noqa: SIM905
@@ -78,7 +78,9 @@ def with_plain_conditions(terms: Sequence[Term]) -> list[Term]:
 
     def variable(item: Term) -> Term:
         base, exponent = item.args if item.op == "power" else (ONE, ONE)
-        is_one_to_one = exponent == letter("n") or (base.op == "name" and base.label.stem in _SCALES)
+        is_one_to_one = exponent == letter("n") or (
+            exponent == TWO and base.op == "name" and base.label.stem in _SCALES
+        )
         item = base if is_one_to_one else item
         kin = [name for name in names if item.op == "name" and name.label == item.label]
         is_plain = len(kin) == 1 or (kin and not any(free_keys(at) for name in kin for at in name.args))
