@@ -61,7 +61,7 @@ def test_a_rerun_replaces_its_report_until_that_becomes_notes(run, write, form):
 @pytest.mark.parametrize("form", ["text", "markdown", "latex", "html"])
 def test_worked_examples_with_notes_added_are_not_replaced(run, form, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    command = ["reproduce", "dictionaries", "--format", form, "-o", "report"]
+    command = ["reproduce", "reconstruction", "--format", form, "-o", "report"]
     assert run(*command)[0] == run(*command)[0] == 0
     Path("report").write_text(notes := Path("report").read_text("utf-8") + "My own solution.\n", "utf-8")
     assert run(*command)[0] == 2 and Path("report").read_text("utf-8") == notes

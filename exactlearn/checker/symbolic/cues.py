@@ -53,6 +53,7 @@ _BY_CHANCE = re.compile(r"(?:\W|text|q?quad)*+(?:with prob|w\.p\.)")
 _ONLY_SOLVED = re.compile(
     r"solv|rearrang|impl[iy]|sett?ing|equating|(?:which|this) (?:give|yield)|giving", re.I
 )
+_OTHER_CASE = re.compile(r"\b(?:(?:while|but|whereas) (?:if|when|for)|otherwise)\b")
 _NEAR = 60  # characters
 
 
@@ -161,8 +162,8 @@ def reasons_for(chain: Chain, ahead: Sequence[Item]) -> Iterator[Chain]:
 
 
 def mentions(chain: Chain, formula: str) -> bool:
-    """Whether the formula stands earlier in its sentence."""
-    return cues.squeezed(formula) in cues.squeezed(cues.sentence_before(chain))
+    """Whether the formula stands earlier in its sentence, and in the same case."""
+    return cues.squeezed(formula) in cues.squeezed(_OTHER_CASE.split(cues.sentence_before(chain))[-1])
 
 
 def says_alike(text: str) -> bool:
