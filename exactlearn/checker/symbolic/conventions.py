@@ -10,6 +10,7 @@ from ..models.laws import conventions_for
 from . import densities, entropies
 from .conditionals import asked, asking, given, is_chance, is_density
 from .facts import Rule, rule_of
+from .roles import is_normal
 from .terms import (
     MINUS_ONE,
     ONE,
@@ -166,7 +167,7 @@ def _events(parts: Sequence[Term]) -> Iterator[Meaning]:
 def covariances(left: Term, right: Term) -> Iterator[Term]:
     """The matrices that normal densities have for their spreads."""
     for call in dict.fromkeys(part for side in (left, right) for part in subterms(side)):
-        if call.op == "call" and call.args[0].label.stem == "N" and len(call.args) == 4:
+        if call.op == "call" and is_normal(call):
             spread = call.args[3].args[0] if call.args[3].op == "power" else call.args[3]
             if spread.op == "name" and spread.label.font == "bold" and spread.label.stem != "Sigma":
                 yield spread

@@ -1,7 +1,7 @@
 """Both sides of a typed step in floats, at pseudo-random values.
 
-That is many times quicker than a proof or an exact instance. It only tells which of those to try: no verdict
-rests on it.
+That is many times quicker than a proof or an exact instance. It tells which of those to try. No `ok` rests on
+it, but a `wrong` may: where floats refute the step and the mended step is proved.
 """
 
 from __future__ import annotations
@@ -17,14 +17,13 @@ from sympy import Basic, Dummy
 
 from exactlearn.simulation.functions import OPERATIONS
 
-from ..formulas import Builder
-from ..formulas import tree as nodes
 from ..models.laws import conventions_for
-from .expressions import NOTATIONS
+from .conditionals import given
+from .expressions import NOTATIONS, function_value
 from .float_names import FloatNames, NoEstimate, Place, Value, along_axis
 from .problems import FAILURES
 from .roles import Roles, conventions_of, is_normal
-from .shapes import Size, Typing
+from .shapes import Size
 from .terms import EVENTS, MINUS_ONE, MOMENT, Key, Term, free_keys, letter, subterms, untyped
 
 TRIALS = range(3)
@@ -46,7 +45,6 @@ _REDUCTIONS |= {"sup": _REDUCTIONS["max"], "inf": _REDUCTIONS["min"]}
 
 def agreement(
     roles: Roles,
-    typing: Typing,
     signs: Sequence[str],
     symmetric: Collection[Key],
     trials: range,
@@ -59,21 +57,21 @@ def agreement(
     found = None
     for trial in trials:
         with suppress(*FAILURES), np.errstate(all="ignore"):
-            estimate = Estimate(roles, typing, symmetric, trial)
-            holds, *given = (
+            estimate = Estimate(roles, symmetric, trial)
+            holds, *assumed = (
                 estimate.holds(left, sign, right)
-                for (left, right), sign in zip(typing.groups, signs, strict=True)
+                for (left, right), sign in zip(roles.typing.groups, signs, strict=True)
             )
             if (
                 holds is False
-                and all(given)
+                and all(assumed)
                 and (not estimate.is_rough or (is_formal and estimate.is_formal))
             ):
                 return False
             if holds and signs[0] == "=":
                 return True
             found = found or holds or None
-            if holds is False and (estimate.is_formal or not all(given)):
+            if holds is False and (estimate.is_formal or not all(assumed)):
                 break
     return found
 
@@ -82,10 +80,6 @@ def agreement(
 def _formula(build: Callable[..., Basic], count: int, *options: Any) -> tuple[Basic, list[Dummy]]:
     symbols = [Dummy(positive=True) for _ in range(count)]
     return build(*options, *symbols), symbols
-
-
-def _notation(name: str, *args: Basic) -> Basic:
-    return Builder().build(NOTATIONS[name].of(*map(nodes.Built, args)))
 
 
 def _of_law(stem: str, order: int | None, *args: Basic) -> Basic:
@@ -206,7 +200,7 @@ class Estimate(FloatNames):
             form = _transposed(gap) @ _inverse(spread) @ gap
             return np.exp(-form / 2) / np.sqrt(_determinant(2 * np.pi * spread))
         if self.roles.is_density(part):
-            return self._density(head, args, args[part.label :] if part.label else [])
+            return self._density(head, args, given(part))
         slot = self.typing.slot(part)
         member = [self.bound[head[:3]]] if head[:3] in self.bound else []
         points = [*map(self._point, (*(() if slot.indices else head.args), *args)), *member]
@@ -248,7 +242,7 @@ class Estimate(FloatNames):
             return reduce(np.maximum if name in ("max", "sup") else np.minimum, args)
         if name not in NOTATIONS or name in (*_REDUCTIONS, "rank") or (name == "binomial" and len(args) > 2):
             return self._opaque(name, part, args)
-        return _applied(_notation, [name], args)
+        return _applied(function_value, [name], args)
 
     def _of_matrix(self, name: str, part: Term, value: Value) -> Value:
         if not part.shape:

@@ -32,6 +32,7 @@ from ..formulas import tree as nodes
 from ..formulas.notations import TABLE
 from ..formulas.shapes import Command, Function, Postfix
 from ..models.laws import conventions_for
+from .conditionals import given
 from .lowering import is_set
 from .names import Names
 from .roles import conventions_of, is_normal
@@ -42,6 +43,10 @@ from .writing import written, written_name
 NOTATIONS = {row.name: row for row in TABLE if isinstance(row, (Function, Command, Postfix))}
 _QUERIES: dict[str, Callable[..., Expr]] = {"E": E, "Var": Var, "Cov": Cov}
 _EXTREMES = {"max": S.One, "sup": S.One, "min": S.NegativeOne, "inf": S.NegativeOne}
+
+
+def function_value(name: str, *args: Basic) -> Basic:
+    return Builder().build(NOTATIONS[name].of(*map(nodes.Built, args)))
 
 
 class Expressions(Names):
@@ -77,7 +82,7 @@ class Expressions(Names):
         if conventions := conventions_of(part):
             return self._of_law(part, conventions)
         if self.is_density(part):
-            return self._density(head, args, args[part.label :] if part.label else [])
+            return self._density(head, args, given(part))
         indices = self.points(head.args)
         slot = self.typing.slot(part)
         member = [self.bound[head[:3]]] if head[:3] in self.bound else []  # of a class of functions
@@ -186,7 +191,7 @@ class Expressions(Names):
             self.note_positive(args[0])
         if name in ("log", "exp") and len(args) == 1 and not args[0].is_number:
             return getattr(sympy, name)(args[0])
-        return Builder().build(NOTATIONS[name].of(*map(nodes.Built, args)))
+        return function_value(name, *args)
 
     def _norm(self, part: Term) -> Expr:
         (first, *others, order), value = part.args, self(part.args[0])

@@ -14,7 +14,7 @@ from zlib import crc32
 import numpy as np
 
 from .roles import Roles
-from .shapes import ROWS, Size, Slot, Typing
+from .shapes import ROWS, Size, Slot
 from .terms import Key, Term, free_keys
 
 Value = Any  # an array or a float
@@ -45,9 +45,9 @@ def along_axis(values: Any, axis: int) -> Value:
 
 
 class FloatNames:
-    def __init__(self, roles: Roles, typing: Typing, symmetric: Collection[Key], trial: int) -> None:
+    def __init__(self, roles: Roles, symmetric: Collection[Key], trial: int) -> None:
         """In odd trials, what is no probability is above 1."""
-        self.roles, self.typing, self.symmetric, self.trial = roles, typing, symmetric, trial
+        self.roles, self.typing, self.symmetric, self.trial = roles, roles.typing, symmetric, trial
         self.bound: dict[tuple[Any, ...], Value] = {}
         self.shifts: list[tuple[Place, float]] = []  # for the derivatives round this place
         self._sizes: dict[Size, int] = {}

@@ -103,9 +103,10 @@ class StepForms:
 
     def _hides_a_variable(self, rule: Rule) -> bool:
         """What is left would pass for a constant."""
+        if not (self.background.variables and is_up_to_a_constant(self.claim)):
+            return False
         lost = {key.stem for key in free_keys(rule.pattern)} - {key.stem for key in free_keys(rule.value)}
-        variables = self.background.variables if is_up_to_a_constant(self.claim) else ()
-        return any(each.label.stem in lost for each in variables)
+        return any(each.label.stem in lost for each in self.background.variables)
 
     @cached_property
     def simplifications(self) -> list[Simplification]:

@@ -69,7 +69,6 @@ class Question:
             QUICK_SECONDS,
             lambda: agreement(
                 Roles(typing, self._terms, self.usage, self.independence),
-                typing,
                 signs,
                 symmetric,
                 trials,
